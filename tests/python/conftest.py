@@ -54,14 +54,6 @@ def either_path(request):
 
 
 @pytest.fixture
-def quick_device(device, request):
-    """For tests of hundreds of kernels, which OpenCL's drivers take minutes to compile."""
-    if device.backend == "opencl" and not request.config.getoption("--exhaustive"):
-        pytest.skip("only with --exhaustive")
-    return device
-
-
-@pytest.fixture
 def fast_device(device, pytestconfig):
     """Every GPU and the native CPU. Other CPU devices run only with --exhaustive."""
     is_slow = device.backend != "native" and device.type == "cpu"

@@ -49,14 +49,16 @@ def test_the_benchmarks_kernels_compile(dry_run):
 
 
 def test_the_kernels_of_random_programs_compile(dry_run):
-    # Nothing runs, so a computed index, or the count of a mask, is garbage and may be refused.
-    code = """
-        import contextlib
+    # Nothing runs, so every mask selects nothing, and a program may stop at such an empty array.
+    code = r"""
+        import re
         from differential.compare import run_on
         from differential.generator import generate
         for seed in range(16):
-            with contextlib.suppress(IndexError, ValueError, MemoryError):
+            try:
                 run_on("dry", generate(seed))
+            except ValueError as error:
+                assert re.search(r"zero-size array|into shape \(0,", str(error)), error
         """
     assert dry_run(code) >= 50
 

@@ -8,7 +8,7 @@ import ferrule as fr
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_a_program_gives_numpys_results(quick_device, path):
+def test_a_program_gives_numpys_results(fast_device, path):
     run = load(path)
     (_, want), (_, got) = timed(run, numpy), timed(run, fr)
     assert wrong_results(got, want) == []

@@ -60,13 +60,13 @@ def in_this_thread():
 
 
 @pytest.mark.parametrize("program", [line.strip() for line in PROGRAMS.strip().splitlines()])
-def test_a_program_gives_what_numpys_chunks_give(quick_device, program):
+def test_a_program_gives_what_numpys_chunks_give(fast_device, program):
     theirs = da.from_array(HOST, (50, 45))
     got, want = (
         eval(program, {"da": da, "numpy": numpy, "x": x}).compute()
         for x in (theirs.to_backend("ferrule"), theirs)
     )
-    assert_matches(got, want, quick_device, 1e-10)
+    assert_matches(got, want, fast_device, 1e-10)
 
 
 def test_the_backend_makes_our_chunks(device):

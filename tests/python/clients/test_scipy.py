@@ -81,8 +81,8 @@ def check(call, device):
 
 
 @pytest.mark.parametrize("call", calls(ANYWHERE))
-def test_on_any_device(quick_device, call):
-    check(call, quick_device)
+def test_on_any_device(fast_device, call):
+    check(call, fast_device)
 
 
 @pytest.mark.parametrize("call", calls(ON_THE_CPU))

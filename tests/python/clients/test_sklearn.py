@@ -120,11 +120,11 @@ def outputs(estimator, x, y):
 
 
 @pytest.mark.parametrize(("estimator", "name"), ESTIMATORS, ids=name_of)
-def test_an_estimator(quick_device, either_path, estimator, name):
+def test_an_estimator(fast_device, either_path, estimator, name):
     x, y = data(name)
     want = outputs(estimator, x, y)
     assert want
-    assert_matches(outputs(estimator, fr.asarray(x), fr.asarray(y)), want, quick_device, 1e-5)
+    assert_matches(outputs(estimator, fr.asarray(x), fr.asarray(y)), want, fast_device, 1e-5)
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -202,11 +202,9 @@ METRICS = [
 
 
 @pytest.mark.parametrize(("name", "kind", "options"), METRICS, ids=name_of)
-def test_a_metric(quick_device, either_path, name, kind, options):
+def test_a_metric(fast_device, either_path, name, kind, options):
     metric, pair = attrgetter(name)(metrics), predictions()[kind]
-    assert_matches(
-        metric(*map(fr.asarray, pair), **options), metric(*pair, **options), quick_device
-    )
+    assert_matches(metric(*map(fr.asarray, pair), **options), metric(*pair, **options), fast_device)
 
 
 @pytest.mark.parametrize(
@@ -220,9 +218,9 @@ def test_a_metric(quick_device, either_path, name, kind, options):
         lambda x, y: model_selection.cross_val_predict(LinearDiscriminantAnalysis(), x, y),
     ],
 )
-def test_a_tool(quick_device, tool):
+def test_a_tool(fast_device, tool):
     x, y = data("wine")
-    assert_matches(tool(fr.asarray(x), fr.asarray(y)), tool(x, y), quick_device)
+    assert_matches(tool(fr.asarray(x), fr.asarray(y)), tool(x, y), fast_device)
 
 
 def test_the_contingency_matrix_which_scipy_counts_on_the_cpu():

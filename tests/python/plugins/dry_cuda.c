@@ -1,10 +1,12 @@
 /* A device that looks like a CUDA GPU to the planner, and compiles its kernels with NVRTC, but runs
- * none of them. It lets a machine with no GPU check what would be sent to one. */
+ * none of them, and its memory reads as zeros. It lets a machine with no GPU check what would be
+ * sent to one. */
 #include <ferrule/backend.h>
 
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static fr_status enumerate(int *count, fr_error *error)
 {
@@ -68,6 +70,42 @@ static fr_status launch(void *device, void *queue, const fr_launch *work, fr_err
     return FR_OK;
 }
 
+static fr_status allocate(void *device, fr_memory_kind kind, size_t bytes, void **handle,
+                          fr_error *error)
+{
+    (void)device, (void)kind;
+    *handle = malloc(bytes);
+    return *handle ? FR_OK : (error->status = FR_ERROR_MEMORY);
+}
+
+static void deallocate(void *device, fr_memory_kind kind, void *handle, size_t bytes)
+{
+    (void)device, (void)kind, (void)bytes;
+    free(handle);
+}
+
+static fr_status upload(void *device, void *queue, fr_buffer to, const void *from, size_t bytes,
+                        fr_error *error)
+{
+    (void)device, (void)queue, (void)to, (void)from, (void)bytes, (void)error;
+    return FR_OK;
+}
+
+static fr_status download(void *device, void *queue, void *to, fr_buffer from, size_t bytes,
+                          fr_error *error)
+{
+    (void)device, (void)queue, (void)from, (void)error;
+    memset(to, 0, bytes);
+    return FR_OK;
+}
+
+static fr_status copy(void *device, void *queue, fr_buffer to, fr_buffer from, size_t bytes,
+                      fr_error *error)
+{
+    (void)device, (void)queue, (void)to, (void)from, (void)bytes, (void)error;
+    return FR_OK;
+}
+
 const fr_backend fr_plugin_backend = {
     .size = sizeof(fr_backend),
     .version = FR_BACKEND_VERSION,
@@ -78,4 +116,9 @@ const fr_backend fr_plugin_backend = {
     .compile = compile,
     .free_kernel = free_kernel,
     .launch = launch,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .upload = upload,
+    .download = download,
+    .copy = copy,
 };
