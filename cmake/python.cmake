@@ -3,12 +3,25 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 file(GLOB extension_sources CONFIGURE_DEPENDS python/ext/*.c)
 Python_add_library(_core MODULE WITH_SOABI ${extension_sources})
-target_link_libraries(_core PRIVATE ferrule_static)
+
+# A small operation passes through some thirty functions, and takes a sixth less time if the linker
+# may inline them. An archive for that suits only its own compiler, so it is not the installed one.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline_when_linking)
+if(can_inline_when_linking AND NOT FERRULE_SANITIZE)
+  add_library(ferrule_inlined STATIC ${sources} ${kernel_objects})
+  target_include_directories(ferrule_inlined INTERFACE include)
+  target_link_libraries(ferrule_inlined PRIVATE ferrule_internals ${system_libraries})
+  set_target_properties(ferrule_inlined _core PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  target_link_libraries(_core PRIVATE ferrule_inlined)
+else()
+  target_link_libraries(_core PRIVATE ferrule_static)
+endif()
 # Keeping the library's symbols private makes each call into it a direct one.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
-  set_target_properties(ferrule PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(ferrule ferrule_static ferrule_objects PROPERTIES EXCLUDE_FROM_ALL ON)
   install(TARGETS _core DESTINATION ferrule)
   install(DIRECTORY include/ferrule DESTINATION ferrule/include)
 elseif(NOT FERRULE_SANITIZE)

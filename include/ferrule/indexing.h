@@ -51,6 +51,11 @@ FR_API fr_array *fr_index(fr_scope *scope, const fr_array *array, const fr_subsc
 FR_API fr_status fr_assign_at(fr_scope *scope, const fr_array *target,
                               const fr_subscript *subscripts, int count, const fr_array *value);
 
+/* Likewise, without the cost of making the number an array. */
+FR_API fr_status fr_assign_number_at(fr_scope *scope, const fr_array *target,
+                                     const fr_subscript *subscripts, int count,
+                                     const fr_number *number);
+
 /* NumPy's ufunc.at: target[i] = op(target[i], value) for each i that the subscripts select, as
  * often as they do. `value` is first converted to the target's dtype, in which `op` must compute.
  * A device always combines the values of one element in the same order. */

@@ -121,15 +121,21 @@ static PyObject *get_item(PyObject *self, PyObject *object)
 static bool assign(PyObject *self, const subscripts *key, PyObject *value)
 {
     FR_PY_OPERAND source = {0};
-    bool is_listed = PyList_Check(value) || PyTuple_Check(value);
-    if (!(is_listed ? fr_py_convert(FR_PY_AS_ELEMENTS, value, self, &source)
-                    : fr_py_read_operand(value, self, &source)))
-        return false;
+    fr_number number;
+    if (!fr_py_read_number(value, &number)) {
+        bool is_listed = PyList_Check(value) || PyTuple_Check(value);
+        if (!(is_listed ? fr_py_convert(FR_PY_AS_ELEMENTS, value, self, &source)
+                        : fr_py_read_operand(value, self, &source)))
+            return false;
+    }
     fr_scope *scope = fr_py_scope();
-    if (fr_assign_at(scope, fr_py_unwrap(self), key->items, key->count, source.array) == FR_OK)
-        return true;
-    fr_py_raise_scope(scope);
-    return false;
+    const fr_array *target = fr_py_unwrap(self);
+    fr_status status = source.array
+                           ? fr_assign_at(scope, target, key->items, key->count, source.array)
+                           : fr_assign_number_at(scope, target, key->items, key->count, &number);
+    if (status != FR_OK)
+        fr_py_raise_scope(scope);
+    return status == FR_OK;
 }
 
 /* SciPy and Dask mend their results with `result[is_bad] = nan`, taking a 0-d one for an array. A

@@ -15,7 +15,7 @@ from ._errors import ExecutionPlacementError
 from ._evaluation import RAN_ON_HOST
 from ._typing import MemoryKind, Place
 
-_WORK_PER_THREAD = 1 << 19  # in multiplications; less does not pay for waking a thread
+_WORK_PER_THREAD = 1 << 21  # in multiplications: 0.2 ms, twice what waking a thread can take
 WORK_TO_SHARE = 2 * _WORK_PER_THREAD
 _MEMORY_KINDS: tuple[MemoryKind, ...] = ("device", "shared", "host")
 

@@ -136,11 +136,8 @@ static void leave_pending(fr_node *node)
 }
 
 /* The nodes to free are chained through `newer`, so that a long chain needs no recursion. */
-static void condemn_if_unused(fr_node *node, fr_node **condemned)
+static void condemn(fr_node *node, fr_node **condemned)
 {
-    if (node->holders > 0 || node->readers)
-        return;
-    account(node, -1);
     if (fr_node_is_pending(node))
         leave_pending(node);
     node->newer = *condemned;
@@ -150,9 +147,13 @@ static void condemn_if_unused(fr_node *node, fr_node **condemned)
 static void drop_edges(fr_node *node, fr_node **condemned)
 {
     for (fr_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++) {
-        if (edge->source) {
-            leave_readers(edge);
-            condemn_if_unused(edge->source, condemned);
+        fr_node *source = edge->source;
+        if (!source)
+            continue;
+        leave_readers(edge);
+        if (source->holders == 0 && !source->readers) {
+            account(source, -1);
+            condemn(source, condemned);
         }
     }
 }
@@ -160,9 +161,10 @@ static void drop_edges(fr_node *node, fr_node **condemned)
 static void drop_holder(fr_node *node, fr_node **condemned)
 {
     account(node, -1);
-    node->holders--;
-    account(node, 1);
-    condemn_if_unused(node, condemned);
+    if (--node->holders > 0 || node->readers)
+        account(node, 1);
+    else
+        condemn(node, condemned);
 }
 
 static void drop_mask_note(fr_node *node, fr_node **condemned)

@@ -133,6 +133,17 @@ fr_status fr_assign_at(fr_scope *scope, const fr_array *target, const fr_subscri
     return fr_leave_status(scope);
 }
 
+fr_status fr_assign_number_at(fr_scope *scope, const fr_array *target,
+                              const fr_subscript *subscripts, int count, const fr_number *number)
+{
+    if (!FR_ENTER(scope, "assign", target))
+        return fr_scope_status(scope);
+    fr_array weak;
+    if (fr_check_pointer(scope, number, "the number") && fr_number_describe(scope, number, &weak))
+        assign_at(scope, target, subscripts, count, &weak);
+    return fr_leave_status(scope);
+}
+
 static bool update_at(fr_scope *scope, fr_op op, const fr_array *target,
                       const fr_subscript *subscripts, int count, const fr_array *value)
 {

@@ -57,12 +57,14 @@ static fr_status flush(int64_t most_bytes, fr_error *error)
 static bool has_too_many_nodes(void)
 {
     static uint64_t least_signature;
-    int64_t quarters = 4 * fr_counted.pending_nodes / (fr_setting.pending_nodes + 1);
-    if (quarters < 2)
+    int64_t count = fr_counted.pending_nodes, cap = fr_setting.pending_nodes + 1;
+    if (2 * count < cap)
         least_signature = UINT64_MAX;
-    else if (quarters == 2 && fr_pending.signature < least_signature)
+    else if (4 * count >= 3 * cap)
+        return count >= cap || fr_pending.signature == least_signature;
+    else if (fr_pending.signature < least_signature)
         least_signature = fr_pending.signature;
-    return quarters > 3 || (quarters == 3 && fr_pending.signature == least_signature);
+    return false;
 }
 
 /* In `x = x + 1`, the old memory only stands in for the new. But results that are yet to take their
@@ -78,10 +80,8 @@ static bool keeps_too_much(const fr_device *device)
     return kept->bytes - excused > fr_smaller(limit, HOST_EXCESS_BYTES);
 }
 
-fr_status fr_bound_pending(const fr_queue *queue, fr_error *error)
+__attribute__((noinline)) static fr_status flush_enough(const fr_queue *queue, fr_error *error)
 {
-    if (!has_too_many_nodes() && !keeps_too_much(queue->device))
-        return FR_OK;
     /* The smallest go first, since the largest may fit in no memory. */
     for (int64_t most_bytes = ALWAYS_STORED_BYTES;; most_bytes *= 4) {
         FR_TRY(flush(most_bytes, error));
@@ -90,4 +90,10 @@ fr_status fr_bound_pending(const fr_queue *queue, fr_error *error)
         if (is_enough || most_bytes > INT64_MAX / 4)
             return FR_OK;
     }
+}
+
+fr_status fr_bound_pending(const fr_queue *queue, fr_error *error)
+{
+    bool is_over = has_too_many_nodes() || keeps_too_much(queue->device);
+    return is_over ? flush_enough(queue, error) : FR_OK;
 }

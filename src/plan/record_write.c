@@ -4,8 +4,6 @@
 #include "plan/immediate.h"
 #include "plan/plan.h"
 
-#include <string.h>
-
 /* The elements that a write covers, in memory order. */
 typedef struct region {
     fr_space space;
@@ -114,7 +112,8 @@ static bool write_element_now(const fr_array *target, const fr_array *value)
         return false;
     int64_t size = (int64_t)fr_dtype_size(target->dtype);
     fr_node_forget(version);
-    memcpy((char *)version->block->handle + target->offset * size, &value->constant, size);
+    char *element = (char *)version->block->handle + target->offset * size;
+    fr_copy_strided(element, 0, &value->constant, 0, size, 1);
     return true;
 }
 
