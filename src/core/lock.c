@@ -5,6 +5,7 @@
 
 #include "core/clock.h"
 #include "core/futex.h"
+#include "core/inlining.h"
 #include "core/settings.h"
 
 #include <linux/membarrier.h>
@@ -69,7 +70,7 @@ static void dismiss_regular(void)
 }
 
 /* The owner may need the embedder's lock before it can finish, so let go of that before waiting. */
-__attribute__((noinline)) static void enter_as_visitor(pthread_t self, bool has_let_go)
+FR_OUT_OF_LINE static void enter_as_visitor(pthread_t self, bool has_let_go)
 {
     unsigned expected = FREE;
     bool is_taken = atomic_compare_exchange_strong_explicit(
@@ -139,7 +140,7 @@ static inline void release(void)
         fr_futex_wake(&state);
 }
 
-__attribute__((noinline)) static void release_and_call_back(void)
+FR_OUT_OF_LINE static void release_and_call_back(void)
 {
     bool was_blocking = is_blocking;
     void *token = blocking_token;

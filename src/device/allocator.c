@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/inlining.h"
 #include "core/pool.h"
 #include "core/settings.h"
 #include "device/host_memory.h"
@@ -228,9 +229,8 @@ static fr_status make_block(fr_device *device, fr_memory_kind kind, size_t bytes
 }
 
 /* Warm memory that is somewhat too large is better than fresh memory. */
-__attribute__((noinline)) static fr_status allocate_slowly(fr_queue *queue, fr_memory_kind kind,
-                                                           size_t bytes, fr_block **block,
-                                                           fr_error *error)
+FR_OUT_OF_LINE static fr_status allocate_slowly(fr_queue *queue, fr_memory_kind kind, size_t bytes,
+                                                fr_block **block, fr_error *error)
 {
     fr_block *found = NULL;
     for (int step = 1; step <= LARGER_CLASSES_TRIED && !found; step++)

@@ -1,5 +1,6 @@
 /* Scopes, and who owns an array. */
 #include "core/error.h"
+#include "core/inlining.h"
 #include "ops/call.h"
 
 #include <stdlib.h>
@@ -180,7 +181,7 @@ fr_array *fr_detach(fr_array *array)
     return array;
 }
 
-void fr_release(fr_array *array)
+FR_FLATTENED_CALLS void fr_release(fr_array *array)
 {
     if (!array)
         return;

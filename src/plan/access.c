@@ -1,6 +1,7 @@
 #include "plan/access.h"
 
 #include "core/error.h"
+#include "core/inlining.h"
 #include "device/faults.h"
 #include "device/timeline.h"
 #include "plan/bounds.h"
@@ -68,7 +69,7 @@ fr_status fr_start_read(const fr_array *array, fr_error *error)
     return is_needed_whole ? fr_evaluate(&version, 1, error) : FR_OK;
 }
 
-fr_status fr_read(const fr_array *array, void *to, fr_error *error)
+FR_OUT_OF_LINE fr_status fr_read(const fr_array *array, void *to, fr_error *error)
 {
     int64_t count = fr_array_count(array);
     if (count == 0)

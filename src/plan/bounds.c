@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "core/counters.h"
 #include "core/error.h"
+#include "core/inlining.h"
 #include "core/settings.h"
 #include "plan/plan.h"
 
@@ -80,7 +81,7 @@ static bool keeps_too_much(const fr_device *device)
     return kept->bytes - excused > fr_smaller(limit, HOST_EXCESS_BYTES);
 }
 
-__attribute__((noinline)) static fr_status flush_enough(const fr_queue *queue, fr_error *error)
+FR_OUT_OF_LINE static fr_status flush_enough(const fr_queue *queue, fr_error *error)
 {
     /* The smallest go first, since the largest may fit in no memory. */
     for (int64_t most_bytes = ALWAYS_STORED_BYTES;; most_bytes *= 4) {

@@ -1,5 +1,6 @@
 #include "plan/ranges.h"
 
+#include "core/inlining.h"
 #include "host/number.h"
 
 bool fr_known_range(const fr_array *array, fr_interval *range)
@@ -58,7 +59,8 @@ static void note_if_telling(const fr_array *result, fr_interval range)
     }
 }
 
-void fr_infer_range(const fr_array *result, fr_op op, const fr_array *const *operands)
+FR_OUT_OF_LINE void fr_infer_range(const fr_array *result, fr_op op,
+                                   const fr_array *const *operands)
 {
     const fr_array *last = operands[fr_op_arity(op) - 1];
     if (!can_infer(result, last) || result->dtype != last->dtype || op >= FR_OP_COUNT)

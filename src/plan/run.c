@@ -1,6 +1,7 @@
 /* Running plans. */
 #include "core/counters.h"
 #include "core/error.h"
+#include "core/inlining.h"
 #include "core/lock.h"
 #include "plan/plan.h"
 #include "plan/profile.h"
@@ -180,7 +181,7 @@ fr_status fr_run_plan(const fr_plan *plan, const fr_work *work, fr_error *error)
     return status;
 }
 
-fr_status fr_evaluate(fr_node *const *nodes, int64_t count, fr_error *error)
+FR_OUT_OF_LINE fr_status fr_evaluate(fr_node *const *nodes, int64_t count, fr_error *error)
 {
     for (int64_t i = 0; i < count; i++) {
         if (!fr_node_is_pending(nodes[i]))

@@ -47,6 +47,14 @@ static bool is_read_in_step(const fr_planned *dead, const fr_planned *value)
     return is_read;
 }
 
+static bool routine_can_overwrite(const fr_node *node, const fr_node *dead)
+{
+    const fr_edge *operand = &node->edges[0];
+    return node->routine->can_overwrite && node->routine->can_overwrite(node->parameters) &&
+           operand->source == dead && operand->view.dtype == node->place.dtype &&
+           fr_view_is_packed(&operand->view);
+}
+
 static bool is_overwritten(const fr_draft *draft, const fr_planned *value)
 {
     const fr_node *writer = value->node->notes.writer;
@@ -56,17 +64,22 @@ static bool is_overwritten(const fr_draft *draft, const fr_planned *value)
 /* Writing over an operand that dies here spares the cache a second array. */
 static bool take_operand(assignment *state, fr_planned *value, fr_step *step)
 {
-    if (!value->store || value->node->updates)
+    bool is_routine = value->node->kind == FR_NODE_ROUTINE;
+    if ((!value->store && !is_routine) || value->node->updates)
         return false;
     const value_list *dying = &state->dying[value->home->turn];
     for (int64_t i = 0; i < dying->count; i++) {
         fr_planned *dead = dying->items[i];
         if (dead->home == value->home || dead->node->bytes != value->node->bytes ||
-            dead->node->notes.writer || !fits(state, value, dead) || !is_read_in_step(dead, value))
+            dead->node->notes.writer || !fits(state, value, dead))
+            continue;
+        if (is_routine ? !routine_can_overwrite(value->node, dead->node)
+                       : !is_read_in_step(dead, value))
             continue;
         for (fr_term *term = dead->terms; term; term = term->next_of_value)
             term->is_in_place |= term->fusion == value->home;
-        value->store->is_in_place = true;
+        if (value->store)
+            value->store->is_in_place = true;
         move_in(state, value, dead, step);
         return true;
     }

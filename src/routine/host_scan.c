@@ -50,7 +50,7 @@ static void scan_by_rows(const scanning *job, patch block, bool has_carry)
     char *out = job->result + block.offset;
     const char *in = job->source + block.offset;
     const char *carry = has_carry ? out - job->row_bytes : NULL;
-    memcpy(has_carry ? running : out, in, (size_t)(block.width * job->size));
+    memmove(has_carry ? running : out, in, (size_t)(block.width * job->size));
     if (has_carry)
         combine(job, out, carry, running, block.width);
     for (int64_t row = 1; row < block.rows; row++) {

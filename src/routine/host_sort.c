@@ -16,7 +16,8 @@ enum {
     MOST_ROW_TASKS = 64,
     NETWORK_ROW = 1024, /* rows up to this long are sorted several at once, by a network */
     BUCKETS_PER_TASK = 8,
-    LOOK_AHEAD = 48, /* elements fetched before their turn, to wait for many at once */
+    WORKER_GAP = 512, /* words that keep workers off each other's cache lines */
+    LOOK_AHEAD = 48,  /* elements fetched before their turn, to wait for many at once */
     SORT_COST = 50
 };
 
@@ -28,8 +29,9 @@ typedef struct sorting {
     bool gives_positions, sorts_positions;
     int64_t batch; /* rows that the network takes at once; 1 if it is not used */
     int64_t tasks; /* for short rows: each has a batch's worth of `words` and of `spare` */
-    uint64_t *words, *spare; /* `words` is NULL where the result's own memory serves */
-    fr_partition *partition; /* for long rows */
+    uint64_t *words, *spare;  /* `words` is NULL where the result's own memory serves */
+    fr_partition *partition;  /* for long rows */
+    int64_t spare_per_worker; /* there, unless a bucket is too large for each to have its own */
     const int64_t *parameters;
 } sorting;
 
@@ -228,12 +230,12 @@ static void sort_short_rows(void *context, int64_t first, int64_t end, int worke
 
 static void finish_buckets(void *context, int64_t first, int64_t end, int worker)
 {
-    (void)worker;
     const sorting *row = context;
     const int64_t *starts = row->partition->starts;
     int64_t stop = fr_smaller(end * BUCKETS_PER_TASK, row->partition->buckets);
-    uint64_t *spare =
-        row->spare + starts[first * BUCKETS_PER_TASK]; /* reused, so it stays cached */
+    /* Reused, so that it stays cached, and most of the workspace is never touched. */
+    uint64_t *spare = row->spare + (row->spare_per_worker ? worker * row->spare_per_worker
+                                                          : starts[first * BUCKETS_PER_TASK]);
     for (int64_t bucket = first * BUCKETS_PER_TASK; bucket < stop; bucket++)
         finish_part(row, starts[bucket], starts[bucket + 1] - starts[bucket], spare);
 }
@@ -269,6 +271,10 @@ static void sort_long_row(sorting *row)
 {
     fr_partition *partition = row->partition;
     fr_partition_keys(partition, &row->sequence, row->length, row->sorts_positions, row->words);
+    int64_t room = WORKER_GAP;
+    for (int64_t i = 0; i < partition->buckets; i++)
+        room = fr_larger(room, partition->starts[i + 1] - partition->starts[i] + WORKER_GAP);
+    row->spare_per_worker = room <= row->length / fr_thread_count() ? room : 0;
     fr_share_out(fr_divide_up(partition->buckets, BUCKETS_PER_TASK), row->length * SORT_COST,
                  finish_buckets, row);
     if (partition->loses_bits && !row->sorts_positions)

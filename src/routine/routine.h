@@ -23,7 +23,7 @@ typedef struct fr_routine_call {
     fr_queue *queue;
     const int64_t *parameters;
     fr_operand result;
-    const fr_operand *operands; /* none overlaps the result */
+    const fr_operand *operands; /* none overlaps the result, but see `can_overwrite` */
     int operand_count;
     fr_buffer workspace;
 } fr_routine_call;
@@ -38,6 +38,9 @@ typedef struct fr_routine {
     fr_status (*run)(const fr_routine_call *call, fr_error *error);
     const struct fr_versions
         *versions; /* see versions.h; NULL if the functions above are its own */
+    /* Whether the result may take the place of the only operand, which lies in memory just as the
+     * result does. NULL for never. */
+    bool (*can_overwrite)(const int64_t *parameters);
 } fr_routine;
 
 #endif

@@ -117,4 +117,11 @@ static void scan_call_steps(fr_steps *steps, const fr_routine_call *call)
 
 static const fr_versions versions = {.host = fr_host_scan, .steps = scan_call_steps};
 
-const fr_routine fr_scan_routine = {"scan", fr_versions_workspace, fr_versions_run, &versions};
+/* A checked product reads its source again. */
+static bool can_overwrite(const int64_t *parameters)
+{
+    return parameters[FR_SCAN_OP] != FR_OP_MULTIPLY;
+}
+
+const fr_routine fr_scan_routine = {"scan", fr_versions_workspace, fr_versions_run, &versions,
+                                    can_overwrite};

@@ -4,6 +4,7 @@
 #include "routine/word_sort.h"
 
 #include "core/arithmetic.h"
+#include "core/inlining.h"
 #include "routine/vector_sort.h"
 
 #include <stdbool.h>
@@ -84,8 +85,7 @@ static inline size_t bin_of(binning rule, uint64_t word)
 
 /* Copy the words in order of their bins. Returns whether any bin has more than FEW. Not inlined, so
  * that the counters are off the stack during recursion. */
-__attribute__((noinline)) static bool deal(uint64_t *to, const uint64_t *from, int64_t count,
-                                           binning rule)
+FR_OUT_OF_LINE static bool deal(uint64_t *to, const uint64_t *from, int64_t count, binning rule)
 {
     int64_t next[1 << MOST_BIN_BITS];
     memset(next, 0, (size_t)rule.bins * sizeof next[0]);

@@ -229,3 +229,16 @@ def test_the_components_of_a_force_share_one_pass(device):
     assert sum(kernel.operations.count("exp") for kernel in kernels) == 1
     assert kernels.temporary_bytes <= x.nbytes
     numpy.testing.assert_allclose(fr.asnumpy(result), forces(numpy, x), atol=1e-11)
+
+
+@pytest.mark.parametrize("shape", [(200_000,), (70_000, 3), (600, 300)])
+def test_a_running_sum_takes_the_memory_of_an_operand_that_dies(device, shape):
+    a = numpy.random.default_rng(0).integers(-9, 9, shape)
+    x = fr.asarray(a)
+    before = fr.memory(reset_peak=True).used
+    sums = fr.cumsum(x * 2, axis=0)
+    same(sums, numpy.cumsum(a * 2, axis=0))
+    assert fr.memory().peak - before < 2 * x.nbytes
+    kept = x * 3
+    same(fr.cumsum(kept, axis=0), numpy.cumsum(a * 3, axis=0))
+    same(kept, a * 3)
