@@ -130,6 +130,40 @@ static void print_gather(fr_emitter *e, fr_ir_id id)
                       offsets.text, active(e).text);
 }
 
+static bool fills_rows(const fr_ir_instruction *instruction)
+{
+    return instruction->code == FR_IR_STORE && (instruction->flags & FR_IR_FILLS_ROWS);
+}
+
+/* The columns of a row wait in registers for the last, and are then stored as whole vectors. */
+static void declare_columns(fr_emitter *e, fr_ir_id lanes)
+{
+    fr_ir_id end = fr_ir_region_end(e->ir, lanes);
+    for (int m = 0; m < e->ir->buffer_count && !is_scalar(e); m++) {
+        fr_ir_id id = lanes;
+        while (id < end && !(fills_rows(fr_emitted(e, id)) && fr_emitted(e, id)->immediate == m))
+            id++;
+        if (id < end)
+            fr_emit_line(e, "lane_%s columns%d[%d][%s]; int filled%d = 0;", fr_emit_dtype(e, id), m,
+                         e->copies, fr_emit_operand(e, id, 1).text, m);
+    }
+}
+
+static void print_column(fr_emitter *e, fr_ir_id id)
+{
+    const fr_ir_instruction *store = fr_emitted(e, id);
+    int memory = (int)store->immediate;
+    fr_phrase columns = fr_phrase_of("columns%d[%s]", memory, fr_emit_counter(e->copies));
+    fr_phrase width = fr_emit_operand(e, id, 1);
+    fr_emit_each(e, e->copies, "%s[filled%d] = %s", columns.text, memory,
+                 fr_emit_operand(e, id, 2).text);
+    fr_emit_open(e, "if (++filled%d == %s)", memory, width.text);
+    fr_emit_each(e, e->copies, "lane_store_rows_%s(&%s + 1 - %s, %s, %s, %d)", fr_emit_dtype(e, id),
+                 fr_emit_element(e, id, copy_lane(e)).text, width.text, width.text, columns.text,
+                 (store->flags & FR_IR_STREAMING) != 0);
+    fr_emit_close(e);
+}
+
 static void print_store(fr_emitter *e, fr_ir_id id)
 {
     const fr_ir_instruction *store = fr_emitted(e, id);
@@ -138,6 +172,8 @@ static void print_store(fr_emitter *e, fr_ir_id id)
     fr_phrase value = fr_emit_operand(e, id, store->code == FR_IR_KEEP ? 0 : 2);
     if (reaches_one_element(e, store))
         fr_emit_line(e, "%s = lane_first_%s(%s);", element.text, dtype, value.text);
+    else if (fills_rows(store) && !is_masked(e))
+        print_column(e, id);
     else if (!is_adjacent(e, store))
         fr_emit_each(e, e->copies, "lane_store_strided_%s(&%s, %s, %s, %s)", dtype, element.text,
                      fr_emit_operand(e, id, 1).text, value.text, active(e).text);
@@ -287,7 +323,8 @@ static bool print_aligning_stop(fr_emitter *e, fr_ir_id lanes)
     fr_ir_id store = lanes, end = fr_ir_region_end(e->ir, lanes);
     while (store < end && !(fr_emitted(e, store)->flags & FR_IR_STREAMING))
         store++;
-    if (store == end || fr_emit_contains(e, lanes, FR_IR_ACCUMULATE))
+    if (store == end || fills_rows(fr_emitted(e, store)) ||
+        fr_emit_contains(e, lanes, FR_IR_ACCUMULATE))
         return false;
 
     fr_text text = {0};
@@ -307,6 +344,7 @@ static void print_main_loop(fr_emitter *e, fr_ir_id id)
     int step = e->copies * e->lane_count;
     fr_emit_open(e, "for (; lane + %d <= %s; lane += %d)", step, fr_emit_operand(e, id, 1).text,
                  step);
+    declare_columns(e, id);
     fr_emit_body(e, id);
     fr_emit_close(e);
 }

@@ -4,6 +4,10 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+enum {
+    FEWEST_FOR_VECTORS = 16
+};
+
 /* With `size` a constant, each element is one move. */
 ALWAYS_INLINE void copy_each(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t size, int64_t count)
@@ -33,6 +37,13 @@ void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from
     if (to_stride == 1 && from_stride == 1) {
         memmove(to, from, size * (size_t)count);
         return;
+    }
+    bool is_short_stride = to_stride == 1 && from_stride >= 2 && from_stride <= 4;
+    if (is_short_stride && count >= FEWEST_FOR_VECTORS && fr_packer_of(size)) {
+        int64_t done = fr_packer_of(size)(to, from, from_stride, count);
+        to = (char *)to + done * (int64_t)size;
+        from = (const char *)from + done * from_stride * (int64_t)size;
+        count -= done;
     }
     switch (size) {
     case 1:

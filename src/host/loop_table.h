@@ -14,6 +14,7 @@ typedef struct fr_loop_table {
     fr_loop casts[FR_DTYPE_COUNT][FR_DTYPE_COUNT]; /* by source, then result */
     fr_fold folds[FR_OP_COUNT][FR_DTYPE_COUNT];
     fr_fold_finisher finishers[FR_OP_COUNT][FR_DTYPE_COUNT];
+    fr_packer packers[sizeof(fr_scalar) + 1]; /* by the size of an element */
 } fr_loop_table;
 
 /* Each file in per_isa/ has one of these for each instruction set, which fills in its share. */

@@ -33,6 +33,13 @@ typedef void (*fr_fold_finisher)(void *result, const void *partial);
 
 fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype);
 
+/* Pack elements that are `stride` apart, from 2 to 4. Returns how many it copied: those of `count`
+ * that fill whole vectors. */
+typedef int64_t (*fr_packer)(void *to, const void *from, int64_t stride, int64_t count);
+
+/* The one for elements of `size` bytes; NULL if there is none. */
+fr_packer fr_packer_of(size_t size);
+
 /* Copy `count` elements of `size` bytes each. Strides are in elements, and may be 0 or negative. */
 void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from_stride,
                      size_t size, int64_t count);

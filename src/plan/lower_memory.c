@@ -4,6 +4,8 @@
 
 enum {
     CACHE_LINE = 64,
+    LONG_RUN_BYTES = 4096,
+    WIDEST_ROW = 4,
     PREFETCHED_BYTES = 1 << 22,
     NEAR = 16,                /* elements: accesses this close share a buffer */
     STREAMING_BYTES = 1 << 24 /* an output this large would only push the rest out of the cache */
@@ -223,6 +225,34 @@ fr_ir_id fr_lower_indexed(fr_lowering *state, const fr_term *term)
     return add_values(builder, at.scattered, position(builder, at.base, at.stride));
 }
 
+/* Whether the stores to the access's memory, between them, write whole rows in order. */
+static bool fills_rows(const fr_lowering *state, const fr_term *access)
+{
+    const fr_fusion *fusion = state->fusion;
+    const fr_schedule *schedule = &state->schedule;
+    int64_t width = state->lanes == FR_NO_VARIABLE ? 0 : access->index.steps[state->lanes];
+    if (state->draft->target->has_teams || width < 2 || width > WIDEST_ROW || fusion->has_rows ||
+        fusion->product || schedule->rows_inside || schedule->inner_count > 1 ||
+        fr_dtype_kind(access->dtype) == FR_KIND_COMPLEX)
+        return false;
+    fr_affine next = {0};
+    int64_t count = 0;
+    for (int64_t i = 0; i < fusion->stores.count; i++) {
+        const fr_term *other = fusion->stores.items[i];
+        if (state->terms[other->number].memory != state->terms[access->number].memory)
+            continue;
+        if (count++ > 0 && !fr_affines_are_equal(&other->index, &next))
+            return false;
+        next = other->index;
+        next.offset++;
+    }
+    if (schedule->inner_count == 0)
+        return count == width;
+    int column = schedule->inner[0];
+    return count == 1 && access->index.steps[column] == 1 &&
+           fusion->variables[column].extent == width;
+}
+
 static bool is_worth_streaming(const fr_lowering *state, const fr_term *access)
 {
     const fr_schedule *schedule = &state->schedule;
@@ -238,13 +268,25 @@ static bool is_worth_streaming(const fr_lowering *state, const fr_term *access)
     FR_EACH_VARIABLE (v, access->index.uses)
         fills_lines &= v == state->lanes || access->index.steps[v] * size % CACHE_LINE == 0;
     /* A cache line that is only partly streamed, at the end of a run, is slow. */
-    return bytes_reached(access) >= STREAMING_BYTES && (fills_lines || run * size >= 4096);
+    return bytes_reached(access) >= STREAMING_BYTES &&
+           (fills_lines || run * size >= LONG_RUN_BYTES);
+}
+
+static bool are_rows_worth_streaming(const fr_lowering *state, const fr_term *access)
+{
+    const fr_node *node = access->value->node;
+    int64_t rows = state->fusion->variables[state->lanes].extent;
+    int64_t run = rows * access->index.steps[state->lanes] * (int64_t)fr_dtype_size(access->dtype);
+    return !access->is_in_place && !node->updates && node->bytes >= STREAMING_BYTES &&
+           run >= LONG_RUN_BYTES;
 }
 
 void fr_lower_store(fr_lowering *state, const fr_term *access)
 {
     unsigned flags = alignment_flag(state, access);
-    if (is_worth_streaming(state, access))
+    if (fills_rows(state, access))
+        flags |= FR_IR_FILLS_ROWS | (are_rows_worth_streaming(state, access) ? FR_IR_STREAMING : 0);
+    else if (is_worth_streaming(state, access))
         flags |= FR_IR_STREAMING;
     store(&state->builder, state->terms[access->number].memory, address_in_buffer(state, access),
           state->terms[access->operands[0]->number].id, flags);

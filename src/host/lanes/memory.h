@@ -63,15 +63,44 @@ LANE_FUNCTION void OP(store)(STORED *at, LANE a, int first, int last)
 #endif
 }
 
-LANE_FUNCTION void OP(stream)(STORED *at, LANE a)
+LANE_FUNCTION void OP(put)(STORED *at, LANE_TYPE(PACKED) bits, int streams)
 {
 #if defined(LANE_STREAM) && LANE_COUNT * STORED_BITS >= 128
-    if ((stored_uint64)at % (LANE_COUNT * sizeof(STORED)) == 0) {
-        LANE_STREAM(PACKED, at, OP(encode)(a));
+    if (streams && (stored_uint64)at % sizeof bits == 0) {
+        LANE_STREAM(PACKED, at, bits);
         return;
     }
 #endif
-    OP(store)(at, a, 0, LANE_COUNT);
+    (void)streams;
+    *(LANE_OP(unaligned, PACKED) *)at = bits;
+}
+
+LANE_FUNCTION void OP(stream)(STORED *at, LANE a)
+{
+    OP(put)(at, OP(encode)(a), 1);
+}
+
+/* Elements that are up to 4 apart move as whole vectors, where permuting those is quick. */
+#define LANE_PERMUTES_QUICKLY                                                                      \
+    (LANE_VECTOR_BYTES > 16 && (STORED_BITS >= 32 || LANE_COUNT * STORED_BITS == 128))
+#define LANE_PLACES(item) ((LANE_JOIN(lane_int, STORED_BITS)){LANE_EACH(item)})
+
+/* Each vector adds its elements to those found so far. The last ends with the last element. */
+LANE_FUNCTION LANE OP(load_short_stride)(const STORED *at, int stride)
+{
+#define LANE_FOUND(lane)                                                                           \
+    ((lane)*stride >= part * LANE_COUNT ? LANE_COUNT + ((lane)*stride - start) % LANE_COUNT        \
+     : part == 1                        ? (lane)*stride                                            \
+                                        : (lane))
+    LANE_TYPE(PACKED) bits = *(const LANE_OP(unaligned, PACKED) *)at;
+    LANE_UNROLLED
+    for (int part = 1; part < stride; part++) {
+        int start = part * LANE_COUNT - (part == stride - 1 ? part : 0);
+        LANE_TYPE(PACKED) next = *(const LANE_OP(unaligned, PACKED) *)(at + start);
+        bits = LANE_PERMUTE(bits, next, LANE_PLACES(LANE_FOUND));
+    }
+    return OP(decode)(bits);
+#undef LANE_FOUND
 }
 
 /* An initialiser builds the vector in registers, where assigning its lanes goes through memory. */
@@ -86,6 +115,8 @@ LANE_FUNCTION LANE OP(load_strided)(const STORED *at, stored_int64 stride, int f
         LANE backward = OP(load)(at - (LANE_COUNT - 1), 0, LANE_COUNT);
         return LANE_PERMUTE(backward, backward, LANE_COUNT - 1 - LANE_IOTA(SIGNED));
     }
+    if (LANE_PERMUTES_QUICKLY && __builtin_constant_p(stride) && stride > 1 && stride <= 4)
+        return OP(load_short_stride)(at, (int)stride);
     return OP(decode)((LANE_TYPE(PACKED)){LANE_EACH(LANE_STRIDED)});
 }
 
@@ -101,6 +132,32 @@ LANE_FUNCTION void OP(store_strided)(STORED *at, stored_int64 stride, LANE a, in
         ((OP(code) *)at)[lane * stride] = bits[lane];
 }
 
+/* Each vector of memory is a blend of the first two columns, interleaved, and of the others. */
+LANE_FUNCTION void OP(store_rows)(STORED *at, int width, const LANE *columns, int streams)
+{
+#define LANE_COLUMN(place) ((start + (place)) % width)
+#define LANE_IN_PAIR(place) (LANE_COLUMN(place) % 2 * LANE_COUNT + (start + (place)) / width)
+#define LANE_OF_PAIRS(place) (LANE_COLUMN(place) / 2 * LANE_COUNT + (place))
+    LANE_UNROLLED
+    for (int part = 0; part < width; part++) {
+        int start = part * LANE_COUNT;
+        if (!LANE_PERMUTES_QUICKLY) {
+            OP(store_strided)(at + part, width, columns[part], 0, LANE_COUNT);
+            continue;
+        }
+        LANE_TYPE(PACKED) pairs[2];
+        LANE_UNROLLED
+        for (int k = 0; k < 2; k++)
+            pairs[k] =
+                LANE_PERMUTE(OP(encode)(columns[2 * k % width]),
+                             OP(encode)(columns[(2 * k + 1) % width]), LANE_PLACES(LANE_IN_PAIR));
+        OP(put)(at + start, LANE_PERMUTE(pairs[0], pairs[1], LANE_PLACES(LANE_OF_PAIRS)), streams);
+    }
+#undef LANE_COLUMN
+#undef LANE_IN_PAIR
+#undef LANE_OF_PAIRS
+}
+
 #if LANE_MASK_BITS == 64
 LANE_FUNCTION LANE OP(gather)(const STORED *at, lane_int64 offsets, int first, int last)
 {
@@ -113,5 +170,7 @@ LANE_FUNCTION LANE OP(gather)(const STORED *at, lane_int64 offsets, int first, i
 }
 #endif
 
+#undef LANE_PERMUTES_QUICKLY
+#undef LANE_PLACES
 #undef LANE_STRIDED
 #undef LANE_GATHERED

@@ -107,6 +107,18 @@
 #include "host/per_isa/scalar_math.h"
 #endif
 
+/* Bytes are quickest to permute in the short vectors that they have beside wider dtypes. */
+#if LANE_MASK_BITS == 32
+#define DTYPE uint8
+#include "host/per_isa/pack_loops.h"
+#undef DTYPE
+#endif
+#if LANE_MASK_BITS >= 32
+#define DTYPE LANE_JOIN(uint, LANE_MASK_BITS)
+#include "host/per_isa/pack_loops.h"
+#undef DTYPE
+#endif
+
 void LANE_JOIN3(LANE_JOIN(fr_install_, FR_ISA), _, LANE_MASK_BITS)(fr_loop_table *table)
 {
 #define EACH_DTYPE "host/per_isa/entries.h"
@@ -115,5 +127,9 @@ void LANE_JOIN3(LANE_JOIN(fr_install_, FR_ISA), _, LANE_MASK_BITS)(fr_loop_table
 
 #if LANE_MASK_BITS >= 32
     install_scalar_math();
+    table->packers[LANE_MASK_BITS / 8] = LANE_JOIN(lane_pack_uint, LANE_MASK_BITS);
+#endif
+#if LANE_MASK_BITS == 32
+    table->packers[1] = lane_pack_uint8;
 #endif
 }

@@ -1,0 +1,20 @@
+/* Template: packing elements of DTYPE that are a few apart. */
+
+LANE_FUNCTION void OP(pack_vectors)(STORED *to, const STORED *from, int stride, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANE_COUNT)
+        OP(store)
+        (to + i, OP(load_strided)(from + i * stride, stride, 0, LANE_COUNT), 0, LANE_COUNT);
+}
+
+static int64_t OP(pack)(void *to, const void *from, int64_t stride, int64_t count)
+{
+    count -= count % LANE_COUNT;
+    if (stride == 2)
+        OP(pack_vectors)(to, from, 2, count);
+    else if (stride == 3)
+        OP(pack_vectors)(to, from, 3, count);
+    else
+        OP(pack_vectors)(to, from, 4, count);
+    return count;
+}
