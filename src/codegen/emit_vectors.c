@@ -107,7 +107,8 @@ static void print_load(fr_emitter *e, fr_ir_id id)
     const char *dtype = fr_emit_dtype(e, id);
     fr_phrase element = fr_emit_element(e, id, copy_lane(e));
     if ((load->flags & FR_IR_AHEAD) && !is_scalar(e) && !is_masked(e))
-        fr_emit_each(e, e->copies, "lane_prefetch(&%s)", element.text);
+        fr_emit_each(e, e->copies, "lane_prefetch(&%s, %s * sizeof *m%d)", element.text,
+                     fr_emit_operand(e, id, 1).text, (int)load->immediate);
     if (reaches_one_element(e, load))
         fr_emit_value(e, id, "lane_splat_%s(%s)", dtype, element.text);
     else if (is_adjacent(e, load))

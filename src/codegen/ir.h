@@ -93,7 +93,7 @@ enum {
      */
     FR_IR_ALIGNED = 2,
     FR_IR_STREAMING = 4, /* on a STORE: the output is too large to be worth caching */
-    FR_IR_AHEAD = 8, /* on a LOAD with b the constant 1: ask now for what later lanes will need */
+    FR_IR_AHEAD = 8, /* on a LOAD with a small constant b: ask now for what later lanes will need */
     /* On a STORE of a real dtype, with b a constant from 2 to 4: in each turn of the LANES region
      * its memory gets just b stores, to one column of a row after another. */
     FR_IR_FILLS_ROWS = 8,

@@ -200,10 +200,12 @@ static double bytes_reached(const fr_term *access)
 /* Of the loads that share a buffer, one looks ahead for all. */
 static unsigned prefetching_flag(const fr_lowering *state, const fr_term *access)
 {
-    bool leads = !state->draft->target->has_teams && state->lanes != FR_NO_VARIABLE &&
-                 access->index.steps[state->lanes] == 1 && access->operand_count == 0 &&
+    if (state->draft->target->has_teams || state->lanes == FR_NO_VARIABLE)
+        return 0;
+    int64_t step = access->index.steps[state->lanes];
+    bool leads = step >= 1 && step <= WIDEST_ROW && access->operand_count == 0 &&
                  state->terms[access->number].displacement == 0;
-    return leads && bytes_reached(access) >= PREFETCHED_BYTES ? FR_IR_AHEAD : 0;
+    return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES ? FR_IR_AHEAD : 0;
 }
 
 fr_ir_id fr_lower_indexed(fr_lowering *state, const fr_term *term)

@@ -94,9 +94,11 @@
 #endif
 
 /* The processor's own prefetching stops at each page, and falls behind a kernel with much to do. */
-LANE_FUNCTION void lane_prefetch(const void *at)
+LANE_FUNCTION void lane_prefetch(const void *at, int bytes_per_lane)
 {
-    __builtin_prefetch((const void *)((stored_uint64)at + 4096));
+    LANE_UNROLLED
+    for (int line = 0; line < bytes_per_lane * LANE_COUNT; line += 64)
+        __builtin_prefetch((const void *)((stored_uint64)at + 4096 + line));
 }
 
 LANE_FUNCTION lane_int64 lane_position(stored_int64 start, stored_int64 step)
