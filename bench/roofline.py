@@ -35,10 +35,8 @@ def median_seconds(run: Callable[[], object], seconds: float) -> float:
     return statistics.median(times)
 
 
-def copy_bandwidth(scale: str, seconds: float) -> float:
+def copy_bandwidth(x: fr.ndarray, seconds: float) -> float:
     """Bytes read and written each second, by a kernel that does next to nothing else."""
-    x = fr.ones(1 << (28 if scale == "gpu" else 25), dtype=fr.float32)
-    fr.sync(x)
     return 2 * x.nbytes / median_seconds(lambda: fr.sync(-x), seconds)
 
 
@@ -92,18 +90,23 @@ def main() -> None:
     with ThreadPoolExecutor() as pool:
         workloads = list(pool.map(partial(make_inputs, scale=scale), [table[n] for n in names]))
 
-    peak = copy_bandwidth(scale, options.seconds)
-    print(f"{fr.Device(options.device).name}: copies at {peak / 1e9:.0f} GB/s; times are in ms")
+    copied = fr.ones(1 << (28 if scale == "gpu" else 25), dtype=fr.float32)
+    fr.sync(copied)
+    print(f"{fr.Device(options.device).name}: a copy is in GB/s, and times are in ms")
     rivals = options.rivals.split(",") if options.rivals else []
     times: dict[str, list[float]] = {library: [] for library in ["ferrule", *rivals]}
-    print(f"{'workload':22}{'kernels':>8}{'MB':>8}{'of copy':>8}", *(f"{t:>13}" for t in times))
+    headings = "".join(f"{heading:>8}" for heading in ("kernels", "MB", "copy", "of copy"))
+    print(f"{'workload':22}{headings}", *(f"{library:>13}" for library in times))
     for name, workload in zip(names, workloads, strict=True):
         kernels, moved = traffic(*workload)
+        # On a shared machine this can double from one second to the next.
+        peak = copy_bandwidth(copied, options.seconds / 4)
         for library, column in times.items():
             column.append(time_library(library, options, *workload))
         share = moved / times["ferrule"][-1] / peak
         cells = (f"{column[-1] * 1e3:13.3f}" for column in times.values())
-        print(f"{name:22}{kernels:8}{moved / 1e6:8.0f}{share:8.0%}", *cells, flush=True)
+        counts = f"{kernels:8}{moved / 1e6:8.0f}{peak / 1e9:8.0f}{share:8.0%}"
+        print(f"{name:22}{counts}", *cells, flush=True)
     if rivals:
         print_speedups(times)
 

@@ -106,9 +106,10 @@ static void print_load(fr_emitter *e, fr_ir_id id)
     const fr_ir_instruction *load = fr_emitted(e, id);
     const char *dtype = fr_emit_dtype(e, id);
     fr_phrase element = fr_emit_element(e, id, copy_lane(e));
-    if ((load->flags & FR_IR_AHEAD) && !is_scalar(e) && !is_masked(e))
-        fr_emit_each(e, e->copies, "lane_prefetch(&%s, %s * sizeof *m%d)", element.text,
-                     fr_emit_operand(e, id, 1).text, (int)load->immediate);
+    if (load->operands[2] != FR_IR_NONE && !is_scalar(e) && !is_masked(e))
+        fr_emit_each(e, e->copies, "lane_prefetch(&%s, %s, %s, sizeof *m%d)", element.text,
+                     fr_emit_operand(e, id, 2).text, fr_emit_operand(e, id, 1).text,
+                     (int)load->immediate);
     if (reaches_one_element(e, load))
         fr_emit_value(e, id, "lane_splat_%s(%s)", dtype, element.text);
     else if (is_adjacent(e, load))

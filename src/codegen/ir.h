@@ -44,11 +44,12 @@ typedef enum fr_ir_code {
 
     /* Memory n is addressed in elements. `lane` is the LANES region's counter. Inactive lanes touch
      * no memory. Without b, the access is to element a alone and is not varying. */
-    FR_IR_LOAD,    /* memory[a + b * lane] */
-    FR_IR_GATHER,  /* memory[a + b], for a varying int64 value b */
-    FR_IR_STORE,   /* memory[a + b * lane] = c */
-    FR_IR_KEEP,    /* row memory[lane] = a */
-    FR_IR_RECALL,  /* row memory[lane], kept by an earlier LANES region */
+    FR_IR_LOAD,   /* memory[a + b * lane]; with c and a constant b, asks for the memory c further on
+                   */
+    FR_IR_GATHER, /* memory[a + b], for a varying int64 value b */
+    FR_IR_STORE,  /* memory[a + b * lane] = c */
+    FR_IR_KEEP,   /* row memory[lane] = a */
+    FR_IR_RECALL, /* row memory[lane], kept by an earlier LANES region */
     FR_IR_BARRIER, /* the team's stores to local memory become visible; only outside all regions */
 
     FR_IR_VARIABLE, /* a value that starts as a, and that ASSIGN changes */
@@ -93,7 +94,6 @@ enum {
      */
     FR_IR_ALIGNED = 2,
     FR_IR_STREAMING = 4, /* on a STORE: the output is too large to be worth caching */
-    FR_IR_AHEAD = 8, /* on a LOAD with a small constant b: ask now for what later lanes will need */
     /* On a STORE of a real dtype, with b a constant from 2 to 4: in each turn of the LANES region
      * its memory gets just b stores, to one column of a row after another. */
     FR_IR_FILLS_ROWS = 8,

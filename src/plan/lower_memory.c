@@ -4,7 +4,8 @@
 
 enum {
     CACHE_LINE = 64,
-    LONG_RUN_BYTES = 4096,
+    PAGE = 4096,
+    TILE_ROWS_AHEAD = 4,
     WIDEST_ROW = 4,
     PREFETCHED_BYTES = 1 << 22,
     NEAR = 16,                /* elements: accesses this close share a buffer */
@@ -198,14 +199,38 @@ static double bytes_reached(const fr_term *access)
 }
 
 /* Of the loads that share a buffer, one looks ahead for all. */
-static unsigned prefetching_flag(const fr_lowering *state, const fr_term *access)
+static bool looks_ahead(const fr_lowering *state, const fr_term *access)
 {
     if (state->draft->target->has_teams || state->lanes == FR_NO_VARIABLE)
-        return 0;
+        return false;
     int64_t step = access->index.steps[state->lanes];
     bool leads = step >= 1 && step <= WIDEST_ROW && access->operand_count == 0 &&
                  state->terms[access->number].displacement == 0;
-    return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES ? FR_IR_AHEAD : 0;
+    return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES;
+}
+
+/* The processor's own prefetching stops at each page, and falls behind a kernel with much to do. A
+ * tile leaves each row after a short run, so there it is later rows that are needed. */
+static int64_t elements_ahead(const fr_lowering *state, const fr_term *access)
+{
+    const fr_schedule *schedule = &state->schedule;
+    if (schedule->staged.count == 0)
+        return PAGE / (int64_t)fr_dtype_size(access->dtype);
+    bool is_filling = state->lanes == schedule->rows.variable;
+    return TILE_ROWS_AHEAD *
+           access->index.steps[is_filling ? schedule->lanes.variable : schedule->rows.variable];
+}
+
+static fr_ir_id load_from_buffer(fr_lowering *state, const fr_term *access)
+{
+    fr_builder *builder = &state->builder;
+    fr_ir_id ahead = looks_ahead(state, access)
+                         ? fr_build_stride(builder, elements_ahead(state, access))
+                         : FR_IR_NONE;
+    fr_ir_id id = load(builder, state->terms[access->number].memory,
+                       address_in_buffer(state, access), alignment_flag(state, access));
+    fr_built(builder, id)->operands[2] = ahead;
+    return id;
 }
 
 fr_ir_id fr_lower_indexed(fr_lowering *state, const fr_term *term)
@@ -218,8 +243,7 @@ fr_ir_id fr_lower_indexed(fr_lowering *state, const fr_term *term)
     if (lowered->tile != FR_NO_MEMORY)
         return load(builder, lowered->tile, address_in_tile(state), 0);
     if (term->kind == FR_TERM_LOAD)
-        return load(builder, lowered->memory, address_in_buffer(state, term),
-                    alignment_flag(state, term) | prefetching_flag(state, term));
+        return load_from_buffer(state, term);
 
     address at = address_of(state, term);
     at.base = fr_build_index(builder, FR_IR_INDEX_ADD, at.base,
@@ -270,8 +294,7 @@ static bool is_worth_streaming(const fr_lowering *state, const fr_term *access)
     FR_EACH_VARIABLE (v, access->index.uses)
         fills_lines &= v == state->lanes || access->index.steps[v] * size % CACHE_LINE == 0;
     /* A cache line that is only partly streamed, at the end of a run, is slow. */
-    return bytes_reached(access) >= STREAMING_BYTES &&
-           (fills_lines || run * size >= LONG_RUN_BYTES);
+    return bytes_reached(access) >= STREAMING_BYTES && (fills_lines || run * size >= PAGE);
 }
 
 static bool are_rows_worth_streaming(const fr_lowering *state, const fr_term *access)
@@ -279,8 +302,7 @@ static bool are_rows_worth_streaming(const fr_lowering *state, const fr_term *ac
     const fr_node *node = access->value->node;
     int64_t rows = state->fusion->variables[state->lanes].extent;
     int64_t run = rows * access->index.steps[state->lanes] * (int64_t)fr_dtype_size(access->dtype);
-    return !access->is_in_place && !node->updates && node->bytes >= STREAMING_BYTES &&
-           run >= LONG_RUN_BYTES;
+    return !access->is_in_place && !node->updates && node->bytes >= STREAMING_BYTES && run >= PAGE;
 }
 
 void fr_lower_store(fr_lowering *state, const fr_term *access)

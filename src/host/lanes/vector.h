@@ -93,12 +93,11 @@
 #define LANE_PERMUTE(low, high, places) __builtin_shuffle(low, high, places)
 #endif
 
-/* The processor's own prefetching stops at each page, and falls behind a kernel with much to do. */
-LANE_FUNCTION void lane_prefetch(const void *at, int bytes_per_lane)
+LANE_FUNCTION void lane_prefetch(const void *at, stored_int64 ahead, int stride, int size)
 {
     LANE_UNROLLED
-    for (int line = 0; line < bytes_per_lane * LANE_COUNT; line += 64)
-        __builtin_prefetch((const void *)((stored_uint64)at + 4096 + line));
+    for (int line = 0; line < LANE_COUNT * stride * size; line += 64)
+        __builtin_prefetch((const void *)((stored_uint64)at + ahead * size + line));
 }
 
 LANE_FUNCTION lane_int64 lane_position(stored_int64 start, stored_int64 step)

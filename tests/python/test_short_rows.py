@@ -1,0 +1,44 @@
+"""Rows of 2 to 4 elements, which the CPU moves as whole vectors."""
+
+import numpy
+import pytest
+from support import same, sample
+
+import ferrule as fr
+from ferrule._settings import NATIVE_ALWAYS, NATIVE_OFF, settings
+
+
+@pytest.fixture(params=[NATIVE_OFF, NATIVE_ALWAYS], ids=["interpreted", "compiled"])
+def tier(request):
+    with fr.default_device("cpu"), settings(native=request.param):
+        yield
+
+
+def shuffle_columns(xp, x, keep):
+    width = x.shape[1]
+    stacked = xp.stack([x[:, (k + 1) % width] for k in range(width)], axis=1)
+    return stacked, xp.where(keep[:, None] > 0, x, x[:, :1])
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float32", "float64", "complex64"])
+def test_columns_are_picked_apart_and_put_together(tier, dtype, width):
+    x, keep = sample((5003, width), dtype), sample((5003,), "float32")
+    results = shuffle_columns(fr, fr.asarray(x), fr.asarray(keep))
+    fr.sync(*results)
+    for got, want in zip(results, shuffle_columns(numpy, x, keep), strict=True):
+        same(got, want)
+
+
+def test_rows_that_stream_start_anywhere(tier):
+    a = numpy.random.default_rng(0).random((3, 700_001), numpy.float32)
+    x = fr.asarray(a)
+    same(fr.stack([x, -x, x + 1], axis=-1), numpy.stack([a, -a, a + 1], axis=-1))
+
+
+def test_writing_some_columns_leaves_the_others(tier):
+    a, scale = sample((5003, 4), "float32"), sample((5003, 1), "float32")
+    x = fr.asarray(a)
+    x[:, :3] *= fr.asarray(scale)
+    a[:, :3] *= scale
+    same(x, a)
