@@ -24,6 +24,12 @@ FR_API fr_status fr_get_setting(const char *name, int64_t *value, fr_error *erro
 /* The setting "threads", or else as many as the affinity mask and the cgroup's quota allow. */
 FR_API int fr_thread_count(void);
 
+/* Call task(context, index) for each index below `count`, on the library's threads and the
+ * caller's, and return when all are done. While the threads are busy, the caller makes every call.
+ */
+typedef void fr_task(void *context, int64_t index);
+FR_API void fr_share_tasks(int64_t count, fr_task *task, void *context);
+
 /* How the library shares a process with an interpreter that has a lock of its own, such as Python.
  * Each is called on the thread that called the library, and any may be NULL. */
 typedef struct fr_hooks {

@@ -229,6 +229,6 @@ bool fr_py_init_code(PyObject *module);
 
 extern PyMethodDef fr_py_creation_functions[], fr_py_manipulation_functions[],
     fr_py_computation_functions[], fr_py_profile_functions[], fr_py_runtime_functions[],
-    fr_py_dlpack_functions[];
+    fr_py_thread_functions[], fr_py_dlpack_functions[];
 
 #endif

@@ -71,11 +71,6 @@ static PyObject *swap_setting(PyObject *Py_UNUSED(module), PyObject *arguments)
     return PyLong_FromLongLong(old);
 }
 
-static PyObject *thread_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
-{
-    return PyLong_FromLong(fr_thread_count());
-}
-
 static PyObject *missing_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 {
     char *lines = NULL;
@@ -109,6 +104,5 @@ PyMethodDef fr_py_runtime_functions[] = {
     {"explain", explain, METH_VARARGS, NULL},
     {"counters", counters, METH_NOARGS, NULL},
     {"swap_setting", swap_setting, METH_VARARGS, NULL},
-    {"thread_count", thread_count, METH_NOARGS, NULL},
     {0},
 };

@@ -1,9 +1,7 @@
 """Running NumPy's LAPACK and pocketfft on our arrays: in place on the CPU, or else on a copy."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import lru_cache
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy
@@ -15,7 +13,7 @@ from ._errors import ExecutionPlacementError
 from ._evaluation import RAN_ON_HOST
 from ._typing import MemoryKind, Place
 
-_WORK_PER_THREAD = 1 << 21  # in multiplications: 0.2 ms, twice what waking a thread can take
+_WORK_PER_THREAD = 1 << 18  # in multiplications; less does not pay for handing it over
 WORK_TO_SHARE = 2 * _WORK_PER_THREAD
 _MEMORY_KINDS: tuple[MemoryKind, ...] = ("device", "shared", "host")
 
@@ -61,14 +59,6 @@ def split(shape: Sequence[int], axes: Sequence[int], work: int) -> list[tuple[sl
     return [(slice(None),) * axis + (part,) for part in parts]
 
 
-@lru_cache(maxsize=1)
-def _pool(workers: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(workers, "ferrule")
-
-
-os.register_at_fork(after_in_child=_pool.cache_clear)
-
-
 @numpy.errstate(all="ignore")
 def quietly(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call one of NumPy's functions without its floating-point warnings."""
@@ -77,11 +67,4 @@ def quietly(function: Callable[..., Result], *arguments: Any) -> Result:
 
 def map_in_threads(function: Callable[[Any], Result], parts: Sequence[Any]) -> list[Result]:
     """The function of each part, without NumPy's warnings. No thread is still at work on return."""
-    if len(parts) == 1:
-        return [quietly(function, parts[0])]
-    pool = _pool(max(_core.thread_count() - 1, 1))
-    others = [pool.submit(quietly, function, part) for part in parts[1:]]
-    try:
-        return [quietly(function, parts[0]), *(other.result() for other in others)]
-    finally:
-        wait(others)
+    return _core.map_in_threads(partial(quietly, function), tuple(parts))

@@ -206,6 +206,25 @@ void fr_parallel_for(int64_t tasks, int workers, fr_task_range run, void *contex
     atomic_store(&pool.is_busy, false);
 }
 
+typedef struct shared_tasks {
+    fr_task *task;
+    void *context;
+} shared_tasks;
+
+static void run_each(void *context, int64_t first, int64_t end, int worker)
+{
+    (void)worker;
+    const shared_tasks *job = context;
+    for (int64_t index = first; index < end; index++)
+        job->task(job->context, index);
+}
+
+void fr_share_tasks(int64_t count, fr_task *task, void *context)
+{
+    if (task)
+        fr_parallel_for(count, fr_thread_count(), run_each, &(shared_tasks){task, context});
+}
+
 /* A child has none of the threads, and starts its own when it needs them. */
 static void forget_threads(void)
 {
