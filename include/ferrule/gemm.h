@@ -16,7 +16,8 @@ enum {
 
 /* alpha * a @ b + beta * c, as a new array of `dtype`. The axes before the last two are a batch,
  * and broadcast. `alpha`, `beta` and `c` broadcast to the result. A NULL `alpha` or `beta` is 1,
- * and a NULL `c` adds nothing. As in BLAS, where `beta` is 0 the values of `c` do not matter.
+ * and a NULL `c` adds nothing. As in BLAS, where `beta` is 0 the values of `c` do not matter,
+ * and where `alpha` is 0 those of `a` and `b` do not.
  *
  * int8 operands are summed in int32, and float16 and bfloat16 in float32; the result is rounded
  * once. FR_DEFAULT_DTYPE gives int32 for int8, and otherwise the operands' common dtype; but where

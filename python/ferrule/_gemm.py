@@ -33,7 +33,7 @@ def gemm(
 
     int8 is summed in int32, and float16 and bfloat16 in float32. The sums are rounded once, to
     `dtype`: by default int32 for int8, and otherwise the operands' own, promoted if `alpha`,
-    `beta` or `c` is of a higher kind. Where `beta` is 0, the values of `c` do not matter.
+    `beta` or `c` is of a higher kind. A term whose factor is 0 is left out, even if it is NaN.
 
     `allow_tf32` lets the device round float32 operands to 10 bits of fraction. With `int8x4`, each
     int32 of `a` and `b` is four int8 that follow each other along the summed axis.

@@ -81,7 +81,7 @@ def polyder(p: ArrayLike, m: int = 1) -> ndarray:
     if m < 0:
         raise ValueError(f"polyder: the order cannot be {m}")
     (row,) = _coefficients(p)
-    for _ in range(m):
+    for _ in range(min(m, len(row) + 1)):
         row = row[:-1] * counting(row, len(row))[:0:-1]
     return row
 

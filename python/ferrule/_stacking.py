@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
+import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from ._composing import along, as_operands, beside, one_or_all
@@ -144,7 +145,8 @@ def array_split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -
         if (count := int(cuts)) <= 0:
             raise ValueError(f"cannot split an array into {count} parts")
         length, longer = divmod(x.shape[axis], count)
-        cuts = [part * length + min(part, longer) for part in range(1, count)]
+        parts = numpy.arange(1, count)  # which refuses at once a count that no memory holds
+        cuts = (parts * length + numpy.minimum(parts, longer)).tolist()
     return [x[along(axis, slice(start, stop))] for start, stop in pairwise([0, *cuts, None])]
 
 

@@ -170,7 +170,9 @@ static const fr_array *scale_and_add(fr_scope *scope, const fr_array *alpha, con
     if (!sums || !check_broadcasts(scope, "alpha", alpha, sums) ||
         !check_broadcasts(scope, "beta", beta, sums) || !check_broadcasts(scope, "c", c, sums))
         return NULL;
-    const fr_array *scaled = alpha ? fr_multiply(scope, alpha, sums) : sums;
+    const fr_array *scaled = sums;
+    if (alpha)
+        scaled = fr_where(scope, alpha, fr_multiply(scope, alpha, sums), fr_bool(scope, false));
     if (!c || !beta)
         return c ? fr_add(scope, scaled, c) : scaled;
     fr_dtype wide = fr_dtype_within(sums->queue, fr_promote_arrays(FR_ARRAYS(sums, c)));

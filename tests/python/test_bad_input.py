@@ -97,6 +97,7 @@ REFUSED = {
         fr.broadcast_to(x, (HUGE, HUGE, 6))
         fr.linspace(0, 1, HUGE)
         fr.eye(HUGE)
+        fr.array_split(x, HUGE)
         fr.tile(x, HUGE)
         fr.repeat(x, [HUGE] * 6)
         fr.pad(x, HUGE)
@@ -142,6 +143,11 @@ def test_a_quick_and_clear_error(call, error, words):
         with capped(), pytest.raises(error, match=words):
             eval(call, globals(), {"x": x})
         same(x, numpy.arange(6.0))
+
+
+def test_a_huge_order_ends_when_nothing_is_left():
+    with capped():
+        assert fr.diff(fr.arange(6.0), HUGE).size == fr.polyder(fr.arange(6.0), HUGE).size == 0
 
 
 def test_lists_may_nest_as_deep_as_an_array_has_axes():

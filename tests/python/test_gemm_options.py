@@ -32,6 +32,12 @@ def test_scaling_keeps_fractions_and_imaginary_parts(device):
     same(fr.gemm(q, q, alpha=0.25, dtype=fr.float32), 0.25 * (q.astype("float32") @ q))
 
 
+def test_a_factor_of_zero_hides_nans(device):
+    x, nans = sample((9, 9), "float32"), numpy.full((9, 9), numpy.nan, "float32")
+    same(fr.gemm(x, nans, x, alpha=0), x)
+    same(fr.gemm(x, x, nans, beta=0), x @ x)
+
+
 def test_float16_can_give_its_float32_sums(device):
     a = numpy.full((32, 40), 255, "float16")
     same(fr.gemm(a, a, transpose_b=True, dtype=fr.float32), numpy.full((32, 32), 40 * 255**2), "f4")
