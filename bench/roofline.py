@@ -59,9 +59,10 @@ def traffic(inputs: Any, program: Any) -> tuple[int, int]:
     return len(kernels), sum(kernel.bytes_read + kernel.bytes_written for kernel in kernels)
 
 
-def make_inputs(workload: Any, scale: str) -> Any:
+def make_inputs(workload: Any, scale: str, stretch: float) -> Any:
     make, sizes = workload
-    return make(numpy.random.default_rng(0), *sizes[scale])
+    first, *others = sizes[scale]
+    return make(numpy.random.default_rng(0), round(first * stretch), *others)
 
 
 def print_speedups(times: dict[str, list[float]]) -> None:
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("--workloads", default="workloads", help="or more_workloads")
     parser.add_argument("--only", help="workload names, between commas")
     parser.add_argument("--seconds", type=float, default=1.0, help="to warm up, and to measure")
+    parser.add_argument("--stretch", type=float, default=1, help="multiplies each first size")
     options = parser.parse_args()
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # JAX would take most of a GPU's memory
     fr.set_default_device(options.device)
@@ -88,7 +90,8 @@ def main() -> None:
     table = importlib.import_module(options.workloads).WORKLOADS
     names = options.only.split(",") if options.only else list(table)
     with ThreadPoolExecutor() as pool:
-        workloads = list(pool.map(partial(make_inputs, scale=scale), [table[n] for n in names]))
+        make = partial(make_inputs, scale=scale, stretch=options.stretch)
+        workloads = list(pool.map(make, [table[name] for name in names]))
 
     copied = fr.ones(1 << (28 if scale == "gpu" else 25), dtype=fr.float32)
     fr.sync(copied)
