@@ -12,7 +12,7 @@ enum {
 
 typedef struct mapping {
     PyObject *function, *items, *results;
-    PyObject *error[3]; /* the first, as PyErr_Fetch gives it */
+    PyObject *error[3]; /* the first or Ctrl-C, as PyErr_Fetch gives it */
     int64_t started;
 } mapping;
 
@@ -21,6 +21,17 @@ static int64_t nanoseconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void keep_error(mapping *job)
+{
+    if (job->error[0] && !PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
+        PyErr_Clear();
+        return;
+    }
+    for (int k = 0; k < 3; k++)
+        Py_XDECREF(job->error[k]);
+    PyErr_Fetch(&job->error[0], &job->error[1], &job->error[2]);
 }
 
 static void call_on_item(void *context, int64_t index)
@@ -36,10 +47,8 @@ static void call_on_item(void *context, int64_t index)
     PyObject *result = PyObject_CallOneArg(job->function, PyTuple_GET_ITEM(job->items, index));
     if (result)
         PyList_SET_ITEM(job->results, index, result);
-    else if (job->error[0])
-        PyErr_Clear();
     else
-        PyErr_Fetch(&job->error[0], &job->error[1], &job->error[2]);
+        keep_error(job);
     PyGILState_Release(gil);
 }
 

@@ -1,5 +1,6 @@
 """Running NumPy's LAPACK and pocketfft on our arrays: in place on the CPU, or else on a copy."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -67,4 +68,6 @@ def quietly(function: Callable[..., Result], *arguments: Any) -> Result:
 
 def map_in_threads(function: Callable[[Any], Result], parts: Sequence[Any]) -> list[Result]:
     """The function of each part, without NumPy's warnings. No thread is still at work on return."""
+    if sys.is_finalizing():  # Python would end any other thread that asked for the GIL
+        return [quietly(function, part) for part in parts]
     return _core.map_in_threads(partial(quietly, function), tuple(parts))

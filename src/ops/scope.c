@@ -181,7 +181,7 @@ fr_array *fr_detach(fr_array *array)
     return array;
 }
 
-FR_FLATTENED_CALLS void fr_release(fr_array *array)
+FR_INLINES_CALLS void fr_release(fr_array *array)
 {
     if (!array)
         return;

@@ -1,12 +1,12 @@
 /* Lowering loads and stores. */
 #include "core/arithmetic.h"
+#include "host/loops.h"
 #include "plan/lowering.h"
 
 enum {
     CACHE_LINE = 64,
     PAGE = 4096,
     TILE_ROWS_AHEAD = 4,
-    WIDEST_ROW = 4,
     PREFETCHED_BYTES = 1 << 22,
     NEAR = 16,                /* elements: accesses this close share a buffer */
     STREAMING_BYTES = 1 << 24 /* an output this large would only push the rest out of the cache */
@@ -204,7 +204,7 @@ static bool looks_ahead(const fr_lowering *state, const fr_term *access)
     if (state->draft->target->has_teams || state->lanes == FR_NO_VARIABLE)
         return false;
     int64_t step = access->index.steps[state->lanes];
-    bool leads = step >= 1 && step <= WIDEST_ROW && access->operand_count == 0 &&
+    bool leads = step >= 1 && step <= FR_WIDEST_ROW && access->operand_count == 0 &&
                  state->terms[access->number].displacement == 0;
     return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES;
 }
@@ -257,7 +257,7 @@ static bool fills_rows(const fr_lowering *state, const fr_term *access)
     const fr_fusion *fusion = state->fusion;
     const fr_schedule *schedule = &state->schedule;
     int64_t width = state->lanes == FR_NO_VARIABLE ? 0 : access->index.steps[state->lanes];
-    if (state->draft->target->has_teams || width < 2 || width > WIDEST_ROW || fusion->has_rows ||
+    if (state->draft->target->has_teams || width < 2 || width > FR_WIDEST_ROW || fusion->has_rows ||
         fusion->product || schedule->rows_inside || schedule->inner_count > 1 ||
         fr_dtype_kind(access->dtype) == FR_KIND_COMPLEX)
         return false;

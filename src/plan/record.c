@@ -105,8 +105,8 @@ static fr_array *mapped(const fr_result *result, fr_op op, const fr_array *const
     return fr_submit_result(node, result, error);
 }
 
-FR_FLATTENED_CALLS fr_array *fr_record_map(const fr_result *result, fr_op op,
-                                           const fr_array *const *operands, fr_error *error)
+FR_INLINES_CALLS fr_array *fr_record_map(const fr_result *result, fr_op op,
+                                         const fr_array *const *operands, fr_error *error)
 {
     fr_array *array = mapped(result, op, operands, error);
     if (array && fr_has_intervals(array->dtype))

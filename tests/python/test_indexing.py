@@ -188,3 +188,9 @@ def test_a_huge_unsigned_index_does_not_count_from_the_end(device, xp):
     with pytest.raises(IndexError):
         x[index] = 7
     assert x.tolist() == [0, 1, 2]
+
+
+def test_any_integer_has_a_truth_to_assign(device):
+    x = fr.asarray([False, True, False])
+    x[0], x[1], x[2:] = 2**64, 0, -(2**70)
+    assert x.tolist() == [True, False, True]

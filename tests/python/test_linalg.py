@@ -115,6 +115,19 @@ def test_a_forked_child_has_threads_of_its_own():
     assert run_python(code, FERRULE_THREADS="2") == "3"
 
 
+def test_a_transform_works_while_python_shuts_down():
+    code = """
+        import numpy.fft, ferrule as fr
+        class Report:
+            def __init__(self):
+                self.x, self.fft = fr.ones((2048, 2048), device="cpu"), fr.fft.fft
+            def __del__(self):
+                print(self.fft(self.x)[-1, 0].item())
+        report = Report()
+    """
+    assert run_python(code, FERRULE_THREADS="2") == "(2048+0j)"
+
+
 def test_results_stay_with_their_operands_and_leave_them_alone(device):
     queue, host = fr.Queue(device), normal((4, 4), "complex64")
     kind = "shared" if "shared_memory" in device.aspects else "device"
