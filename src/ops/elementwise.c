@@ -95,12 +95,29 @@ static bool compare_unequal(fr_op op, bool is_first_less)
     return is_first_less == (op == FR_OP_LESS || op == FR_OP_LESS_EQUAL);
 }
 
+/* Where a ufunc's operands are all alike and in Fortran order, NumPy runs through them at once.
+ * Then its result's axes of extent 1 are in that order too, which shows if they are sliced empty.
+ */
+static bool is_plain_fortran(const fr_application *call)
+{
+    for (int i = 0; i < call->arity; i++) {
+        const fr_array *operand = call->operands[i];
+        if (operand->rank > 0 &&
+            (operand->dtype != call->computed || !fr_array_is_contiguous(operand, FR_ORDER_F) ||
+             !fr_shape_equal(fr_shape_of(operand), (fr_dims){call->rank, call->shape})))
+            return false;
+    }
+    return call->op != FR_OP_WHERE;
+}
+
 static fr_result result_of(const fr_application *call, int8_t axes[FR_MAX_RANK])
 {
     fr_result result = fr_result_at(call->place, fr_op_result(call->op, call->computed),
                                     (fr_dims){call->rank, call->shape});
     if (call->rank > 1)
         result.order = fr_order_of_operands(call->operands, call->arity, call->rank, axes);
+    if (result.order && is_plain_fortran(call))
+        result.order = fr_order_like(NULL, FR_ORDER_F, call->rank, axes);
     result.is_value = call->rank == 0;
     return result;
 }

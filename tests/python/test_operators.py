@@ -163,3 +163,10 @@ def test_errors_come_at_the_call(lazy, statement, error):
     with pytest.raises(error):
         exec(statement, {"fr": fr, "numpy": numpy, "x": x})
     same(x, [0, 1, 2])
+
+
+@pytest.mark.parametrize("expression", ["x + 1", "x * x", "-x", "x + x[:1]", "x + x.astype('f4')"])
+def test_axes_of_extent_1_get_numpys_strides(expression):
+    a = numpy.ones((3, 3, 1, 17)).T
+    got, want = (eval(expression, {"x": x}) for x in (fr.asarray(a), a))
+    assert got.strides == want.strides

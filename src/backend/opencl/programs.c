@@ -2,10 +2,12 @@
 #include "backend/batch.h"
 #include "backend/opencl/parts.h"
 #include "codegen/disk_cache.h"
+#include "codegen/text.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static cl_int build(const fr_opencl_device *device, cl_program program)
 {
@@ -40,16 +42,48 @@ static void save_binary(cl_program program, const fr_cache_key *key)
     free(binary);
 }
 
+/* Print where line `number` of `text` is, by the last "#line 1" before it. */
+static void print_place(fr_text *out, const char *text, long number)
+{
+    static const char directive[] = "#line 1 \"";
+    const char *file = "<kernel>";
+    long lines_before = 0;
+    for (long line = 1; line < number && *text; line++) {
+        if (strncmp(text, directive, strlen(directive)) == 0) {
+            file = text + strlen(directive);
+            lines_before = line;
+        }
+        text = strchrnul(text, '\n');
+        text += *text != '\0';
+    }
+    fr_text_print(out, "%.*s:%ld", (int)strcspn(file, "\"\n"), file, number - lines_before);
+}
+
+/* NVIDIA's compiler ignores #line, which would leave users to look for their own lines. */
+static char *with_users_lines(char *log, const char *text)
+{
+    static const char place[] = "<kernel>:";
+    fr_text out = {0};
+    for (char *found; (found = strstr(log, place));) {
+        fr_text_print(&out, "%.*s", (int)(found - log), log);
+        print_place(&out, text, strtol(found + strlen(place), &log, 10));
+    }
+    fr_text_add(&out, log);
+    return fr_text_finish(&out);
+}
+
 static fr_status fail_to_build(const fr_opencl_device *device, cl_program program, cl_int result,
-                               const char *entry, fr_error *error)
+                               const fr_source *source, fr_error *error)
 {
     size_t size = 0;
     fr_cl.clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log)
         fr_cl.clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    fr_fail(error, FR_ERROR_DEVICE, "OpenCL could not compile %s for %s (error %d):\n%s", entry,
-            device->info.name, result, log ? log : "");
+    char *report = log ? with_users_lines(log, source->text) : NULL;
+    fr_fail(error, FR_ERROR_DEVICE, "OpenCL could not compile %s for %s (error %d):\n%s",
+            source->entry, device->info.name, result, report ? report : "");
+    free(report);
     free(log);
     return FR_ERROR_DEVICE;
 }
@@ -63,7 +97,7 @@ static fr_status build_source(const fr_opencl_device *device, const fr_source *s
     FR_TRY(fr_opencl_check(result, "clCreateProgramWithSource", error));
     result = build(device, program);
     if (result != CL_SUCCESS) {
-        fail_to_build(device, program, result, source->entry, error);
+        fail_to_build(device, program, result, source, error);
         fr_cl.clReleaseProgram(program);
         return FR_ERROR_DEVICE;
     }

@@ -122,6 +122,23 @@ double fr_gpu_estimate(const fr_gpu_plan *plan)
     return cycles / CYCLES_PER_SECOND;
 }
 
+/* A very long sum is cut into short blocks, to keep rounding errors small, as far as the partial
+ * sums add little to the traffic. */
+static int64_t splits_for_accuracy(fr_gpu_plan *plan)
+{
+    enum {
+        LONG_K = 1 << 16,
+        SHORT_BLOCK = 256,
+        TRAFFIC_SHARE = 64
+    };
+    if (plan->sizes.k < LONG_K || fr_dtype_kind(plan->sum) < FR_KIND_FLOAT)
+        return 1;
+    fr_gpu_split(plan, 2);
+    double room = operand_bytes(plan, &plan->read[0]) + operand_bytes(plan, &plan->read[1]);
+    double affordable = 2 * room / TRAFFIC_SHARE / (double)fr_gpu_partial_bytes(plan);
+    return (int64_t)fmin((double)plan->sizes.k / SHORT_BLOCK, affordable);
+}
+
 int fr_gpu_best_split(fr_gpu_plan *plan)
 {
     enum {
@@ -143,5 +160,5 @@ int fr_gpu_best_split(fr_gpu_plan *plan)
             best = plan->sizes.splits;
         }
     }
-    return (int)best;
+    return (int)fr_larger(best, splits_for_accuracy(plan));
 }
