@@ -248,6 +248,18 @@ static const fr_array *multiply_matrices(fr_scope *scope, const fr_contraction *
 
 /* ---- Either ---- */
 
+/* A broadcast stays one as it is converted, so that it has no say in the order of the result. */
+static const fr_array *converted(fr_scope *scope, const fr_array *array, fr_queue *queue,
+                                 fr_dtype dtype)
+{
+    const fr_array *distinct = array;
+    for (int axis = 0; axis < array->rank && array->dtype != dtype; axis++)
+        if (array->strides[axis] == 0 && array->shape[axis] > 1)
+            distinct = fr_narrowed(scope, distinct, axis, 0, 1);
+    const fr_array *adapted = fr_adapted(scope, distinct, queue, dtype);
+    return distinct == array ? adapted : fr_stretched(scope, adapted, fr_shape_of(array));
+}
+
 bool fr_contraction_begin(fr_scope *scope, const fr_array *a, const fr_array *b,
                           fr_contraction *product)
 {
@@ -257,8 +269,8 @@ bool fr_contraction_begin(fr_scope *scope, const fr_array *a, const fr_array *b,
     product->dtype = fr_dtype_within(queue, fr_promote_types(a->dtype, b->dtype));
     product->working = fr_dtype_for_sums(product->dtype);
     product->options = 0;
-    product->a = fr_adapted(scope, a, queue, product->dtype);
-    product->b = fr_adapted(scope, b, queue, product->dtype);
+    product->a = converted(scope, a, queue, product->dtype);
+    product->b = converted(scope, b, queue, product->dtype);
     return scope->status == FR_OK;
 }
 

@@ -297,3 +297,10 @@ def test_stand_alone_source_computes_the_product(tmp_path, dtype):
     addresses = (ctypes.c_void_p(x.ctypes.data) for x in arrays)
     assert ctypes.CDLL(str(library)).ferrule_gemm(*addresses) == 0
     numpy.testing.assert_array_equal(arrays[2], want)
+
+
+def test_a_converted_broadcast_leaves_the_batch_in_c_order(device):
+    def product(xp, a, b):
+        return xp.permute_dims(xp.broadcast_to(a, (4, 2, 70, 3)), (3, 0, 2, 1)) @ b
+
+    agree(product, sample((1, 70, 3), "int16"), sample((2, 4), "float32"))
