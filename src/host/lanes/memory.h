@@ -140,11 +140,11 @@ LANE_FUNCTION void OP(store_rows)(STORED *at, int width, const LANE *columns, in
 #define LANE_OF_PAIRS(place) (LANE_COLUMN(place) / 2 * LANE_COUNT + (place))
     LANE_UNROLLED
     for (int part = 0; part < width; part++) {
-        int start = part * LANE_COUNT;
         if (!LANE_PERMUTES_QUICKLY) {
             OP(store_strided)(at + part, width, columns[part], 0, LANE_COUNT);
             continue;
         }
+        int start = part * LANE_COUNT;
         LANE_TYPE(PACKED) pairs[2];
         LANE_UNROLLED
         for (int k = 0; k < 2; k++)

@@ -2,9 +2,10 @@
 
 LANE_FUNCTION void OP(pack_vectors)(STORED *to, const STORED *from, int stride, int64_t count)
 {
-    for (int64_t i = 0; i < count; i += LANE_COUNT)
-        OP(store)
-        (to + i, OP(load_strided)(from + i * stride, stride, 0, LANE_COUNT), 0, LANE_COUNT);
+    for (int64_t i = 0; i < count; i += LANE_COUNT) {
+        LANE packed = OP(load_strided)(from + i * stride, stride, 0, LANE_COUNT);
+        OP(store)(to + i, packed, 0, LANE_COUNT);
+    }
 }
 
 static int64_t OP(pack)(void *to, const void *from, int64_t stride, int64_t count)
