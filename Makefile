@@ -60,9 +60,11 @@ test-c:
 	@$(INSTALL) test
 	$(call TEST_C,$(BUILD),$(WITH_PYTHON))
 
+# The tests run on the devices that they find, so a missing OpenCL would go unnoticed.
 test-python:
 	@$(INSTALL) test
 	@$(MAKE) --no-print-directory build
+	PYTHONPATH=python $(PYTHON) -c "import ferrule; ferrule.Device('opencl')"
 	PYTHONPATH=$(abspath python) $(PYTHON) -m pytest -q -n $(JOBS)
 
 test-packages:

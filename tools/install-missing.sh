@@ -67,6 +67,7 @@ test)
     need clang command -v clang
     need libamdhip64-dev test -f /usr/include/hip/hip_runtime.h
     need libcmocka-dev has_header cmocka.h
+    need ocl-icd-libopencl1 python3 -c "import ctypes; ctypes.CDLL('libOpenCL.so.1')"
     need oclgrind command -v oclgrind
     need pocl-opencl-icd sh -c 'ls "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd'
     ;;
