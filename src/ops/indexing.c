@@ -119,7 +119,7 @@ static bool assign_at(fr_scope *scope, const fr_array *target, const fr_subscrip
 
     const fr_array *first = selection.arrays[0].array;
     if (selection.array_count == 1 && first->dtype == FR_BOOL && first->rank > 0 &&
-        fr_array_count(value) == 1)
+        fr_array_count(first) > 0 && fr_array_count(value) == 1)
         return write_masked(scope, &selection, value);
     return scatter(scope, target, &selection, value, NULL);
 }

@@ -115,8 +115,9 @@ static bool add_array(fr_scope *scope, fr_selection *selection, const fr_array *
     selection->arrays[selection->array_count++] =
         (fr_array_subscript){subscript, draft->view.rank, *axis};
     int covered = is_mask(subscript) ? subscript->rank : 1;
+    /* As in NumPy and the standard, an empty axis of a mask goes with any. */
     for (int k = 0; is_mask(subscript) && k < covered; k++)
-        if (subscript->shape[k] != array->shape[*axis + k])
+        if (subscript->shape[k] > 0 && subscript->shape[k] != array->shape[*axis + k])
             return fr_refuse(scope, FR_ERROR_INDEX,
                              "axis %d has size %" PRId64 ", but the boolean index has %" PRId64,
                              *axis + k, array->shape[*axis + k], subscript->shape[k]);

@@ -36,6 +36,8 @@ ADVANCED = [
     "x[..., 0] % 2 == 0",
     ":, [True, False, True, False]",
     "True",
+    "xp.zeros(0, dtype=bool)",
+    "1:, xp.zeros((4, 0), dtype=bool)",
 ]
 
 
@@ -61,6 +63,13 @@ def test_assignment(device, key):
         return ()
 
     agree(program, X)
+
+
+@pytest.mark.parametrize("shape", [(0,), (0, 4), (3, 0), (0, 0, 5)])
+def test_an_empty_mask_writes_nothing(device, shape):
+    x = fr.asarray(X)
+    x[fr.zeros(shape, dtype=bool)] = -1
+    same(x, X)
 
 
 def test_assigned_values_are_broadcast_and_converted(device, either_path):
@@ -114,12 +123,13 @@ def test_index_out_of_range_on_the_device(device, use, bad):
         "[0.5]",
         "[3]",
         "[True]",
+        "fr.zeros((0, 5), dtype=bool)",
         "(None,) * 99",
     ],
 )
 def test_bad_index(key):
     with pytest.raises(IndexError):
-        eval(f"x[{key}]", {"x": fr.asarray(X)})
+        eval(f"x[{key}]", {"x": fr.asarray(X), "fr": fr})
 
 
 @pytest.mark.parametrize(
