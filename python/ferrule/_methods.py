@@ -21,7 +21,7 @@ from . import (
 )
 from ._conversion import as_array, asnumpy, deliver
 from ._core import ndarray, ufunc
-from ._dtypes import bfloat16
+from ._dtypes import bfloat16, resolve_native_dtype
 from ._namespace import PACKAGE, DeferredMethod
 from ._placement import ANYWHERE, queue_of
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Order
@@ -80,7 +80,8 @@ def copy(x: ndarray, /, order: Order = "C") -> ndarray:
 
 def view(x: ndarray, /, dtype: DTypeLike = None) -> ndarray:
     """The same memory, read as another dtype."""
-    return _core.view_as(x, x.dtype if dtype is None else dtype)
+    is_same = dtype is None or dtype is ndarray  # NumPy takes an array type here too
+    return _core.view_as(x, x.dtype if is_same else resolve_native_dtype(dtype, "view"))
 
 
 def conj(x: ndarray, /) -> ndarray:

@@ -9,7 +9,7 @@ import numpy
 from . import _core
 from ._conversion import as_array, asarray
 from ._core import ndarray
-from ._dtypes import BFloat16, DType, bfloat16, resolve_dtype
+from ._dtypes import BFloat16, DType, bfloat16, resolve_dtype, resolve_native_dtype
 from ._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Order
 
 __all__ = [
@@ -48,13 +48,12 @@ def astype(
 ) -> ndarray:
     """`x` converted to the dtype. With `copy=False`, `x` itself if nothing would change."""
     x = as_array(x)
-    if dtype is None:
-        dtype = x.device.default_float
+    dtype = x.device.default_float if dtype is None else resolve_native_dtype(dtype, "astype")
     if casting != "unsafe" and not _core.can_cast(x.dtype, dtype, casting):
-        raise TypeError(f"astype: cannot cast {x.dtype} to {resolve_dtype(dtype)} as {casting!r}")
+        raise TypeError(f"astype: cannot cast {x.dtype} to {dtype} as {casting!r}")
     if order != "K" or device is not None:
         return asarray(x, dtype, order, device=device, copy=copy or None)
-    return x if not copy and resolve_dtype(dtype) is x.dtype else _core.astype(x, dtype)
+    return x if not copy and dtype is x.dtype else _core.astype(x, dtype)
 
 
 def can_cast(from_: Any, to: DTypeLike, casting: Casting = "safe") -> bool:

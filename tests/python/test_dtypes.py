@@ -16,6 +16,18 @@ def test_dtypes_are_numpys(name):
     assert numpy.zeros(1, getattr(fr, name)).dtype == dtype
 
 
+def test_the_other_byte_order_is_not_dropped_from_a_view_or_conversion():
+    swapped = numpy.dtype("uint16").newbyteorder()
+    data = numpy.arange(4, dtype="uint16")
+    x = fr.asarray(data)
+    for call in x.view, x.astype, x.getfield:
+        for spelling in swapped, swapped.str:
+            with pytest.raises(TypeError, match=r"byte order.*byteswap"):
+                call(spelling)
+    assert x.view("uint16").byteswap().tolist() == data.view(swapped).tolist()
+    assert x.astype("uint16").byteswap().tobytes() == data.astype(swapped).tobytes()
+
+
 def test_promotion_and_casting_follow_numpy():
     for a, b in itertools.product(DTYPES, DTYPES):
         assert (

@@ -41,7 +41,13 @@ row("ndarray.bit_count", "s[()].bit_count()", dtypes=INTEGERS, timed=False)
 row("ndarray.tolist", "m.tolist()", "s.tolist()", timed=False)
 row("ndarray.tobytes", "m.tobytes()", "m.tobytes('F')")
 row("ndarray.fill", "m.fill(1)", "m[::2].fill(s)", "digits.astype(float).fill([1, 2])")
-row("ndarray.view", "m.view()", "v.copy().view('uint8')", "m.view(dtype=f'i{min(m.itemsize, 8)}')")
+row(
+    "ndarray.view",
+    "m.view()",
+    "m.view(ndarray)",
+    "v.copy().view('uint8')",
+    "m.view(dtype=f'i{min(m.itemsize, 8)}')",
+)
 row(
     "ndarray.resize",
     "x = v.copy(); x.resize(2 * N, refcheck=False); x",
