@@ -50,7 +50,7 @@ def diagflat(
     v: ArrayLike, k: int = 0, *, device: DeviceLike = None, **placement: Unpack[Placement]
 ) -> ndarray:
     """The square matrix with the flattened `v` on diagonal `k`, and zeros elsewhere."""
-    x = asarray(v, device=device, **placement)
+    x, k = asarray(v, device=device, **placement), operator.index(k)
     side = x.size + abs(k)
     matrix = zeros((side, side), x.dtype, **beside(x))
     _main_diagonal(matrix[max(-k, 0) :, max(k, 0) :])[...] = x.reshape(-1)
@@ -161,7 +161,7 @@ def triu_indices(
     **placement: Unpack[Placement],
 ) -> tuple[ndarray, ...]:
     """The key of the elements on and above diagonal `k` of an n by m matrix."""
-    return (~tri(n, m, k - 1, bool, device=device, **placement)).nonzero()
+    return (~tri(n, m, operator.index(k) - 1, bool, device=device, **placement)).nonzero()
 
 
 def _as_matrix(arr: ArrayLike, routine: str) -> ndarray:

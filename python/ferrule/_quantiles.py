@@ -128,9 +128,8 @@ def _weighted(rows: ndarray, q: HostArray, weights: ndarray, skips_nan: bool) ->
         is_sound |= _ufuncs.isnan(ordered[:, 0])
     if not is_sound.all() & (weights >= 0).all():
         raise ValueError("weights cannot be negative, and their sum must be finite and not 0")
-    shares = as_dtype(
-        totals / totals[:, -1:], as_parameters(rows, q).dtype if q.itemsize < 8 else None
-    )
+    is_narrow = q.dtype.kind == "f" and q.itemsize < 8
+    shares = as_dtype(totals / totals[:, -1:], as_parameters(rows, q).dtype if is_narrow else None)
     is_short = (shares[:, None] < as_parameters(rows, q, shares.dtype)[:, None]) | (
         shares[:, None] == 0
     )

@@ -6,7 +6,6 @@ from typing import Unpack
 from ._core import ndarray
 from ._creation import arange
 from ._mathematics import i0
-from ._numerics import inexact
 from ._typing import DeviceLike, Placement
 from ._ufuncs import cos, sqrt
 
@@ -15,7 +14,8 @@ __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
 
 def _positions(count: int, device: DeviceLike, placement: Placement) -> ndarray:
     """Evenly spaced from -1 to 1; a single point is at 0."""
-    return inexact(arange(1 - count, count, 2, device=device, **placement)) / (count - 1 or 1)
+    last = float(count) - 1  # an unsigned count would wrap
+    return arange(-last, last + 1, 2, device=device, **placement) / (last or 1)
 
 
 def bartlett(M: int, *, device: DeviceLike = None, **placement: Unpack[Placement]) -> ndarray:

@@ -87,7 +87,9 @@ row(
     dtypes=NUMBERS,
 )
 row("diag", "diag(col)", "diag(row, 2)", "diag(row, k=-1)", "diag(m)", "diag(m, -2)", "diag(t)")
-row("diagflat", "diagflat(col)", "diagflat(m, 1)", "diagflat([1, 2], -2)")
+row(
+    "diagflat", "diagflat(col)", "diagflat(m, 1)", "diagflat(col, uint8(2))", "diagflat([1, 2], -2)"
+)
 row("tri", "tri(side, dtype=dt)", "tri(3, 5, -1)", "tri(4, k=2, dtype=dt)")
 row("tril", "tril(m)", "tril(t, -1)", "tril(row)")
 row("triu", "triu(m)", "triu(t, k=2)")

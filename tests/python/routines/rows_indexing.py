@@ -138,7 +138,13 @@ row(
 row("diag_indices", "diag_indices(N)", "diag_indices(2, ndim=3)", dtypes=ONE)
 row("diag_indices_from", "diag_indices_from(sq)", "diag_indices_from(m)", dtypes=ONE, timed=False)
 row("tril_indices", "tril_indices(side)", "tril_indices(3, -1, 5)", dtypes=ONE)
-row("triu_indices", "triu_indices(side)", "triu_indices(4, k=2, m=3)", dtypes=ONE)
+row(
+    "triu_indices",
+    "triu_indices(side)",
+    "triu_indices(3, uint8(0))",
+    "triu_indices(4, k=2, m=3)",
+    dtypes=ONE,
+)
 row(
     "tril_indices_from",
     "tril_indices_from(m)",

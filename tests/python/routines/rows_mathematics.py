@@ -207,8 +207,22 @@ row("polyder", "polyder(v)", "polyder(col, 2)", "polyder(v, -1)", dtypes=NUMBERS
 row("polyint", "polyint(v)", "polyint(col, 2, [1, 2])", "polyint(v, 3, [1, 2])", ulps=2)
 
 for name in "bartlett blackman hamming hanning".split():
-    row(name, f"{name}(N)", f"{name}(1), {name}(7), {name}(-1)", dtypes=ONE, ulps=4)
-row("kaiser", "kaiser(N, 14)", "kaiser(1, 3), kaiser(7, 0), kaiser(9, 30.0)", dtypes=ONE, ulps=32)
+    row(
+        name,
+        f"{name}(N)",
+        f"{name}(1), {name}(7), {name}(-1)",
+        f"{name}(uint8(7)), {name}(6.0)",
+        dtypes=ONE,
+        ulps=4,
+    )
+row(
+    "kaiser",
+    "kaiser(N, 14)",
+    "kaiser(uint64(9), 2)",
+    "kaiser(1, 3), kaiser(7, 0), kaiser(9, 30.0)",
+    dtypes=ONE,
+    ulps=32,
+)
 
 for name in "sqrt log log2 log10 arccos arcsin arctanh".split():
     calls = f"emath.{name}(v)", f"emath.{name}(abs(unit) / 2 + 0.1)"

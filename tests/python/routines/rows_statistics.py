@@ -86,6 +86,7 @@ for name, x, whole in (
         f"{name}(v, [{some}])",
         f"[{name}({x}[1:], {some}, 0, method=method) for method in {METHODS}]",
         f"{name}({x}, {some}, 1, method='inverted_cdf', weights=mmask + arange(side + 2))",
+        f"{name}(v, uint8({whole}), method='inverted_cdf', weights=arange(N))",
         f"{name}(v, {whole + 1})",
         f"{name}(v, 0.5, method='best')",
         dtypes=REALS,
