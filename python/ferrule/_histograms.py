@@ -144,7 +144,8 @@ def _edges(x: ndarray, bins: Any, ends: Range) -> tuple[ndarray, tuple[float, fl
         bins = _estimated_count(x, bins, outer, ends is not None)
     if (count := operator.index(bins)) < 1:
         raise ValueError(f"there cannot be {count} bins")
-    dtype = inexact(x[:0]).dtype
+    typed_ends = [end.dtype for end in (() if ends is None else ends) if hasattr(end, "dtype")]
+    dtype = inexact(as_dtype(x[:0], promoted(x, *typed_ends))).dtype
     low, high = outer if ends is not None else (as_parameters(x, end, dtype) for end in outer)
     edges = linspace(low, high, count + 1, dtype=dtype, device=x.queue, usm_type=x.usm_type)
     if (edges[:-1] >= edges[1:]).any():

@@ -124,6 +124,7 @@ row(
 row(
     "histogram",
     "histogram(v, 100)",
+    "histogram(v, 3, (float64(0.1), 5)), histogram(v * 0 + 1, 1, array([1 + 1e-12, 2]))",
     "histogram(m, 4, (-4, 4), weights=n), histogram(special, [-3, 0, 1, 5], density=True)",
     "histogram(special, 3, (0, 1)), histogram(0 * v, 2, density=True)",
     "histogram(special)",
