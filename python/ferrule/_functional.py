@@ -121,9 +121,9 @@ class vectorize:
     """A Python function of numbers, made to take arrays by calling it for each element.
 
     The calls run in Python, on the host, and so do not fuse. `otypes` are the results' dtypes, by
-    default those of the first call. The arguments whose positions or names are in `excluded` are
-    passed whole. With a `signature` such as "(n),(n)->()", calls get views with those last axes.
-    The function is called only once for each element, whatever `cache` says.
+    default those of a trial call with NumPy's scalars, whose result `cache` keeps. The arguments
+    whose positions or names are in `excluded` are passed whole. With a `signature` such as
+    "(n),(n)->()", calls get views with those last axes.
     """
 
     def __init__(
@@ -150,26 +150,33 @@ class vectorize:
         return self
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self.pyfunc is None:  # used as a decorator with options
+        if (function := self.pyfunc) is None:  # used as a decorator with options
             return self._wrap(*args)
         given: dict[Any, Any] = dict(enumerate(args)) | kwargs
         keys = [key for key in given if key not in self.excluded]
         if not keys:
-            return self.pyfunc(*args, **kwargs)
+            return function(*args, **kwargs)
         arrays = as_arrays(*(given[key] for key in keys))
         cores = self._cores or [[] for _ in arrays]
         loop = _loop_shape(arrays, cores)
         if math.prod(loop) == 0 and not self.otypes:
             raise ValueError("vectorize: empty arguments need otypes, as there is no call to go by")
 
-        rows = []
-        columns = [_arguments(x, loop, len(core)) for x, core in zip(arrays, cores, strict=True)]
-        for elements in zip(*columns, strict=True):
+        def call(elements: Iterable[Any]) -> tuple[Any, ...]:
             given.update(zip(keys, elements, strict=True))
             positional = [given[position] for position in range(len(args))]
-            row = self.pyfunc(*positional, **{name: given[name] for name in kwargs})
-            rows.append(row if isinstance(row, tuple) else (row,))
-        dtypes = self.otypes or [as_array(result).dtype for result in rows[0]]
+            row = function(*positional, **{name: given[name] for name in kwargs})
+            return row if isinstance(row, tuple) else (row,)
+
+        columns = [_arguments(x, loop, len(core)) for x, core in zip(arrays, cores, strict=True)]
+        rows, dtypes = [], self.otypes
+        if not dtypes:  # Python's numbers would hide the arguments' dtypes
+            firsts = zip(arrays, cores, (column[0] for column in columns), strict=True)
+            trial = call(first if core else x.dtype.type(first) for x, core, first in firsts)
+            dtypes = [as_array(result).dtype for result in trial]
+            if self.cache or self.signature:
+                rows, columns = [trial], [column[1:] for column in columns]
+        rows += map(call, zip(*columns, strict=True))
         results = zip(*rows, strict=True) if rows else [()] * len(dtypes)
         where, pairs = beside(*arrays), zip(results, dtypes, strict=True)
         return one_or_all([_gathered(each, loop, dtype, where) for each, dtype in pairs])

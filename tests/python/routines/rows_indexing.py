@@ -243,6 +243,14 @@ row(
     timed=False,
 )
 row(
+    "vectorize",
+    "vectorize(lambda a, b: a if a > b else b)(m, row)",
+    "vectorize(lambda a: (a + a) // 2)(full(3, 100, dt))",
+    "vectorize(lambda a: a // 2, cache=True)(v)",
+    dtypes=REALS,
+    timed=False,
+)
+row(
     "frompyfunc",
     "frompyfunc(lambda a, b: a * b, 2, 1)(m, row).astype(complex)",
     "[x.astype(float) for x in frompyfunc(lambda a: (1, 0.5), 1, 2)(v)]",
