@@ -42,7 +42,7 @@ def as_elements_of(values: ArrayLike, target: ndarray) -> ndarray:
     """`values` converted as an assignment to `target` would. A Python number must fit."""
     if type(values) in _PYTHON_NUMBERS:
         return _core.create_like(target, (), values, None, "C", ANYWHERE)
-    if isinstance(values, list | tuple | range):
+    if not hasattr(values, "__array__"):  # lists, but also None, text and fractions
         return as_elements(values, target)
     array = as_placed_arrays(target, values)[1]
     return array if array.dtype is target.dtype else _core.astype(array, target.dtype)

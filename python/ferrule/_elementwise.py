@@ -112,6 +112,8 @@ def allclose(
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     """Whether the two have the same shape and elements."""
+    if a1 is None or a2 is None:
+        return a1 is a2
     x, y = as_arrays(a1, a2)
     if x.shape != y.shape:
         return False

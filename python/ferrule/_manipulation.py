@@ -8,7 +8,7 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _core
-from ._conversion import as_array, as_arrays, as_index, as_placed_arrays, deliver
+from ._conversion import _first_array, as_array, as_arrays, as_index, as_placed_arrays, deliver
 from ._core import ndarray
 from ._type_rules import astype
 from ._typing import ArrayLike, Axes, Casting, DTypeLike, Order, Shape
@@ -46,20 +46,20 @@ broadcast_shapes = numpy.broadcast_shapes
 
 
 def shape(a: ArrayLike) -> tuple[int, ...]:
-    """The extent of each axis."""
-    return as_array(a).shape
+    """The extent of each axis. Host data stays where it is, and need not be of numbers."""
+    return numpy.shape(a) if _first_array([a]) is None else as_array(a).shape
 
 
 def ndim(a: ArrayLike) -> int:
     """The number of axes."""
-    return as_array(a).ndim
+    return len(shape(a))
 
 
 def size(a: ArrayLike, axis: Axes = None) -> int:
     """The number of elements, in all or along some axes."""
-    array = as_array(a)
-    axes: Any = range(array.ndim) if axis is None else axis
-    return math.prod(array.shape[k] for k in normalize_axis_tuple(axes, array.ndim))
+    extents = shape(a)
+    axes: Any = range(len(extents)) if axis is None else axis
+    return math.prod(extents[k] for k in normalize_axis_tuple(axes, len(extents)))
 
 
 def reshape(

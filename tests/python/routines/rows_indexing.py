@@ -68,6 +68,7 @@ row(
     "put(v, 0.5 * digits, 1)",
     "put([1], 0, 1)",
 )
+row("put", "put(v, 1, None)", "put(v, 1, '2.5')", "fill_diagonal(m, None)", dtypes=ONE, timed=False)
 row(
     "put_along_axis",
     "put_along_axis(v, places, w, 0)",

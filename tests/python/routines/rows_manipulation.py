@@ -7,6 +7,7 @@ row(
     "shape(m), ndim(m), size(m)",
     "size(t, 1), shape([[1, 2]]), ndim(2)",
     "size(t, (0, 2))",
+    "ndim(None), shape('text'), size(['a', 'b']), shape([v, v])",
     timed=False,
 )
 row(

@@ -160,7 +160,12 @@ for name in "convolve", "correlate":
 
 row("isclose", "isclose(v, w, 0.5)", "isclose(special, special, equal_nan=True)")
 row("allclose", "allclose(v, v)", "allclose(v, w), allclose(special, special)")
-row("array_equal", "array_equal(v, v)", "array_equal(v, m), array_equal(vnan, vnan, True)")
+row(
+    "array_equal",
+    "array_equal(v, v)",
+    "array_equal(v, None), array_equal(None, None)",
+    "array_equal(v, m), array_equal(vnan, vnan, True)",
+)
 row("array_equiv", "array_equiv(v, v)", "array_equiv(v, m), array_equiv(row + 0 * m, row)")
 row("isposinf isneginf", "isposinf(special), isneginf(special)", "isposinf(v, vmask)")
 row("iscomplex isreal", "iscomplex(special), isreal(special)", "iscomplex(s)")
