@@ -1,5 +1,6 @@
 """Small parts from which routines are composed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from . import _core
@@ -20,6 +21,13 @@ def beside(*objects: object) -> Placement:
         if isinstance(x, ndarray) and not x._is_placeless:
             return {"queue": x.queue, "usm_type": x.usm_type}
     return {}
+
+
+def is_single(given: object) -> bool:
+    """Whether an argument is one thing rather than several. A 0-d array is one."""
+    return (
+        isinstance(given, str) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0
+    )
 
 
 def along(axis: int, subscript: Any) -> tuple[Any, ...]:

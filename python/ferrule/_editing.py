@@ -2,12 +2,12 @@
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from ._composing import along, as_elements_of, beside, choose_where
+from ._composing import along, as_elements_of, beside, choose_where, is_single
 from ._conversion import as_array, as_index, asarray
 from ._core import ndarray
 from ._creation import arange, empty, ones, zeros
@@ -110,8 +110,7 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
 
 def as_shape(shape: Shape) -> tuple[int, ...]:
     """An integer, or several, as a shape."""
-    is_single = not isinstance(shape, Iterable) or getattr(shape, "ndim", 1) == 0
-    extents: Any = [shape] if is_single else shape
+    extents: Any = [shape] if is_single(shape) else shape
     result = tuple(map(operator.index, extents))
     if any(extent < 0 for extent in result):
         raise ValueError(f"the shape {result} has a negative extent")

@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from ._composing import beside, one_or_all
+from ._composing import beside, is_single, one_or_all
 from ._conversion import as_array, as_arrays, asarray
 from ._core import ndarray
 from ._creation import zeros_like
@@ -51,7 +51,8 @@ def apply_over_axes(
 ) -> ndarray:
     """Call `func(x, axis)` for each axis in turn, putting back an axis that it drops."""
     x = as_array(a)
-    for given in axes if isinstance(axes, Iterable) else [axes]:
+    listed: Any = [axes] if is_single(axes) else axes
+    for given in listed:
         axis = normalize_axis_index(given, x.ndim)
         result = func(x, axis)
         if result.ndim not in (x.ndim, x.ndim - 1):

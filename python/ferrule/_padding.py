@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from ._composing import along, as_elements_of, beside
+from ._composing import along, as_elements_of, beside, is_single
 from ._conversion import as_array, asarray
 from ._core import ndarray
 from ._creation import linspace
@@ -27,8 +27,8 @@ def _pairs(given: Any, rank: int) -> list[Pair]:
     """One number, one pair, or either for each axis, as a pair for each axis."""
     if getattr(given, "ndim", 0) > 0:
         given = given.tolist()
-    rows = given if isinstance(given, list | tuple) else [given]
-    if not all(isinstance(row, list | tuple) for row in rows):
+    rows = [given] if is_single(given) else given
+    if any(map(is_single, rows)):
         rows = [rows]
     if len(rows) not in (1, rank) or any(len(row) not in (1, 2) for row in rows):
         raise ValueError(f"pad: cannot read {given} as a pair for each of {rank} axes")

@@ -1,8 +1,10 @@
 """Products of vectors, matrices and tensors."""
 
-from typing import SupportsIndex
+import operator
+from typing import Any
 
 from . import _core
+from ._composing import is_single
 from ._conversion import as_arrays, deliver
 from ._core import ndarray
 from ._type_rules import astype
@@ -53,9 +55,10 @@ def vecdot(
 def tensordot(a: ArrayLike, b: ArrayLike, axes: int | tuple[Shape, Shape] = 2) -> ndarray:
     """Sum products over pairs of axes: those listed, or the last n of `a` and first of `b`."""
     a, b = as_arrays(a, b)
-    if not isinstance(axes, tuple | list) and isinstance(axes, SupportsIndex):
-        if axes < 0:
-            raise ValueError(f"tensordot: the number of axes cannot be {axes}")
-        axes = range(-axes, 0), range(axes)
-    axes_of_a, axes_of_b = axes
+    pair: Any = axes
+    if is_single(axes):
+        if (count := operator.index(pair)) < 0:
+            raise ValueError(f"tensordot: the number of axes cannot be {count}")
+        pair = range(-count, 0), range(count)
+    axes_of_a, axes_of_b = pair
     return _core.tensordot(a, b, axes_of_a, axes_of_b)

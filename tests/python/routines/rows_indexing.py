@@ -217,6 +217,7 @@ row(
     "apply_over_axes",
     "apply_over_axes(max, t, [0, 2])",
     "apply_over_axes(flip, m, -1)",
+    "apply_over_axes(flip, m, int64(1))",
     "apply_over_axes(lambda x, axis: x.ravel(), t, 0)",
     dtypes=REALS,
 )

@@ -52,7 +52,10 @@ product(
     "linalg.outer(m, v)",
 )
 product(
-    "tensordot linalg.tensordot", "tensordot(m, n)", "linalg.tensordot(t, t, axes=([0, 2], [0, 2]))"
+    "tensordot linalg.tensordot",
+    "tensordot(m, n)",
+    "tensordot(m, n, array([1, 1])), tensordot(m, n, int64(2))",
+    "linalg.tensordot(t, t, axes=([0, 2], [0, 2]))",
 )
 if hasattr(np, "matvec"):  # since NumPy 2.2
     product("matvec", "matvec(m, row)", "matvec(m, n)", "matvec(stack, col)", "matvec(v, w)")

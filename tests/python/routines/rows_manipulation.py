@@ -182,6 +182,7 @@ row(
     "pad(m, [[1], [2]], 'constant', constant_values=s)",
     "pad(m, {-1: (1, 2)})",
     "pad(m, 0)",
+    "pad(m, [array([1, 0]), array([2, 3])])",
     "pad(s, 1)",
     "pad(m, array([1, 2]), 'empty').shape",
     "pad(m, (1, 3), mode='edge')",
