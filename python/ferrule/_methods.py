@@ -130,6 +130,11 @@ def bit_count(x: ndarray, /) -> int:
     return operator.index(x).bit_count()
 
 
+def hex(x: ndarray, /) -> str:
+    """A 0-d array in the exact notation that `float.fromhex` reads."""
+    return float(x).hex()
+
+
 def is_integer(x: ndarray, /) -> bool:
     """Whether a 0-d array is a whole number."""
     return float(x).is_integer()
@@ -185,6 +190,7 @@ _ARRAY_MEMBERS: dict[str, Any] = {
             view,
             as_integer_ratio,
             bit_count,
+            hex,
             is_integer,
         )
     },

@@ -14,7 +14,7 @@ __all__ = ["argsort", "searchsorted", "sort"]
 def _check_options(kind: str | None, order: object, stable: bool | None) -> None:
     if order is not None:
         raise ValueError("there are no fields to sort by, so order must be None")
-    if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
+    if kind is not None and str(kind)[:1].lower() not in ("q", "m", "h", "s"):  # as NumPy reads it
         raise ValueError(f"there is no kind of sort called {kind!r}")
     if kind is not None and stable is not None:
         raise ValueError("give kind or stable, but not both")

@@ -37,6 +37,7 @@ row(
     dtypes=FLOATS,
     timed=False,
 )
+row("ndarray.hex", "s[()].hex(), (s / 0).hex()", dtypes=("float64",), timed=False)
 row("ndarray.bit_count", "s[()].bit_count()", dtypes=INTEGERS, timed=False)
 row("ndarray.tolist", "m.tolist()", "s.tolist()", timed=False)
 row("ndarray.tobytes", "m.tobytes()", "m.tobytes('F')")

@@ -1,6 +1,12 @@
 from .table import ALL, INTEGERS, row
 
-row("sort", "sort(v)", "sort(mnan, 0), sort(m, None, stable=True)", "sort(v, kind='best')")
+row(
+    "sort",
+    "sort(v)",
+    "sort(mnan, 0), sort(m, None, stable=True)",
+    "sort(v, kind='best')",
+    "sort(v, kind='merge')",
+)
 row("ndarray.sort", "m.sort()", "mnan.sort(0)")
 row("argsort", "argsort(v, stable=True)", "argsort(mnan.real, 0, 'stable')")
 row("searchsorted", "searchsorted(rising, v)", "searchsorted(v, m, 'right', argsort(v))")
