@@ -106,10 +106,6 @@ static void print_load(fr_emitter *e, fr_ir_id id)
     const fr_ir_instruction *load = fr_emitted(e, id);
     const char *dtype = fr_emit_dtype(e, id);
     fr_phrase element = fr_emit_element(e, id, copy_lane(e));
-    if (load->operands[2] != FR_IR_NONE && !is_scalar(e) && !is_masked(e))
-        fr_emit_each(e, e->copies, "lane_prefetch(&%s, %s, %s, sizeof *m%d)", element.text,
-                     fr_emit_operand(e, id, 2).text, fr_emit_operand(e, id, 1).text,
-                     (int)load->immediate);
     if (reaches_one_element(e, load))
         fr_emit_value(e, id, "lane_splat_%s(%s)", dtype, element.text);
     else if (is_adjacent(e, load))
@@ -117,6 +113,28 @@ static void print_load(fr_emitter *e, fr_ir_id id)
     else
         fr_emit_value(e, id, "lane_load_strided_%s(&%s, %s, %s)", dtype, element.text,
                       fr_emit_operand(e, id, 1).text, active(e).text);
+}
+
+static void print_prefetch(fr_emitter *e, fr_ir_id id)
+{
+    if (is_scalar(e) || is_masked(e))
+        return;
+    fr_ir_id stride = fr_emitted(e, id)->operands[1];
+    int64_t step = fr_ir_is_fixed(e->ir, stride) ? fr_emitted(e, stride)->immediate : 0;
+    int memory = (int)fr_emitted(e, id)->immediate;
+    fr_emit_each(e, e->copies, "lane_prefetch(m%d, %s + %s * %s, %d, sizeof *m%d)", memory,
+                 fr_emit_operand(e, id, 0).text, fr_emit_operand(e, id, 1).text, copy_lane(e),
+                 step >= 1 && step <= FR_WIDEST_ROW ? (int)step * e->lane_count : 1, memory);
+}
+
+static void print_transpose(fr_emitter *e, fr_ir_id id)
+{
+    const fr_ir_instruction *transpose = fr_emitted(e, id);
+    fr_ir_id more = transpose->operands[2];
+    fr_emit_line(e, "TRANSPOSE(m%d, %s, m%d + %s, %s, %s, %s);", transpose->op,
+                 fr_emit_operand(e, more, 2).text, (int)transpose->immediate,
+                 fr_emit_operand(e, id, 0).text, fr_emit_operand(e, id, 1).text,
+                 fr_emit_operand(e, more, 0).text, fr_emit_operand(e, more, 1).text);
 }
 
 static void print_gather(fr_emitter *e, fr_ir_id id)
@@ -475,6 +493,8 @@ const fr_machine fr_vector_machine = {
                  [FR_IR_STORE] = print_store,
                  [FR_IR_KEEP] = print_store,
                  [FR_IR_RECALL] = print_load,
+                 [FR_IR_PREFETCH] = print_prefetch,
+                 [FR_IR_TRANSPOSE] = print_transpose,
                  [FR_IR_ASSIGN] = print_assign,
                  [FR_IR_ACCUMULATOR] = print_accumulator,
                  [FR_IR_ACCUMULATE] = print_accumulate,

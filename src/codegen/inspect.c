@@ -1,9 +1,9 @@
 #include "codegen/inspect.h"
 
 #include "core/arithmetic.h"
+#include "host/isa.h"
 
 enum {
-    CACHE_LINE = 64,
     MOST_ITEM_LANES = 8
 };
 
@@ -46,7 +46,7 @@ size_t fr_ir_scratch_before(const fr_ir *ir, int memory)
         if (ir->memories[m].space == FR_IR_PRIVATE)
             size *= (int64_t)local[0] * local[1] * fr_divide_up(local[2], MOST_ITEM_LANES) *
                     MOST_ITEM_LANES;
-        lines += fr_divide_up(ir->memories[m].length * size, CACHE_LINE);
+        lines += fr_divide_up(ir->memories[m].length * size, FR_CACHE_LINE);
     }
-    return (size_t)lines * CACHE_LINE;
+    return (size_t)lines * FR_CACHE_LINE;
 }

@@ -37,20 +37,25 @@ typedef enum fr_ir_code {
     FR_IR_CONSTANT, /* the element in `literal` */
     FR_IR_ARGUMENT, /* the element whose bytes start at words[n] */
     FR_IR_POSITION, /* the int64 value a + b * lane; without b, just a */
-    FR_IR_MORE,     /* no value: it holds operands for the APPLY that it stands just before */
+    FR_IR_MORE,     /* no value: it holds operands for an APPLY or TRANSPOSE after it */
     FR_IR_APPLY,    /* op(a, b, c), computing in the dtype of its last operand. With more than three
                      * operands, c is a MORE, whose a, b and c go on in the same way. */
     FR_IR_CAST,     /* a, converted as astype does */
 
     /* Memory n is addressed in elements. `lane` is the LANES region's counter. Inactive lanes touch
      * no memory. Without b, the access is to element a alone and is not varying. */
-    FR_IR_LOAD,   /* memory[a + b * lane]; with c and a constant b, asks for the memory c further on
-                   */
-    FR_IR_GATHER, /* memory[a + b], for a varying int64 value b */
-    FR_IR_STORE,  /* memory[a + b * lane] = c */
-    FR_IR_KEEP,   /* row memory[lane] = a */
-    FR_IR_RECALL, /* row memory[lane], kept by an earlier LANES region */
+    FR_IR_LOAD,    /* memory[a + b * lane] */
+    FR_IR_GATHER,  /* memory[a + b], for a varying int64 value b */
+    FR_IR_STORE,   /* memory[a + b * lane] = c */
+    FR_IR_KEEP,    /* row memory[lane] = a */
+    FR_IR_RECALL,  /* row memory[lane], kept by an earlier LANES region */
     FR_IR_BARRIER, /* the team's stores to local memory become visible; only outside all regions */
+
+    /* Only on the CPU. */
+    FR_IR_PREFETCH,  /* asks for memory[a + b * lane], which need not exist. Unless b is a constant
+                      * that a vector can move whole, only for the first lane of each vector. */
+    FR_IR_TRANSPOSE, /* local memory number `op` [j * pitch + i] = memory[a + b * i + j], for i and
+                      * j below the first two operands of the MORE c. Its third is the pitch. */
 
     FR_IR_VARIABLE, /* a value that starts as a, and that ASSIGN changes */
     FR_IR_ASSIGN,   /* the variable a = b, in the active lanes */

@@ -26,6 +26,8 @@ static const char *const code_names[FR_IR_CODE_COUNT] = {
     [FR_IR_KEEP] = "keep",
     [FR_IR_RECALL] = "recall",
     [FR_IR_BARRIER] = "barrier",
+    [FR_IR_PREFETCH] = "prefetch",
+    [FR_IR_TRANSPOSE] = "transpose",
     [FR_IR_VARIABLE] = "variable",
     [FR_IR_ASSIGN] = "assign",
     [FR_IR_ACCUMULATOR] = "accumulator",
@@ -62,7 +64,9 @@ static void print_instruction(fr_text *text, const fr_ir_instruction *instructio
         if (instruction->operands[k] != FR_IR_NONE)
             fr_text_print(text, " %%%d", instruction->operands[k]);
 
-    if (code >= FR_IR_LOAD && code <= FR_IR_RECALL)
+    if (code == FR_IR_TRANSPOSE)
+        fr_text_print(text, " m%" PRId64 " to m%d", instruction->immediate, instruction->op);
+    else if ((code >= FR_IR_LOAD && code <= FR_IR_RECALL) || code == FR_IR_PREFETCH)
         fr_text_print(text, " m%" PRId64, instruction->immediate);
     else if (code == FR_IR_CONSTANT || code == FR_IR_ACCUMULATOR)
         fr_text_print(text, " %#" PRIx64 ":%#" PRIx64, (uint64_t)instruction->literal.words[0],

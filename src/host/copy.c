@@ -1,6 +1,7 @@
 #include <string.h>
 
-#include "host/loops.h"
+#include "host/isa.h"
+#include "host/loop_table.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -63,5 +64,23 @@ void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from
         break;
     default:
         copy_each(to, to_stride, from, from_stride, (int64_t)size, count);
+    }
+}
+
+void fr_transpose(void *to, int64_t to_pitch, const void *from, int64_t pitch, int64_t rows,
+                  int64_t columns, size_t size)
+{
+    fr_transposer in_vectors = fr_transposer_of(size);
+    if (in_vectors) {
+        in_vectors(to, to_pitch, from, pitch, rows, columns);
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        const char *source = (const char *)from + row * pitch;
+        for (int64_t line = 0; line < columns * (int64_t)size && row + FR_ROWS_AHEAD < rows;
+             line += FR_CACHE_LINE)
+            fr_prefetch_beyond(source, FR_ROWS_AHEAD * pitch + line);
+        fr_copy_strided((char *)to + row * (int64_t)size, to_pitch / (int64_t)size, source, 1, size,
+                        columns);
     }
 }

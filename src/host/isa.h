@@ -4,6 +4,12 @@
 
 #include "ferrule/types.h"
 
+/* In bytes, on most processors. Only speed depends on them. */
+enum {
+    FR_CACHE_LINE = 64,
+    FR_PAGE = 4096
+};
+
 typedef struct fr_instruction_set {
     const char *name; /* "baseline", "avx2" or "avx512" */
     int vector_bytes;

@@ -6,6 +6,7 @@
 #include "core/arithmetic.h"
 #include "core/user_op.h"
 #include "host/isa.h"
+#include "host/lanes/math_table.h"
 #include "host/loop_table.h"
 #include "host/vector_math.h"
 
@@ -36,6 +37,7 @@ static void install(void)
     for (int width = 0; width < FR_COUNT_OF(installers[set].widths); width++)
         installers[set].widths[width](&table);
     fr_install_vector_library();
+    fr_math_functions.transpose = fr_transpose;
 
     /* A copy keeps every bit, which a trip through float32 would not. */
     table.casts[FR_FLOAT16][FR_FLOAT16] = table.casts[FR_UINT16][FR_UINT16];
@@ -74,6 +76,11 @@ fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype)
 fr_packer fr_packer_of(size_t size)
 {
     return size < FR_COUNT_OF(table.packers) ? loops()->packers[size] : NULL;
+}
+
+fr_transposer fr_transposer_of(size_t size)
+{
+    return size < FR_COUNT_OF(table.transposers) ? loops()->transposers[size] : NULL;
 }
 
 const void *fr_math_table(void)

@@ -41,6 +41,17 @@ typedef int64_t (*fr_packer)(void *to, const void *from, int64_t stride, int64_t
 /* The one for elements of `size` bytes; NULL if there is none. */
 fr_packer fr_packer_of(size_t size);
 
+/* Transpose `rows` rows of `columns` elements, through vectors. Pitches are in bytes. */
+typedef void (*fr_transposer)(void *to, int64_t to_pitch, const void *from, int64_t pitch,
+                              int64_t rows, int64_t columns);
+
+/* The one for elements of `size` bytes; NULL if there is none. */
+fr_transposer fr_transposer_of(size_t size);
+
+/* Likewise, for elements of any size that divides the pitches. */
+void fr_transpose(void *to, int64_t to_pitch, const void *from, int64_t pitch, int64_t rows,
+                  int64_t columns, size_t size);
+
 /* Copy `count` elements of `size` bytes each. Strides are in elements, and may be 0 or negative. */
 void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from_stride,
                      size_t size, int64_t count);

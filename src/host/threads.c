@@ -8,6 +8,7 @@
 #include "core/futex.h"
 #include "core/settings.h"
 #include "host/cgroup.h"
+#include "host/isa.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -16,7 +17,6 @@
 #include <string.h>
 
 enum {
-    CACHE_LINE = 64,
     CHUNKS_PER_SHARE = 16,
     WORK_PER_WORKER = 1 << 16, /* a few microseconds: several times the cost of handing it over */
     SPIN_NANOSECONDS = 200 * 1000,
@@ -32,9 +32,9 @@ enum {
 };
 
 typedef struct worker {
-    alignas(CACHE_LINE) atomic_uint state;
+    alignas(FR_CACHE_LINE) atomic_uint state;
     atomic_int sleepers; /* on `state`: the worker while it is IDLE, the caller while WORKING */
-    alignas(CACHE_LINE) _Atomic int64_t next_task;
+    alignas(FR_CACHE_LINE) _Atomic int64_t next_task;
     int64_t end_task;
 } worker;
 

@@ -74,15 +74,14 @@ static fr_loop_region open_stretch(fr_lowering *state, fr_ir_code code, fr_stret
     return fr_open_loop(state, code, stretch.variable, range.begin, range.end, immediate);
 }
 
-static void fill_tiles(fr_lowering *state, fr_span rows, fr_span lanes)
+/* A team reads along the rows, and meets at a barrier. */
+static void fill_tiles_as_team(fr_lowering *state)
 {
     const fr_schedule *schedule = &state->schedule;
     const fr_term_list *staged = &schedule->staged;
     int first_tile = (int)state->builder.memories.count;
-    state->first_row = rows.begin;
-    state->first_lane = lanes.begin;
-    fr_loop_region outer = open_stretch(state, FR_IR_LOOP, schedule->lanes, lanes);
-    fr_loop_region inner = open_stretch(state, FR_IR_LANES, schedule->rows, rows);
+    fr_loop_region outer = open_stretch(state, FR_IR_LOOP, schedule->lanes, state->tile_lanes);
+    fr_loop_region inner = open_stretch(state, FR_IR_LANES, schedule->rows, state->tile_rows);
     for (int i = 0; i < staged->count; i++)
         fr_lower_staging(state, staged->items[i],
                          fr_add_memory(state, FR_IR_LOCAL, staged->items[i]->dtype,
@@ -92,6 +91,20 @@ static void fill_tiles(fr_lowering *state, fr_span rows, fr_span lanes)
     fr_build(&state->builder, FR_IR_BARRIER, 0, FR_OPERANDS(FR_IR_NONE), 0);
     for (int i = 0; i < staged->count; i++)
         state->terms[staged->items[i]->number].tile = first_tile + i;
+}
+
+static void fill_tiles(fr_lowering *state, fr_span rows, fr_span lanes)
+{
+    const fr_term_list *staged = &state->schedule.staged;
+    state->tile_rows = rows;
+    state->tile_lanes = lanes;
+    if (state->draft->target->has_teams) {
+        fill_tiles_as_team(state);
+        return;
+    }
+    for (int i = 0; i < staged->count; i++)
+        state->terms[staged->items[i]->number].tile =
+            fr_lower_transposition(state, staged->items[i]);
 }
 
 static void lower_map(fr_lowering *state, fr_span rows, fr_span lanes)

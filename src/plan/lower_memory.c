@@ -1,11 +1,10 @@
 /* Lowering loads and stores. */
 #include "core/arithmetic.h"
+#include "host/isa.h"
 #include "host/loops.h"
 #include "plan/lowering.h"
 
 enum {
-    CACHE_LINE = 64,
-    PAGE = 4096,
     TILE_ROWS_AHEAD = 4,
     PREFETCHED_BYTES = 1 << 22,
     NEAR = 16,                /* elements: accesses this close share a buffer */
@@ -147,8 +146,9 @@ static address address_in_buffer(fr_lowering *state, const fr_term *access)
     return at;
 }
 
-/* A tile holds a run of rows for each lane, with one more element to spread it over the banks. */
-static address address_in_tile(fr_lowering *state)
+/* A team's tile holds a run of rows for each lane, with one more element to spread it over the
+ * banks. */
+static address address_in_team_tile(fr_lowering *state)
 {
     fr_builder *builder = &state->builder;
     const fr_schedule *schedule = &state->schedule;
@@ -157,11 +157,42 @@ static address address_in_tile(fr_lowering *state)
     fr_ir_id zero = fr_build_constant(builder, 0);
     fr_ir_id row = is_filling ? zero : state->counter[schedule->rows.variable];
     fr_ir_id lane = is_filling ? state->counter[schedule->lanes.variable] : zero;
-    row = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, row, state->first_row);
-    lane = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, lane, state->first_lane);
+    row = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, row, state->tile_rows.begin);
+    lane = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, lane, state->tile_lanes.begin);
     fr_ir_id start = fr_build_index(builder, FR_IR_INDEX_MULTIPLY, lane, pitch);
     return (address){fr_build_index(builder, FR_IR_INDEX_ADD, start, row),
                      is_filling ? fr_build_constant(builder, 1) : pitch, FR_IR_NONE};
+}
+
+/* The CPU's holds a run of lanes for each row, with one more line to spread it over the cache. */
+static int64_t pitch_of_tile(const fr_lowering *state, const fr_term *access)
+{
+    return state->schedule.lanes.span + FR_CACHE_LINE / (int64_t)fr_dtype_size(access->dtype);
+}
+
+/* The row that comes first in memory, and so in the CPU's tile. */
+static fr_ir_id leading_row(fr_lowering *state, const fr_term *access)
+{
+    fr_builder *builder = &state->builder;
+    if (access->index.steps[state->schedule.rows.variable] > 0)
+        return state->tile_rows.begin;
+    return fr_build_index(builder, FR_IR_INDEX_SUBTRACT, state->tile_rows.end,
+                          fr_build_constant(builder, 1));
+}
+
+static address address_in_tile(fr_lowering *state, const fr_term *access)
+{
+    if (state->draft->target->has_teams)
+        return address_in_team_tile(state);
+    fr_builder *builder = &state->builder;
+    int rows = state->schedule.rows.variable;
+    fr_ir_id row = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, state->counter[rows],
+                                  leading_row(state, access));
+    fr_ir_id pitch =
+        fr_build_constant(builder, access->index.steps[rows] * pitch_of_tile(state, access));
+    fr_ir_id start = fr_build_index(builder, FR_IR_INDEX_MULTIPLY, row, pitch);
+    return (address){fr_build_index(builder, FR_IR_INDEX_SUBTRACT, start, state->tile_lanes.begin),
+                     fr_build_constant(builder, 1), FR_IR_NONE};
 }
 
 static unsigned alignment_flag(const fr_lowering *state, const fr_term *access)
@@ -209,28 +240,56 @@ static bool looks_ahead(const fr_lowering *state, const fr_term *access)
     return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES;
 }
 
+static void prefetch(fr_lowering *state, const fr_term *access, address at, int64_t ahead)
+{
+    fr_builder *builder = &state->builder;
+    at.base = fr_build_index(builder, FR_IR_INDEX_ADD, at.base, fr_build_stride(builder, ahead));
+    fr_build(builder, FR_IR_PREFETCH, access->dtype, FR_OPERANDS(at.base, at.stride),
+             state->terms[access->number].memory);
+}
+
 /* The processor's own prefetching stops at each page, and falls behind a kernel with much to do. A
- * tile leaves each row after a short run, so there it is later rows that are needed. */
+ * tile leaves each row after a short run, so there it is later rows that are needed. A later pass
+ * over a row leaves memory idle, which may as well bring the next. */
 static int64_t elements_ahead(const fr_lowering *state, const fr_term *access)
 {
     const fr_schedule *schedule = &state->schedule;
-    if (schedule->staged.count == 0)
-        return PAGE / (int64_t)fr_dtype_size(access->dtype);
-    bool is_filling = state->lanes == schedule->rows.variable;
-    return TILE_ROWS_AHEAD *
-           access->index.steps[is_filling ? schedule->lanes.variable : schedule->rows.variable];
+    if (schedule->staged.count > 0)
+        return TILE_ROWS_AHEAD * access->index.steps[schedule->rows.variable];
+    const fr_variable *along = &state->fusion->variables[state->lanes];
+    int64_t row = along->chunk ? along->chunk : along->extent;
+    return fr_larger(FR_PAGE / (int64_t)fr_dtype_size(access->dtype),
+                     state->terms[access->number].was_loaded ? row : 0);
 }
 
 static fr_ir_id load_from_buffer(fr_lowering *state, const fr_term *access)
 {
+    fr_lowered *lowered = &state->terms[access->number];
+    address at = address_in_buffer(state, access);
+    if (looks_ahead(state, access))
+        prefetch(state, access, at, elements_ahead(state, access));
+    lowered->was_loaded = true;
+    return load(&state->builder, lowered->memory, at, alignment_flag(state, access));
+}
+
+/* Memory is quickest when reads and writes overlap, so a square tile asks for the next while it is
+ * used. Rows and lanes change places for that, so as to go through it in the order of memory. */
+static void prefetch_next_tile(fr_lowering *state, const fr_term *access)
+{
     fr_builder *builder = &state->builder;
-    fr_ir_id ahead = looks_ahead(state, access)
-                         ? fr_build_stride(builder, elements_ahead(state, access))
-                         : FR_IR_NONE;
-    fr_ir_id id = load(builder, state->terms[access->number].memory,
-                       address_in_buffer(state, access), alignment_flag(state, access));
-    fr_built(builder, id)->operands[2] = ahead;
-    return id;
+    fr_stretch rows = state->schedule.rows, lanes = state->schedule.lanes;
+    if (state->draft->target->has_teams || rows.span != lanes.span ||
+        bytes_reached(access) < PREFETCHED_BYTES)
+        return;
+    const int64_t *steps = access->index.steps;
+    fr_ir_id row = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, state->counter[rows.variable],
+                                  state->tile_rows.begin);
+    fr_ir_id start =
+        add_product(builder, state->terms[access->number].corner, row, steps[lanes.variable]);
+    address at = {fr_build_index(builder, FR_IR_INDEX_SUBTRACT, start, state->tile_lanes.begin),
+                  fr_build_constant(builder, 1), FR_IR_NONE};
+    fr_stretch next = state->fusion->variables[lanes.variable].extent > lanes.span ? lanes : rows;
+    prefetch(state, access, at, next.span * steps[next.variable]);
 }
 
 fr_ir_id fr_lower_indexed(fr_lowering *state, const fr_term *term)
@@ -240,8 +299,10 @@ fr_ir_id fr_lower_indexed(fr_lowering *state, const fr_term *term)
     if (term->kind == FR_TERM_PRODUCT)
         return load(builder, 0,
                     (address){state->row_in_tile, fr_build_constant(builder, 1), FR_IR_NONE}, 0);
-    if (lowered->tile != FR_NO_MEMORY)
-        return load(builder, lowered->tile, address_in_tile(state), 0);
+    if (lowered->tile != FR_NO_MEMORY) {
+        prefetch_next_tile(state, term);
+        return load(builder, lowered->tile, address_in_tile(state, term), 0);
+    }
     if (term->kind == FR_TERM_LOAD)
         return load_from_buffer(state, term);
 
@@ -290,11 +351,11 @@ static bool is_worth_streaming(const fr_lowering *state, const fr_term *access)
     if (schedule->staged.count > 0)
         run = fr_smaller(run, schedule->lanes.span);
     bool fills_lines =
-        access->index.offset * size % CACHE_LINE == 0 && run * size % CACHE_LINE == 0;
+        access->index.offset * size % FR_CACHE_LINE == 0 && run * size % FR_CACHE_LINE == 0;
     FR_EACH_VARIABLE (v, access->index.uses)
-        fills_lines &= v == state->lanes || access->index.steps[v] * size % CACHE_LINE == 0;
+        fills_lines &= v == state->lanes || access->index.steps[v] * size % FR_CACHE_LINE == 0;
     /* A cache line that is only partly streamed, at the end of a run, is slow. */
-    return bytes_reached(access) >= STREAMING_BYTES && (fills_lines || run * size >= PAGE);
+    return bytes_reached(access) >= STREAMING_BYTES && (fills_lines || run * size >= FR_PAGE);
 }
 
 static bool are_rows_worth_streaming(const fr_lowering *state, const fr_term *access)
@@ -302,7 +363,8 @@ static bool are_rows_worth_streaming(const fr_lowering *state, const fr_term *ac
     const fr_node *node = access->value->node;
     int64_t rows = state->fusion->variables[state->lanes].extent;
     int64_t run = rows * access->index.steps[state->lanes] * (int64_t)fr_dtype_size(access->dtype);
-    return !access->is_in_place && !node->updates && node->bytes >= STREAMING_BYTES && run >= PAGE;
+    return !access->is_in_place && !node->updates && node->bytes >= STREAMING_BYTES &&
+           run >= FR_PAGE;
 }
 
 void fr_lower_store(fr_lowering *state, const fr_term *access)
@@ -319,5 +381,28 @@ void fr_lower_store(fr_lowering *state, const fr_term *access)
 void fr_lower_staging(fr_lowering *state, const fr_term *access, int tile)
 {
     fr_ir_id element = fr_lower_indexed(state, access);
-    store(&state->builder, tile, address_in_tile(state), element, 0);
+    store(&state->builder, tile, address_in_team_tile(state), element, 0);
+}
+
+int fr_lower_transposition(fr_lowering *state, const fr_term *access)
+{
+    fr_builder *builder = &state->builder;
+    const fr_schedule *schedule = &state->schedule;
+    fr_span rows = state->tile_rows, lanes = state->tile_lanes;
+    int64_t pitch = pitch_of_tile(state, access);
+    int tile = fr_add_memory(state, FR_IR_LOCAL, access->dtype, schedule->rows.span * pitch);
+
+    state->counter[schedule->rows.variable] = leading_row(state, access);
+    state->counter[schedule->lanes.variable] = lanes.begin;
+    fr_ir_id corner = state->terms[access->number].corner = address_in_buffer(state, access).base;
+    fr_ir_id stride = fr_build_stride(builder, access->index.steps[schedule->lanes.variable]);
+    fr_ir_id lane_count = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, lanes.end, lanes.begin);
+    fr_ir_id row_count = fr_build_index(builder, FR_IR_INDEX_SUBTRACT, rows.end, rows.begin);
+    fr_ir_id more =
+        fr_build(builder, FR_IR_MORE, 0,
+                 FR_OPERANDS(lane_count, row_count, fr_build_constant(builder, pitch)), 0);
+    fr_ir_id id = fr_build(builder, FR_IR_TRANSPOSE, access->dtype,
+                           FR_OPERANDS(corner, stride, more), state->terms[access->number].memory);
+    fr_built(builder, id)->op = (uint16_t)tile;
+    return tile;
 }

@@ -15,11 +15,17 @@ typedef struct fr_lowered {
     fr_ir_id id; /* FR_IR_NONE while it is out of scope */
     int memory;  /* of a load or store */
     int64_t displacement;
-    int tile;     /* the local memory of a staged load */
-    int row;      /* the row memory that carries it from one pass to the next */
-    bool is_kept; /* there, by now */
+    int tile;        /* the local memory of a staged load */
+    fr_ir_id corner; /* on the CPU, where in its buffer that was copied from */
+    int row;         /* the row memory that carries it from one pass to the next */
+    bool is_kept;    /* there, by now */
     bool is_stored;
+    bool was_loaded; /* by an earlier pass */
 } fr_lowered;
+
+typedef struct fr_span {
+    fr_ir_id begin, end;
+} fr_span;
 
 typedef struct fr_lowering {
     fr_draft *draft;
@@ -36,13 +42,9 @@ typedef struct fr_lowering {
     fr_ir_id counter[FR_MAX_VARIABLES];
     int lanes; /* the variable of the open LANES region */
     const fr_guard *guard;
-    fr_ir_id first_row, first_lane; /* of the tile */
-    fr_ir_id row_in_tile;           /* in an epilogue: where column 0 of this row would be */
+    fr_span tile_rows, tile_lanes;
+    fr_ir_id row_in_tile; /* in an epilogue: where column 0 of this row would be */
 } fr_lowering;
-
-typedef struct fr_span {
-    fr_ir_id begin, end;
-} fr_span;
 
 /* An open loop over a variable. */
 typedef struct fr_loop_region {
@@ -83,5 +85,8 @@ void fr_lower_store(fr_lowering *state, const fr_term *access);
 
 /* Copy an element of a staged load into its tile, with the lanes along the schedule's rows. */
 void fr_lower_staging(fr_lowering *state, const fr_term *access, int tile);
+
+/* On the CPU: copy all of a staged load into a new tile, and return that. */
+int fr_lower_transposition(fr_lowering *state, const fr_term *access);
 
 #endif

@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "core/operation.h"
 #include "gemm/gemm.h"
+#include "host/isa.h"
 #include "plan/cost.h"
 
 enum {
@@ -12,7 +13,8 @@ enum {
     ROW_MEMBER_LANES = 4,    /* part of the order of sums */
     CPU_TASK_WORK = 1 << 16, /* additions */
     CPU_TILE_SIDE = 64,
-    CPU_TILE_BYTES = 1 << 16,
+    CPU_TILE_BYTES = 1 << 17,
+    CPU_SQUARE_BYTES = 256, /* along a side */
     MOST_INNER_TURNS = 64
 };
 
@@ -88,6 +90,21 @@ static int crosswise_variable(const fr_term *term, int lanes)
     return FR_NO_VARIABLE;
 }
 
+/* A small square stays in the first-level cache, but results stream from it only if they fill whole
+ * cache lines. Otherwise the lanes are long enough for a part of a line not to matter. */
+static void size_cpu_tile(const fr_fusion *fusion, fr_schedule *schedule)
+{
+    int64_t size = 0;
+    for (int64_t i = 0; i < schedule->staged.count; i++)
+        size += (int64_t)fr_dtype_size(schedule->staged.items[i]->dtype);
+    size = fr_power_of_two_up(size);
+    int64_t extent = extent_of(fusion, schedule->lanes.variable);
+    bool is_square = extent * size % FR_CACHE_LINE == 0 && size <= (int64_t)sizeof(double);
+    int64_t run = is_square ? CPU_SQUARE_BYTES : FR_PAGE;
+    schedule->lanes.span = fr_smaller(run / size, fr_power_of_two_up(extent));
+    schedule->rows.span = is_square ? schedule->lanes.span : CPU_TILE_SIDE;
+}
+
 /* Take the tile form if some loads run across the lanes. */
 static bool choose_tile(fr_draft *draft, const fr_fusion *fusion, fr_schedule *schedule)
 {
@@ -97,8 +114,7 @@ static bool choose_tile(fr_draft *draft, const fr_fusion *fusion, fr_schedule *s
         (target->has_teams && target->max_team < WARP))
         return false;
     int64_t side = target->has_teams ? WARP : CPU_TILE_SIDE;
-    int64_t budget =
-        target->has_teams ? fr_smaller(target->local_bytes, 48 << 10) : 2 * CPU_TILE_BYTES;
+    int64_t budget = target->has_teams ? fr_smaller(target->local_bytes, 48 << 10) : CPU_TILE_BYTES;
     int64_t bytes = 0;
     for (int64_t i = 0; i < fusion->terms.count; i++) {
         fr_term *term = fusion->terms.items[i];
@@ -115,12 +131,10 @@ static bool choose_tile(fr_draft *draft, const fr_fusion *fusion, fr_schedule *s
         return false;
 
     schedule->form = "tile";
-    schedule->rows.span = schedule->lanes.span = side;
     if (!target->has_teams) {
-        /* As large as the second-level cache allows, since memory is quicker in longer runs. */
-        schedule->rows.span *= bytes <= CPU_TILE_BYTES / 2 ? 4 : 2;
-        schedule->lanes.span *= bytes <= CPU_TILE_BYTES * 3 / 4 ? 2 : 1;
+        size_cpu_tile(fusion, schedule);
     } else {
+        schedule->rows.span = schedule->lanes.span = side;
         int teams = 4;
         while (teams > 1 && (teams * bytes > budget || teams * WARP > target->max_team))
             teams /= 2;

@@ -234,6 +234,37 @@ static void strided_copies_move_just_their_elements(void **state)
     }
 }
 
+static void check_transpose(int size, int rows, int columns, int direction)
+{
+    enum {
+        SIDE = 35,
+        TO_PITCH = SIDE * sizeof(fr_scalar)
+    };
+    static unsigned char from[SIDE * TO_PITCH], to[sizeof from], expected[sizeof from];
+    int pitch = direction * columns * size;
+    unsigned char *packed = from + sizeof from - rows * columns * size;
+    const unsigned char *first = direction > 0 ? packed : packed - (rows - 1) * pitch;
+    for (int i = 0; i < rows * columns * size; i++)
+        packed[i] = (unsigned char)rand();
+    memset(to, UNTOUCHED, sizeof to);
+    memset(expected, UNTOUCHED, sizeof expected);
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < columns; j++)
+            memcpy(expected + j * TO_PITCH + i * size, first + i * pitch + j * size, size);
+    fr_transpose(to, TO_PITCH, first, pitch, rows, columns, size);
+    assert_memory_equal(to, expected, sizeof to);
+}
+
+static void a_transpose_moves_just_its_elements(void **state)
+{
+    (void)state;
+    static const int sides[] = {1, 2, 3, 4, 7, 8, 9, 16, 17, 35};
+    for (int size = 1; size <= 16; size *= 2)
+        for (int i = 0; i < FR_COUNT_OF(sides); i++)
+            for (int j = 0; j < FR_COUNT_OF(sides); j++)
+                check_transpose(size, sides[i], sides[j], j % 2 ? -1 : 1);
+}
+
 static int run_with(const char *isa)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +276,7 @@ static int run_with(const char *isa)
         cmocka_unit_test(folds_keep_their_order),
         cmocka_unit_test(an_identity_changes_nothing),
         cmocka_unit_test(strided_copies_move_just_their_elements),
+        cmocka_unit_test(a_transpose_moves_just_its_elements),
     };
     return cmocka_run_group_tests_name(isa, tests, map_buffers, NULL);
 }

@@ -4,7 +4,7 @@ import signal
 import pytest
 
 import ferrule as fr
-from ferrule._settings import settings
+from ferrule._settings import NATIVE_ALWAYS, NATIVE_OFF, settings
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it once, as it is imported
 
@@ -50,6 +50,13 @@ def lazy():
 def either_path(request):
     """The CPU runs small operations at their call; test that path, and the planner's."""
     with settings(**({"immediate_size": 0} if request.param == "lazy" else {})):
+        yield
+
+
+@pytest.fixture(params=[NATIVE_OFF, NATIVE_ALWAYS], ids=["interpreted", "compiled"])
+def tier(request):
+    """The CPU, with each of its two ways to run a kernel."""
+    with fr.default_device("cpu"), settings(native=request.param):
         yield
 
 

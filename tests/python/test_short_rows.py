@@ -5,13 +5,6 @@ import pytest
 from support import same, sample
 
 import ferrule as fr
-from ferrule._settings import NATIVE_ALWAYS, NATIVE_OFF, settings
-
-
-@pytest.fixture(params=[NATIVE_OFF, NATIVE_ALWAYS], ids=["interpreted", "compiled"])
-def tier(request):
-    with fr.default_device("cpu"), settings(native=request.param):
-        yield
 
 
 def shuffle_columns(xp, x, keep):

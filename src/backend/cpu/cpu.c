@@ -17,7 +17,6 @@
 #include "host/threads.h"
 
 enum {
-    PAGE = 4096,
     IDLE_URGENCY = 8,
     SLICE_WORK = 1 << 29, /* for each worker: about 50 ms */
     LEAST_SLICE_TASKS = 8,
@@ -132,7 +131,7 @@ char *fr_cpu_launch_memory(size_t bytes)
     static size_t capacity;
     if (bytes > capacity) {
         free(memory);
-        memory = aligned_alloc(PAGE, bytes);
+        memory = aligned_alloc(FR_PAGE, bytes);
         capacity = memory ? bytes : 0;
     }
     return memory;
@@ -141,7 +140,7 @@ char *fr_cpu_launch_memory(size_t bytes)
 /* Whole pages, so that one worker's prefetches do not take lines from another. */
 static size_t in_pages(size_t bytes)
 {
-    return (bytes + PAGE - 1) / PAGE * PAGE;
+    return (bytes + FR_PAGE - 1) / FR_PAGE * FR_PAGE;
 }
 
 fr_status fr_cpu_code_for(void *handle, int64_t work, fr_cpu_code *code, fr_error *error)

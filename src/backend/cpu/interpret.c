@@ -114,6 +114,14 @@ static void gather(machine m, const fr_step *step, block lanes)
     }
 }
 
+static void transpose(machine m, const fr_step *step)
+{
+    const fr_step *more = step + 1;
+    fr_transpose(m.slots[step->operands[2]].data, index_of(m, more, 2) * step->size,
+                 address_of(m, step, 0), index_of(m, step, 1) * step->size, index_of(m, more, 0),
+                 index_of(m, more, 1), step->size);
+}
+
 static void count_positions(machine m, const fr_step *step, block lanes)
 {
     int64_t stride = index_of(m, step, 1), start = index_of(m, step, 0) + stride * lanes.lane;
@@ -245,6 +253,10 @@ void fr_program_run(const fr_program *program, char *const *buffers, const int64
             break;
         case FR_STEP_GATHER:
             gather(m, step, lanes_of(step, active));
+            break;
+        case FR_STEP_TRANSPOSE:
+            transpose(m, step);
+            next++;
             break;
 
         case FR_STEP_CLEAR:

@@ -4,10 +4,10 @@
 
 #include "codegen/inspect.h"
 #include "core/arithmetic.h"
+#include "host/isa.h"
 #include "host/loops.h"
 
 enum {
-    CACHE_LINE = 64,
     REGISTER_BUDGET = 20 * 1024, /* of the L1 cache; arrays stream through the rest */
     LARGEST_BLOCK_BYTES = 4096   /* of any one array */
 };
@@ -246,7 +246,8 @@ static void assign_offsets(const fr_ir *ir, int64_t lane_bytes, fr_layout *layou
         } else if (placement->offset >= 0) {
             placement->offset = (int64_t)registers + placement->offset * layout->block;
         } else if (fixed_bytes(ir, id) > 0) {
-            size_t alignment = fixed_bytes(ir, id) >= CACHE_LINE ? CACHE_LINE : sizeof(fr_scalar);
+            size_t alignment =
+                fixed_bytes(ir, id) >= FR_CACHE_LINE ? FR_CACHE_LINE : sizeof(fr_scalar);
             layout->bytes += -layout->bytes % alignment;
             placement->offset = (int64_t)layout->bytes;
             layout->bytes += fixed_bytes(ir, id);
@@ -285,8 +286,8 @@ static int choose_block(const fr_ir *ir, const fr_placement *placements, int64_t
 {
     if (accumulates_repeatedly(ir, placements))
         return FR_FOLD_LANES;
-    int64_t lines = REGISTER_BUDGET / CACHE_LINE / fr_larger(lane_bytes, 1);
-    return (int)fr_smaller(fr_larger(lines, 1) * CACHE_LINE,
+    int64_t lines = REGISTER_BUDGET / FR_CACHE_LINE / fr_larger(lane_bytes, 1);
+    return (int)fr_smaller(fr_larger(lines, 1) * FR_CACHE_LINE,
                            LARGEST_BLOCK_BYTES / widest_memory(ir));
 }
 

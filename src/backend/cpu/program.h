@@ -36,6 +36,7 @@ typedef enum fr_step_kind {
     FR_STEP_LOAD,  /* r is copied from there */
     FR_STEP_STORE, /* c is copied to there */
     FR_STEP_GATHER,
+    FR_STEP_TRANSPOSE, /* to memory number c; the step after it holds the other operands */
 
     FR_STEP_CLEAR,   /* each of the partial results r = the element at `constant` */
     FR_STEP_FOLD,    /* fold a into the partial results r */

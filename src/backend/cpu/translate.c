@@ -126,6 +126,15 @@ static void translate_store(translator *t, fr_ir_id id, fr_ir_id value)
         add_access(t, FR_STEP_STORE, id, value);
 }
 
+static void translate_transpose(translator *t, fr_ir_id id)
+{
+    const fr_ir_instruction *transpose = &t->ir->instructions[id];
+    fr_step *step = add_step(t, FR_STEP_TRANSPOSE, id);
+    step->operands[2] = t->ir->count + FR_SLOT_MEMORIES + transpose->op;
+    step->size = size_of(t, id);
+    add_step(t, FR_STEP_TRANSPOSE, transpose->operands[2]);
+}
+
 static void translate_fold(translator *t, fr_step_kind kind, fr_ir_id id)
 {
     const fr_ir_id *operands = t->ir->instructions[id].operands;
@@ -215,8 +224,12 @@ static void translate_instruction(translator *t, fr_ir_id id)
     case FR_IR_KEEP:
         translate_store(t, id, operands[0]);
         break;
+    case FR_IR_TRANSPOSE:
+        translate_transpose(t, id);
+        break;
     case FR_IR_MORE:
     case FR_IR_BARRIER:
+    case FR_IR_PREFETCH:
         break;
     case FR_IR_VARIABLE:
         add_copy(t, id, fr_ir_varies(t->ir, id), operands[0]);

@@ -16,3 +16,15 @@
 
 /* How many elements lie between `at` and the start of the next cache line. */
 #define TO_ALIGNMENT(at) ((stored_int64)(-(stored_uint64)(at) % 64 / sizeof *(at)))
+
+/* `from` has `rows` rows of `columns` elements. Pitches count elements. */
+#if LANE_COUNT > 1
+#define TRANSPOSE(to, to_pitch, from, pitch, rows, columns)                                        \
+    LANE_MATH_TABLE.transpose(to, (to_pitch) * (stored_int64)sizeof *(to), from,                   \
+                              (pitch) * (stored_int64)sizeof *(to), rows, columns, sizeof *(to))
+#else
+#define TRANSPOSE(to, to_pitch, from, pitch, rows, columns)                                        \
+    for (index_t row = 0; row < (rows); row++)                                                     \
+        for (index_t column = 0; column < (columns); column++)                                     \
+    (to)[column * (to_pitch) + row] = (from)[row * (pitch) + column]
+#endif

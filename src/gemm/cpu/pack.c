@@ -12,9 +12,6 @@ enum {
     TRANSIT_BYTES = (BAND + 1) * LONGEST * LARGEST_ELEMENT
 };
 
-typedef uint32_t four __attribute__((vector_size(16), aligned(1), may_alias));
-typedef uint64_t two __attribute__((vector_size(16), aligned(1), may_alias));
-
 bool fr_is_column_major(const fr_matrix_block *block)
 {
     return block->column_stride != 1 && block->rows > 1 &&
@@ -24,66 +21,6 @@ bool fr_is_column_major(const fr_matrix_block *block)
 int64_t fr_staging_bytes(const fr_format *format, int64_t columns)
 {
     return TRANSIT_BYTES + 3 * BAND * columns * format->sum_size;
-}
-
-/* ---- Transposing ---- */
-
-static inline void transpose_four(char *to, int64_t to_pitch, const char *from, int64_t pitch)
-{
-    four r0 = *(const four *)from, r1 = *(const four *)(from + pitch);
-    four r2 = *(const four *)(from + 2 * pitch), r3 = *(const four *)(from + 3 * pitch);
-    four low01 = {r0[0], r1[0], r0[1], r1[1]}, high01 = {r0[2], r1[2], r0[3], r1[3]};
-    four low23 = {r2[0], r3[0], r2[1], r3[1]}, high23 = {r2[2], r3[2], r2[3], r3[3]};
-    *(two *)to = (two){((two)low01)[0], ((two)low23)[0]};
-    *(two *)(to + to_pitch) = (two){((two)low01)[1], ((two)low23)[1]};
-    *(two *)(to + 2 * to_pitch) = (two){((two)high01)[0], ((two)high23)[0]};
-    *(two *)(to + 3 * to_pitch) = (two){((two)high01)[1], ((two)high23)[1]};
-}
-
-static inline void transpose_two(char *to, int64_t to_pitch, const char *from, int64_t pitch)
-{
-    two r0 = *(const two *)from, r1 = *(const two *)(from + pitch);
-    *(two *)to = (two){r0[0], r1[0]};
-    *(two *)(to + to_pitch) = (two){r0[1], r1[1]};
-}
-
-/* `size` is a constant. `from` has `count` rows of `length` elements. */
-__attribute__((always_inline)) static inline void transpose_sized(char *to, int64_t to_pitch,
-                                                                  const char *from, int64_t pitch,
-                                                                  int64_t count, int64_t length,
-                                                                  int64_t size)
-{
-    int64_t side = size == 4 ? 4 : 2;
-    int64_t whole_count = size == 4 || size == 8 ? count - count % side : 0;
-    int64_t whole_length = length - length % side;
-    for (int64_t i = 0; i < whole_count; i += side)
-        for (int64_t j = 0; j < whole_length; j += side)
-            (size == 4 ? transpose_four : transpose_two)(to + j * to_pitch + i * size, to_pitch,
-                                                         from + i * pitch + j * size, pitch);
-    for (int64_t i = 0; i < count; i++)
-        for (int64_t j = i < whole_count ? whole_length : 0; j < length; j++)
-            memcpy(to + j * to_pitch + i * size, from + i * pitch + j * size, (size_t)size);
-}
-
-static void transpose(char *to, int64_t to_pitch, const char *from, int64_t pitch, int64_t count,
-                      int64_t length, int64_t size)
-{
-    switch (size) {
-    case 1:
-        transpose_sized(to, to_pitch, from, pitch, count, length, 1);
-        break;
-    case 2:
-        transpose_sized(to, to_pitch, from, pitch, count, length, 2);
-        break;
-    case 4:
-        transpose_sized(to, to_pitch, from, pitch, count, length, 4);
-        break;
-    case 8:
-        transpose_sized(to, to_pitch, from, pitch, count, length, 8);
-        break;
-    default:
-        transpose_sized(to, to_pitch, from, pitch, count, length, LARGEST_ELEMENT);
-    }
 }
 
 /* ---- Rows ---- */
@@ -124,7 +61,8 @@ static void pack_columns(const fr_format *format, char *to, int64_t pitch,
         from = columns;
         from_pitch = length;
     }
-    transpose(to, pitch, from, from_pitch, block->columns, block->rows, format->operand_size);
+    fr_transpose(to, pitch, from, from_pitch, block->columns, block->rows,
+                 (size_t)format->operand_size);
 }
 
 static fr_matrix_block part_of(const fr_format *format, fr_matrix_block block, int64_t row,

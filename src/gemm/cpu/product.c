@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "gemm/cpu/amx.h"
 #include "gemm/cpu/pack.h"
+#include "host/isa.h"
 #include "host/threads.h"
 
 #include <stdlib.h>
@@ -12,7 +13,6 @@
 
 enum {
     LINE = 64,
-    PAGE = 4096,
     EDGE_COST = 16, /* fetching a tile's operands takes about as long as this many more rows */
     TASKS_PER_WORKER = 4,
     MULTIPLIES_PER_WORK = 4 /* in the time of one addition in a loop over memory */
@@ -150,7 +150,7 @@ static bool equip_workers(fr_cpu_job *job, int workers, const fr_launch *rest)
     int64_t starts[AREAS + 1] = {0};
     for (int area = 0; area < AREAS; area++)
         starts[area + 1] = starts[area] + round_up(sizes[area], LINE);
-    job->worker_stride = (size_t)round_up(starts[AREAS], PAGE);
+    job->worker_stride = (size_t)round_up(starts[AREAS], FR_PAGE);
     job->workers = fr_cpu_launch_memory((size_t)workers * job->worker_stride);
     if (!job->workers)
         return false;

@@ -93,11 +93,11 @@
 #define LANE_PERMUTE(low, high, places) __builtin_shuffle(low, high, places)
 #endif
 
-LANE_FUNCTION void lane_prefetch(const void *at, stored_int64 ahead, int stride, int size)
+LANE_FUNCTION void lane_prefetch(const void *memory, stored_int64 first, int count, int size)
 {
     LANE_UNROLLED
-    for (int line = 0; line < LANE_COUNT * stride * size; line += 64)
-        __builtin_prefetch((const void *)((stored_uint64)at + ahead * size + line));
+    for (int line = 0; line < count * size; line += 64)
+        __builtin_prefetch((const void *)((stored_uint64)memory + first * size + line));
 }
 
 LANE_FUNCTION lane_int64 lane_position(stored_int64 start, stored_int64 step)

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "core/arithmetic.h"
 #include "host/loop_table.h"
 
 #undef bool /* here it is a dtype's name */
@@ -111,11 +112,16 @@
 #if LANE_MASK_BITS == 32
 #define DTYPE uint8
 #include "host/per_isa/pack_loops.h"
+#include "host/per_isa/transpose_loops.h"
+#undef DTYPE
+#define DTYPE uint16
+#include "host/per_isa/transpose_loops.h"
 #undef DTYPE
 #endif
 #if LANE_MASK_BITS >= 32
 #define DTYPE LANE_JOIN(uint, LANE_MASK_BITS)
 #include "host/per_isa/pack_loops.h"
+#include "host/per_isa/transpose_loops.h"
 #undef DTYPE
 #endif
 
@@ -128,8 +134,11 @@ void LANE_JOIN3(LANE_JOIN(fr_install_, FR_ISA), _, LANE_MASK_BITS)(fr_loop_table
 #if LANE_MASK_BITS >= 32
     install_scalar_math();
     table->packers[LANE_MASK_BITS / 8] = LANE_JOIN(lane_pack_uint, LANE_MASK_BITS);
+    table->transposers[LANE_MASK_BITS / 8] = LANE_JOIN(lane_transpose_uint, LANE_MASK_BITS);
 #endif
 #if LANE_MASK_BITS == 32
     table->packers[1] = lane_pack_uint8;
+    table->transposers[1] = lane_transpose_uint8;
+    table->transposers[2] = lane_transpose_uint16;
 #endif
 }
