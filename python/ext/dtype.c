@@ -41,7 +41,7 @@ int fr_py_to_dtype(PyObject *object, fr_dtype *dtype)
 
 bool fr_py_init_dtypes(PyObject *Py_UNUSED(module))
 {
-    if (!(resolve_dtype = fr_py_import("ferrule._dtypes", "resolve_dtype")))
+    if (!(resolve_dtype = fr_py_import("ferrule._dtypes", "resolve_native_dtype")))
         return false;
     for (fr_dtype dtype = 0; dtype < FR_DTYPE_COUNT; dtype++) {
         dtype_objects[dtype] = PyObject_CallFunction(resolve_dtype, "s", fr_dtype_name(dtype));

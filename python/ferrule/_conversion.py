@@ -11,7 +11,7 @@ import numpy
 
 from . import _core
 from ._core import Device, ndarray
-from ._dtypes import BFloat16, DType, bfloat16, names_bfloat16, resolve_dtype
+from ._dtypes import BFloat16, DType, bfloat16, names_bfloat16, resolve_native_dtype
 from ._placement import ANYWHERE, place, queue_of
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Order, Place, Placement
 
@@ -54,7 +54,7 @@ def asarray(
         return a
     where = place(device, **placement)
     if dtype is not None:
-        dtype = resolve_dtype(dtype)
+        dtype = resolve_native_dtype(dtype)
     if not isinstance(a, ndarray):
         copies = copy is None or bool(copy)
         if (shared := _view_on_gpu(a)) is not None:
@@ -242,6 +242,11 @@ def _place_beside(partner: ndarray | None) -> Place:
     return partner.queue, partner.usm_type
 
 
+def within_64_bits(number: int) -> int | float:
+    """An integer that is to go with floats. If no dtype of integers holds it, it becomes one."""
+    return number if -(2**63) <= number < 2**64 else float(number)
+
+
 def as_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
     """`obj` as an array that can be used with `partner`. A number becomes an immutable value."""
     if isinstance(obj, ndarray):
@@ -249,6 +254,8 @@ def as_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
     where = _place_beside(partner)
     if _first_array(obj) is not None:
         return _copy_foreign(obj, None, None, ANYWHERE)
+    if type(obj) is int and partner is not None and partner.dtype.kind in "fc":
+        obj = within_64_bits(obj)
     host = _host_array(obj, None, where[0])
     if host.ndim == 0:
         return _core.value(_as_buffer(host), host.dtype)
@@ -299,7 +306,7 @@ def as_index(obj: object, indexed: ndarray) -> ndarray:
 
 
 def as_elements(obj: object, target: ndarray) -> ndarray:
-    """Lists to be written to `target`. Each number goes straight to its dtype, and must fit."""
+    """Python's data, to be written to `target`. Each number goes to its dtype, and must fit."""
     return _copy_foreign(obj, target.dtype, None, _place_beside(target))
 
 

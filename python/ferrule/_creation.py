@@ -4,13 +4,15 @@ Each function takes `device` (a filter, a Device or a Queue), `queue`, and `usm_
 "shared" or "host"). The `*_like` functions inherit whatever is not given from their prototype.
 """
 
+from operator import index
 from typing import Any, Unpack
 
 import numpy
 
 from . import _core
-from ._conversion import asarray
+from ._conversion import asarray, within_64_bits
 from ._core import ndarray
+from ._dtypes import resolve_dtype
 from ._errors import TypingError
 from ._placement import place
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Order, Place, Placement, Shape
@@ -40,11 +42,13 @@ def _operand(value: ArrayLike, device: DeviceLike) -> Any:
     return asarray(value, device=device)
 
 
-def _fill(value: ArrayLike, device: DeviceLike, has_dtype: bool) -> Any:
+def _fill(value: ArrayLike, device: DeviceLike, dtype: DTypeLike) -> Any:
     """NumPy's scalars would wrap around in a given dtype, where Python's numbers must fit."""
-    if has_dtype and isinstance(value, numpy.number):
-        return value.item()
-    return _operand(value, device)
+    if dtype is None:
+        return _operand(value, device)
+    if (value is None or type(value) is int) and resolve_dtype(dtype).kind in "fc":
+        return float("nan") if value is None else within_64_bits(value)
+    return value.item() if isinstance(value, numpy.number) else _operand(value, device)
 
 
 def _filled(shape: Shape, fill: int, dtype: DTypeLike, order: Order, where: Place) -> ndarray:
@@ -101,7 +105,7 @@ def full(
     where, kind = place(device, **placement)
     if where is None and isinstance(fill_value, ndarray) and not fill_value._is_placeless:
         where = fill_value.queue
-    fill = _fill(fill_value, where, has_dtype=dtype is not None)
+    fill = _fill(fill_value, where, dtype)
     return _core.create(shape, fill, dtype, order, (where, kind))
 
 
@@ -166,7 +170,9 @@ def full_like(
 ) -> ndarray:
     """`fill_value` in an array like `a`. A number that does not fit is an error."""
     prototype, where = _prototype(a), place(device, **placement)
-    fill = _fill(fill_value, where[0] or prototype.queue, has_dtype=True)
+    fill = _fill(
+        fill_value, where[0] or prototype.queue, prototype.dtype if dtype is None else dtype
+    )
     return _core.create_like(prototype, shape, fill, dtype, order, where)
 
 
@@ -226,8 +232,9 @@ def eye(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """An N by M matrix with ones on diagonal `k`, which counts up from the main one."""
-    columns = N if M is None else M
-    return _core.eye(N, columns, max(-N, min(k, columns)), dtype, order, place(device, **placement))
+    rows, columns = index(N), index(N if M is None else M)
+    diagonal = max(-rows, min(index(k), columns))
+    return _core.eye(rows, columns, diagonal, dtype, order, place(device, **placement))
 
 
 def identity(

@@ -84,12 +84,12 @@ def resolve_dtype(spelling: Any) -> DType:
     raise TypeError(f"ferrule arrays hold bools and numbers of up to 64 bits a part, not {dtype}")
 
 
-def resolve_native_dtype(spelling: Any, routine: str) -> DType:
-    """Likewise, where the caller means the bytes, so that their order must not be dropped."""
+def resolve_native_dtype(spelling: Any) -> DType:
+    """Likewise, for the dtype of a result, whose bytes the caller may go on to write out."""
     dtype = resolve_dtype(spelling)
     if dtype is spelling or dtype is bfloat16 or numpy.dtype(spelling).isnative:
         return dtype
     raise TypeError(
-        f"{routine}: ferrule arrays are in the machine's byte order, and {numpy.dtype(spelling)} "
+        f"ferrule arrays are in the machine's byte order, and {numpy.dtype(spelling)} "
         f"is not; use {dtype}, and then byteswap() if the bytes must be reversed"
     )

@@ -81,7 +81,7 @@ def copy(x: ndarray, /, order: Order = "C") -> ndarray:
 def view(x: ndarray, /, dtype: DTypeLike = None) -> ndarray:
     """The same memory, read as another dtype."""
     is_same = dtype is None or dtype is ndarray  # NumPy takes an array type here too
-    return _core.view_as(x, x.dtype if is_same else resolve_native_dtype(dtype, "view"))
+    return _core.view_as(x, x.dtype if is_same else resolve_native_dtype(dtype))
 
 
 def conj(x: ndarray, /) -> ndarray:

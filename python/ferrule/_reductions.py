@@ -108,9 +108,9 @@ def _reduce_from(
 ) -> ndarray:
     if op in IDENTITIES:
         result = reduce(op, x, axis, dtype, None, keepdims, None, where)
-        return op(result, _core.astype(as_array(initial), result.dtype))
+        return op(result, _core.astype(as_array(initial, x), result.dtype))
     # Folding these operations' `initial` in more than once changes nothing.
-    start = _core.astype(as_array(initial), x.dtype if dtype is None else dtype)
+    start = _core.astype(as_array(initial, x), x.dtype if dtype is None else dtype)
     if x.size == 0:
         return sum(x, axis, start.dtype, keepdims=keepdims) + start
     if where is not True:

@@ -48,7 +48,7 @@ def astype(
 ) -> ndarray:
     """`x` converted to the dtype. With `copy=False`, `x` itself if nothing would change."""
     x = as_array(x)
-    dtype = x.device.default_float if dtype is None else resolve_native_dtype(dtype, "astype")
+    dtype = x.device.default_float if dtype is None else resolve_native_dtype(dtype)
     if casting != "unsafe" and not _core.can_cast(x.dtype, dtype, casting):
         raise TypeError(f"astype: cannot cast {x.dtype} to {dtype} as {casting!r}")
     if order != "K" or device is not None:

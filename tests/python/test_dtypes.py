@@ -1,5 +1,6 @@
 import itertools
 import pickle
+from functools import partial
 
 import numpy
 import pytest
@@ -11,16 +12,18 @@ import ferrule as fr
 @pytest.mark.parametrize("name", DTYPES)
 def test_dtypes_are_numpys(name):
     dtype = numpy.dtype(name)
-    for spelling in (name, dtype, getattr(fr, name), dtype.char, dtype.newbyteorder()):
+    for spelling in (name, dtype, getattr(fr, name), dtype.char):
         assert fr.zeros(1, spelling).dtype is dtype
+    assert fr.result_type(dtype.newbyteorder()) is dtype
     assert numpy.zeros(1, getattr(fr, name)).dtype == dtype
 
 
-def test_the_other_byte_order_is_not_dropped_from_a_view_or_conversion():
+def test_the_other_byte_order_is_not_dropped_from_a_result():
     swapped = numpy.dtype("uint16").newbyteorder()
     data = numpy.arange(4, dtype="uint16")
     x = fr.asarray(data)
-    for call in x.view, x.astype, x.getfield:
+    makers = partial(fr.array, [1]), partial(fr.zeros, 2), partial(fr.zeros_like, x)
+    for call in x.view, x.astype, x.getfield, *makers:
         for spelling in swapped, swapped.str:
             with pytest.raises(TypeError, match=r"byte order.*byteswap"):
                 call(spelling)

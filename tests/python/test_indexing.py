@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy
 import pytest
 from support import agree, agree_on, same, sample
@@ -82,6 +84,17 @@ def test_assigned_values_are_broadcast_and_converted(device, either_path):
         return ()
 
     agree(program, X)
+
+
+def test_python_objects_go_straight_to_the_targets_dtype(device):
+    def program(xp, x):
+        x[0] = None
+        x[1, x[1] > 30] = None
+        x[2, 0] = Fraction(1, 4)
+        x[2, 1] = 10**30
+        return xp.searchsorted(x[2, 3], 10**30), x[2, 3].max(initial=10**30)
+
+    agree(program, X.astype("float32"))
 
 
 def test_of_duplicate_indices_the_last_wins_and_updates_apply_once(device, either_path):

@@ -4,14 +4,15 @@
 length: "backward" (the default), "forward", or "ortho" for both by its root.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import index
-from typing import TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 from numpy.lib.array_utils import normalize_axis_index
 
 import ferrule as fr
 
+from .._composing import is_single
 from .._conversion import as_array, deliver
 from .._core import ndarray
 from .._dtypes import resolve_dtype
@@ -310,7 +311,7 @@ def rfftfreq(
 
 
 def _shift(x: ndarray, axes: Axes, direction: int) -> ndarray:
-    chosen = range(x.ndim) if axes is None else axes if isinstance(axes, Iterable) else [axes]
+    chosen: Any = range(x.ndim) if axes is None else [axes] if is_single(axes) else axes
     listed = [index(axis) for axis in chosen]
     return fr.roll(x, [direction * (x.shape[axis] // 2) for axis in listed], listed)
 

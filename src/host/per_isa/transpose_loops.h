@@ -53,9 +53,8 @@ static void OP(transpose)(void *to, int64_t to_pitch, const void *from, int64_t 
             int width = (int)fr_smaller(columns - j, LANE_COUNT);
             if (height == LANE_COUNT && width == LANE_COUNT)
                 OP(transpose_square)
-                (target, to_pitch, source, pitch, LANE_COUNT, LANE_COUNT, ahead);
-            else
-                OP(transpose_square)(target, to_pitch, source, pitch, height, width, ahead);
+            (target, to_pitch, source, pitch, LANE_COUNT, LANE_COUNT, ahead);
+            else OP(transpose_square)(target, to_pitch, source, pitch, height, width, ahead);
         }
     }
 }
