@@ -6,6 +6,7 @@
 
 enum {
     TILE_ROWS_AHEAD = 4,
+    COLUMN_BYTES_AHEAD = 512,
     PREFETCHED_BYTES = 1 << 22,
     NEAR = 16,                /* elements: accesses this close share a buffer */
     STREAMING_BYTES = 1 << 24 /* an output this large would only push the rest out of the cache */
@@ -229,14 +230,14 @@ static double bytes_reached(const fr_term *access)
     return bytes;
 }
 
-/* Of the loads that share a buffer, one looks ahead for all. */
+/* Of the accesses that share a buffer, one looks ahead for all. */
 static bool looks_ahead(const fr_lowering *state, const fr_term *access)
 {
     if (state->draft->target->has_teams || state->lanes == FR_NO_VARIABLE)
         return false;
     int64_t step = access->index.steps[state->lanes];
-    bool leads = step >= 1 && step <= FR_WIDEST_ROW && access->operand_count == 0 &&
-                 state->terms[access->number].displacement == 0;
+    bool leads =
+        step >= 1 && step <= FR_WIDEST_ROW && state->terms[access->number].displacement == 0;
     return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES;
 }
 
@@ -248,25 +249,28 @@ static void prefetch(fr_lowering *state, const fr_term *access, address at, int6
              state->terms[access->number].memory);
 }
 
-/* The processor's own prefetching stops at each page, and falls behind a kernel with much to do. A
- * tile leaves each row after a short run, so there it is later rows that are needed. A later pass
- * over a row leaves memory idle, which may as well bring the next. */
+/* The processor's own prefetching stops at each page, and falls behind a kernel with much to do. */
 static int64_t elements_ahead(const fr_lowering *state, const fr_term *access)
 {
     const fr_schedule *schedule = &state->schedule;
+    const fr_variable *along = &state->fusion->variables[state->lanes];
+    int64_t size = (int64_t)fr_dtype_size(access->dtype);
+    /* A tile leaves each row after a short run. */
     if (schedule->staged.count > 0)
         return TILE_ROWS_AHEAD * access->index.steps[schedule->rows.variable];
-    const fr_variable *along = &state->fusion->variables[state->lanes];
+    /* Columns go along many rows at once, and the cache cannot hold a page of each. */
+    if (state->fusion->has_columns && along->extent * size > 2 * COLUMN_BYTES_AHEAD)
+        return COLUMN_BYTES_AHEAD / size;
+    /* A later pass over a row leaves memory idle, which may as well bring the next. */
     int64_t row = along->chunk ? along->chunk : along->extent;
-    return fr_larger(FR_PAGE / (int64_t)fr_dtype_size(access->dtype),
-                     state->terms[access->number].was_loaded ? row : 0);
+    return fr_larger(FR_PAGE / size, state->terms[access->number].was_loaded ? row : 0);
 }
 
 static fr_ir_id load_from_buffer(fr_lowering *state, const fr_term *access)
 {
     fr_lowered *lowered = &state->terms[access->number];
     address at = address_in_buffer(state, access);
-    if (looks_ahead(state, access))
+    if (access->operand_count == 0 && looks_ahead(state, access))
         prefetch(state, access, at, elements_ahead(state, access));
     lowered->was_loaded = true;
     return load(&state->builder, lowered->memory, at, alignment_flag(state, access));
@@ -374,7 +378,12 @@ void fr_lower_store(fr_lowering *state, const fr_term *access)
         flags |= FR_IR_FILLS_ROWS | (are_rows_worth_streaming(state, access) ? FR_IR_STREAMING : 0);
     else if (is_worth_streaming(state, access))
         flags |= FR_IR_STREAMING;
-    store(&state->builder, state->terms[access->number].memory, address_in_buffer(state, access),
+    address at = address_in_buffer(state, access);
+    /* A store that does not stream has to read its cache line first. */
+    if (!(flags & FR_IR_STREAMING) && !access->is_in_place && !state->fusion->product &&
+        looks_ahead(state, access))
+        prefetch(state, access, at, elements_ahead(state, access));
+    store(&state->builder, state->terms[access->number].memory, at,
           state->terms[access->operands[0]->number].id, flags);
 }
 
