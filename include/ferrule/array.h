@@ -40,6 +40,8 @@ FR_API bool fr_array_is_writable(const fr_array *array);
 FR_API bool fr_array_is_value(const fr_array *array);
 /* Whether it is 0-d and made only from numbers, so that it goes with operands on any queue. */
 FR_API bool fr_array_is_placeless(const fr_array *array);
+/* Whether its elements wait for no recorded work. Its queue may still be running some. */
+FR_API bool fr_array_is_computed(const fr_array *array);
 /* `order` is FR_ORDER_C or FR_ORDER_F. */
 FR_API bool fr_array_is_contiguous(const fr_array *array, fr_order order);
 

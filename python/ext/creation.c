@@ -187,6 +187,21 @@ static PyObject *from_host(PyObject *Py_UNUSED(module), PyObject *arguments)
     return finish(scope, result);
 }
 
+/* None for what is no literal. */
+static PyObject *from_literal(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count)
+{
+    placement place = {.kind = FR_MEMORY_DEVICE};
+    if (count > 1 ? !to_placement(arguments[1], &place) : !(place.queue = fr_py_default_queue()))
+        return NULL;
+    fr_py_literal literal;
+    if (count < 1 || !fr_py_read_literal(arguments[0], place.queue, &literal))
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    fr_scope *scope = open_at(&place);
+    return finish(scope, fr_from_host(scope, literal.reals, literal.dtype,
+                                      (fr_dims){literal.rank, literal.shape}));
+}
+
 /* The library may let go of shared memory on any thread. */
 static void release_memory(void *context)
 {
@@ -267,10 +282,17 @@ static PyObject *to_device(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef fr_py_creation_functions[] = {
-    {"create", create, METH_VARARGS, NULL},       {"create_like", create_like, METH_VARARGS, NULL},
-    {"copy_as", copy_as, METH_VARARGS, NULL},     {"arange", arange, METH_VARARGS, NULL},
-    {"linspace", linspace, METH_VARARGS, NULL},   {"eye", eye, METH_VARARGS, NULL},
-    {"from_host", from_host, METH_VARARGS, NULL}, {"share_host", share_host, METH_VARARGS, NULL},
-    {"value", value, METH_VARARGS, NULL},         {"to_host", to_host, METH_VARARGS, NULL},
-    {"to_device", to_device, METH_VARARGS, NULL}, {0},
+    {"create", create, METH_VARARGS, NULL},
+    {"create_like", create_like, METH_VARARGS, NULL},
+    {"copy_as", copy_as, METH_VARARGS, NULL},
+    {"arange", arange, METH_VARARGS, NULL},
+    {"linspace", linspace, METH_VARARGS, NULL},
+    {"eye", eye, METH_VARARGS, NULL},
+    {"from_host", from_host, METH_VARARGS, NULL},
+    {"share_host", share_host, METH_VARARGS, NULL},
+    {"value", value, METH_VARARGS, NULL},
+    {"to_host", to_host, METH_VARARGS, NULL},
+    {"to_device", to_device, METH_VARARGS, NULL},
+    {"from_literal", (PyCFunction)(void (*)(void))from_literal, METH_FASTCALL, NULL},
+    {0},
 };

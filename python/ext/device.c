@@ -9,6 +9,7 @@ typedef struct device_object {
     fr_device *device;
     fr_device_info info;
     const char *backend, *filter_string, *type_name;
+    PyObject *aspects; /* once asked for */
     struct device_object *next;
 } device_object;
 
@@ -26,6 +27,7 @@ PyObject *fr_py_device(fr_device *device)
     if (!(self = PyObject_New(device_object, device_type)))
         return NULL;
     self->device = device;
+    self->aspects = NULL;
     self->info = *fr_device_get_info(device);
     self->backend = fr_device_backend_name(device);
     self->filter_string = fr_device_filter_string(device);
@@ -106,6 +108,8 @@ static PyObject *trim_memory(device_object *self, PyObject *Py_UNUSED(unused))
 
 static PyObject *get_aspects(device_object *self, void *Py_UNUSED(closure))
 {
+    if (self->aspects)
+        return Py_NewRef(self->aspects);
     PyObject *aspects = PyFrozenSet_New(NULL);
     for (int bit = 0; aspects && bit < FR_ASPECT_COUNT; bit++) {
         if (!(self->info.aspects >> bit & 1))
@@ -115,6 +119,7 @@ static PyObject *get_aspects(device_object *self, void *Py_UNUSED(closure))
             Py_CLEAR(aspects);
         Py_XDECREF(name);
     }
+    self->aspects = Py_XNewRef(aspects);
     return aspects;
 }
 

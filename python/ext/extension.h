@@ -101,6 +101,27 @@ void fr_py_operand_clear(fr_py_operand *operand);
  * False, with no exception, for anything else. */
 bool fr_py_read_number(PyObject *object, fr_number *number);
 
+/* The one element of an array. False with an exception. */
+bool fr_py_read_item(const fr_array *array, fr_number *number);
+
+enum {
+    FR_PY_LONGEST_LITERAL = 256
+};
+
+typedef struct fr_py_literal {
+    fr_dtype dtype;
+    int rank;
+    int64_t shape[FR_MAX_RANK];
+    union {
+        double reals[FR_PY_LONGEST_LITERAL];
+        int64_t integers[FR_PY_LONGEST_LITERAL];
+    };
+} fr_py_literal;
+
+/* Read short nested lists of real numbers that are meant for `queue`, if that is the CPU's. False
+ * for anything else, with an exception only if a value could not be read. */
+bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_py_literal *literal);
+
 /* Convert `object`, which is used beside the ndarray `partner`, or NULL. Python's numbers are weak,
  * NumPy's scalars are values, and lists go to the partner's queue. */
 bool fr_py_read_operand(PyObject *object, PyObject *partner, fr_py_operand *operand);

@@ -195,6 +195,10 @@ static Py_ssize_t length(PyObject *self)
 
 static PyObject *get_row(PyObject *self, Py_ssize_t row)
 {
+    if (row == length(self)) { /* how iteration ends: not worth writing a message for */
+        PyErr_SetNone(PyExc_IndexError);
+        return NULL;
+    }
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_index(scope, fr_py_unwrap(self), FR_SUBSCRIPTS(FR_AT(row))));
 }

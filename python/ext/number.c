@@ -12,10 +12,10 @@ bool fr_py_is_integer_value(const fr_array *array)
     return fr_array_is_value(array) && holds_integers(array);
 }
 
-static bool read_item(PyObject *self, fr_number *number)
+bool fr_py_read_item(const fr_array *array, fr_number *number)
 {
     fr_scope *scope = fr_py_scope();
-    if (fr_item(scope, fr_py_unwrap(self), number) == FR_OK)
+    if (fr_item(scope, array, number) == FR_OK)
         return true;
     fr_py_raise_scope(scope);
     return false;
@@ -40,7 +40,7 @@ PyObject *fr_py_number_object(fr_number number)
 PyObject *fr_py_item(PyObject *self, PyObject *Py_UNUSED(unused))
 {
     fr_number number;
-    return read_item(self, &number) ? fr_py_number_object(number) : NULL;
+    return fr_py_read_item(fr_py_unwrap(self), &number) ? fr_py_number_object(number) : NULL;
 }
 
 static PyObject *convert_item(PyObject *self, PyObject *(*convert)(PyObject *))
@@ -82,7 +82,7 @@ static int to_bool(PyObject *self)
         return -1;
     }
     fr_number number;
-    if (!read_item(self, &number))
+    if (!fr_py_read_item(fr_py_unwrap(self), &number))
         return -1;
     if (number.kind < FR_KIND_FLOAT)
         return number.integer != 0;

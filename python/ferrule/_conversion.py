@@ -29,6 +29,7 @@ HostArray = numpy.ndarray[Any, Any]
 
 _is_placeless = attrgetter("_is_placeless")
 _LISTS = (list, tuple)
+_KEPT_ORDERS = (None, "K")
 _PYTHON_DATA = (list, tuple, range, int, float, complex)
 _HOST_DATA = (numpy.ndarray, numpy.generic, *_PYTHON_DATA)
 _TOO_DEEP = f"the lists nest deeper than the {_core.MAX_RANK} axes of an array"
@@ -52,6 +53,10 @@ def asarray(
     is_plain = dtype is None and order is None and device is None and not (copy or placement)
     if is_plain and isinstance(a, ndarray) and not a._is_value:
         return a
+    is_simple = type(a) in _LISTS and device is None and order in _KEPT_ORDERS and not placement
+    if is_simple and (copy is None or copy) and (x := _core.from_literal(a)) is not None:
+        if dtype is None or resolve_native_dtype(dtype) is x.dtype:
+            return x
     where = place(device, **placement)
     if dtype is not None:
         dtype = resolve_native_dtype(dtype)
@@ -87,7 +92,7 @@ def array(
 ) -> ndarray:
     """A copy of `object` as an array, with at least `ndmin` axes."""
     x = asarray(object, dtype, order, device=device, copy=copy, **placement)
-    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
+    return x if not ndmin or x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
 def copy(
@@ -252,6 +257,8 @@ def as_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
     if isinstance(obj, ndarray):
         return obj
     where = _place_beside(partner)
+    if (x := _core.from_literal(obj, where)) is not None:
+        return x
     if _first_array(obj) is not None:
         return _copy_foreign(obj, None, None, ANYWHERE)
     if type(obj) is int and partner is not None and partner.dtype.kind in "fc":
@@ -292,6 +299,9 @@ def as_placed_arrays(*objects: ArrayLike) -> list[ndarray]:
 
 def as_index(obj: object, indexed: ndarray) -> ndarray:
     """A list, a bool or a NumPy array as an index into `indexed`, on its queue."""
+    where = _place_beside(indexed)
+    if (x := _core.from_literal(obj, where)) is not None and x.dtype.kind == "i":
+        return x
     if _first_array(obj) is not None:
         return as_array(obj, indexed)
     host = numpy.asarray(obj)
@@ -302,12 +312,15 @@ def as_index(obj: object, indexed: ndarray) -> ndarray:
             "an index is an integer, a slice, an ellipsis, None, or an array of integers or bools, "
             f"not {host.dtype if host.ndim else type(obj).__name__}"
         )
-    return _copy_foreign(host, None, None, _place_beside(indexed))
+    return _copy_foreign(host, None, None, where)
 
 
 def as_elements(obj: object, target: ndarray) -> ndarray:
     """Python's data, to be written to `target`. Each number goes to its dtype, and must fit."""
-    return _copy_foreign(obj, target.dtype, None, _place_beside(target))
+    where = _place_beside(target)
+    if (x := _core.from_literal(obj, where)) is not None and x.dtype is target.dtype:
+        return x
+    return _copy_foreign(obj, target.dtype, None, where)
 
 
 def deliver(result: ndarray, out: ndarray | None, casting: str = "same_kind") -> ndarray:

@@ -87,7 +87,8 @@ def resolve_dtype(spelling: Any) -> DType:
 def resolve_native_dtype(spelling: Any) -> DType:
     """Likewise, for the dtype of a result, whose bytes the caller may go on to write out."""
     dtype = resolve_dtype(spelling)
-    if dtype is spelling or dtype is bfloat16 or numpy.dtype(spelling).isnative:
+    has_no_order = dtype is spelling or dtype is bfloat16 or isinstance(spelling, type)
+    if has_no_order or numpy.dtype(spelling).isnative:
         return dtype
     raise TypeError(
         f"ferrule arrays are in the machine's byte order, and {numpy.dtype(spelling)} "

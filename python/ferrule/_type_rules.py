@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy
@@ -70,15 +71,20 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     """The dtype that these arrays, dtypes and Python numbers promote to."""
     if not arrays_and_dtypes:
         raise ValueError("result_type: needs at least one array or dtype")
-    return _core.result_type([_sample(x) for x in arrays_and_dtypes])
+    kinds = [type(x) if type(x) in _PYTHON_NUMBERS else _dtype_of(x) for x in arrays_and_dtypes]
+    return _promotion_of(*kinds)
 
 
-def _sample(x: Any) -> ndarray:
-    """A 0-d array that promotes as `x` does."""
-    if type(x) in _PYTHON_NUMBERS:
-        return _core.weak(x)
-    dtype = _dtype_of(x)
-    return _core.value(numpy.zeros((), _stand_in(dtype)), dtype)
+@lru_cache(maxsize=1024, typed=True)  # `float` equals the dtype float64, but promotes differently
+def _promotion_of(*kinds: Any) -> DType:
+    return _core.result_type([_sample(kind) for kind in kinds])
+
+
+def _sample(kind: Any) -> ndarray:
+    """A 0-d array that promotes as a dtype, or a type of Python's numbers, does."""
+    if isinstance(kind, type):
+        return _core.weak(kind())
+    return _core.value(numpy.zeros((), _stand_in(kind)), kind)
 
 
 def isdtype(dtype: DTypeLike, kind: Any) -> bool:

@@ -57,6 +57,16 @@ bool fr_array_is_placeless(const fr_array *array)
     return array && (array->flags & FR_ARRAY_PLACELESS);
 }
 
+bool fr_array_is_computed(const fr_array *array)
+{
+    if (!array || !array->storage)
+        return array != NULL;
+    fr_lock();
+    bool is_pending = fr_node_is_pending(array->storage->version);
+    fr_unlock();
+    return !is_pending;
+}
+
 bool fr_array_is_contiguous(const fr_array *array, fr_order order)
 {
     return array && fr_strides_are_contiguous(fr_shape_of(array), array->strides, order);

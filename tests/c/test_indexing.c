@@ -18,6 +18,18 @@ static void views_share_memory_and_values_do_not(void **state)
     assert_elements(s, fr_index(s, view, FR_SUBSCRIPTS(FR_SLICE(FR_END, FR_BEGIN, INT64_MIN))), 30);
 }
 
+static void a_view_is_computed_when_its_array_is(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *x = fr_negative(s, counting(s, FR_INT32, FR_SHAPE(100000)));
+    fr_array *view = fr_index(s, x, FR_SUBSCRIPTS(FR_SLICE(1, FR_END, 2)));
+    assert_false(fr_array_is_computed(view));
+    assert_int_equal(fr_sync(s, FR_ARRAYS(x)), FR_OK);
+    assert_true(fr_array_is_computed(view));
+    assert_true(fr_array_is_computed(fr_int(s, 1)));
+    assert_false(fr_array_is_computed(NULL));
+}
+
 static void bad_subscripts_are_refused_and_write_nothing(void **state)
 {
     fr_scope *s = *state;
@@ -153,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCOPED_TEST(views_share_memory_and_values_do_not),
+        SCOPED_TEST(a_view_is_computed_when_its_array_is),
         SCOPED_TEST(bad_subscripts_are_refused_and_write_nothing),
         SCOPED_TEST(an_index_that_was_checked_is_checked_again_after_a_write),
         SCOPED_TEST(arrays_and_masks_pick_elements),

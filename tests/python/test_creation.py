@@ -57,6 +57,38 @@ def test_lists_of_arrays_stack(device):
     same(fr.array([x, [0, 0, 1]], dtype=fr.int8), [[1, 2, 4], [0, 0, 1]], "int8")
 
 
+@pytest.mark.parametrize(
+    "items",
+    [
+        "[x[1], 2, -0.0]",
+        "([n[1], 3], (n[2], -(2**63)))",
+        "[[2**53 + 1, x[0]], [n[1], float('inf')]]",
+        "[x.sum(), x[1] * 2]",
+        "[1, True]",
+        "[1, 2**63]",
+        "[1.5, 1j]",
+        "[x[1], xp.float32(0.1)]",
+        "[x, [1, 2, 3]]",
+        "[[0.5] * 16] * 16",
+        "list(range(257))",
+    ],
+)
+@pytest.mark.parametrize("options", ["", "dtype=complex", "order='F'"])
+def test_short_lists_of_numbers_and_values(device, either_path, items, options):
+    agree_on(f"xp.array({items}, {options})", x=numpy.arange(3.0), n=numpy.arange(3))
+
+
+def test_a_list_of_values_runs_nothing_and_stays_on_their_queue():
+    queue = fr.Queue("cpu")
+    x = fr.arange(3.0, queue=queue)
+    assert fr.array([x[0], 1.0]).queue == queue
+    assert fr.array([fr.ones(2, usm_type="shared")[0], 1.0]).usm_type == "shared"
+    total = fr.arange(1e5).sum()
+    listed = fr.array([total, 1.0])
+    assert len(fr.explain(total)) > 0
+    same(listed, [4999950000, 1], "float64")
+
+
 def test_data_that_is_no_array_is_refused():
     endless = []
     endless.append(endless)
