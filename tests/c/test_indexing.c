@@ -24,7 +24,7 @@ static void a_view_is_computed_when_its_array_is(void **state)
     fr_array *x = fr_negative(s, counting(s, FR_INT32, FR_SHAPE(100000)));
     fr_array *view = fr_index(s, x, FR_SUBSCRIPTS(FR_SLICE(1, FR_END, 2)));
     assert_false(fr_array_is_computed(view));
-    assert_int_equal(fr_sync(s, FR_ARRAYS(x)), FR_OK);
+    assert_int_equal(fr_sync(s, (const fr_array *[]){x}, 1), FR_OK);
     assert_true(fr_array_is_computed(view));
     assert_true(fr_array_is_computed(fr_int(s, 1)));
     assert_false(fr_array_is_computed(NULL));
