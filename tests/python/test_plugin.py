@@ -1,6 +1,6 @@
 """The example plug-in, which has its own memory and neither fp64 nor fp16.
 
-Plug-ins load when a process starts, so these tests run in another, with those of users' operations.
+Plug-ins load when a process starts, so these tests run in another, with some of other files.
 """
 
 import numpy
@@ -10,7 +10,12 @@ from support import ROOT, build_library, close, run_python, same
 import ferrule as fr
 
 SOURCE = ROOT / "examples/plugins/toy.c"
-ALSO_ON_THE_PLUGIN = ["test_user_elementwise.py", "test_registry.py", "compiled/test_examples.py"]
+ALSO_ON_THE_PLUGIN = [
+    "test_user_elementwise.py",
+    "test_registry.py",
+    "test_tiles.py",
+    "compiled/test_examples.py",
+]
 
 
 @pytest.fixture

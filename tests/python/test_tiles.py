@@ -37,3 +37,8 @@ def test_views_and_several_tiles(tier, expression):
 def test_a_large_stack_with_few_lanes(tier, channels):
     x = numpy.random.default_rng(0).random((9, channels, 7501), numpy.float32)
     check_in_tiles("x.transpose(0, 2, 1).copy()", x=x)
+
+
+def test_on_every_device(device):
+    x, y = sample((300, 70), "float32"), sample((70, 300), "float32")
+    same(fr.asarray(y) + fr.asarray(x)[:, ::-1].T, y + x[:, ::-1].T)
