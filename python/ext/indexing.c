@@ -125,9 +125,10 @@ static bool assign(PyObject *self, const subscripts *key, PyObject *value)
     if (PyLong_CheckExact(value) && fr_array_dtype(fr_py_unwrap(self)) == FR_BOOL)
         value = PyObject_IsTrue(value) ? Py_True : Py_False; /* however large */
     if (!fr_py_read_number(value, &number)) {
-        bool has_no_dtype = !fr_py_unwrap(value) && !PyObject_HasAttrString(value, "__array__");
-        if (!(has_no_dtype ? fr_py_convert(FR_PY_AS_ELEMENTS, value, self, &source)
-                           : fr_py_read_operand(value, self, &source)))
+        bool is_plain_data = !fr_py_unwrap(value) && !PyLong_CheckExact(value) &&
+                             !PyObject_HasAttrString(value, "__array__");
+        if (!(is_plain_data ? fr_py_convert(FR_PY_AS_ELEMENTS, value, self, &source)
+                            : fr_py_read_operand(value, self, &source)))
             return false;
     }
     fr_scope *scope = fr_py_scope();

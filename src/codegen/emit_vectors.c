@@ -119,12 +119,11 @@ static void print_prefetch(fr_emitter *e, fr_ir_id id)
 {
     if (is_scalar(e) || is_masked(e))
         return;
-    fr_ir_id stride = fr_emitted(e, id)->operands[1];
-    int64_t step = fr_ir_is_fixed(e->ir, stride) ? fr_emitted(e, stride)->immediate : 0;
     int memory = (int)fr_emitted(e, id)->immediate;
-    fr_emit_each(e, e->copies, "lane_prefetch(m%d, %s + %s * %s, %d, sizeof *m%d)", memory,
-                 fr_emit_operand(e, id, 0).text, fr_emit_operand(e, id, 1).text, copy_lane(e),
-                 step >= 1 && step <= FR_WIDEST_ROW ? (int)step * e->lane_count : 1, memory);
+    fr_phrase stride = fr_emit_operand(e, id, 1);
+    fr_emit_each(e, e->copies, "lane_prefetch(m%d, %s + %s * %s, %s * LANE_COUNT, sizeof *m%d)",
+                 memory, fr_emit_operand(e, id, 0).text, stride.text, copy_lane(e), stride.text,
+                 memory);
 }
 
 static void print_transpose(fr_emitter *e, fr_ir_id id)

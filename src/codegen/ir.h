@@ -52,8 +52,7 @@ typedef enum fr_ir_code {
     FR_IR_BARRIER, /* the team's stores to local memory become visible; only outside all regions */
 
     /* Only on the CPU. */
-    FR_IR_PREFETCH,  /* asks for memory[a + b * lane], which need not exist. Unless b is a constant
-                      * that a vector can move whole, only for the first lane of each vector. */
+    FR_IR_PREFETCH,  /* asks for memory[a + b * lane], which need not exist, for a constant b */
     FR_IR_TRANSPOSE, /* local memory number `op` [j * pitch + i] = memory[a + b * i + j], for i and
                       * j below the first two operands of the MORE c. Its third is the pitch. */
 

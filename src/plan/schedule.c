@@ -99,7 +99,10 @@ static void size_cpu_tile(const fr_fusion *fusion, fr_schedule *schedule)
         size += (int64_t)fr_dtype_size(schedule->staged.items[i]->dtype);
     size = fr_power_of_two_up(size);
     int64_t extent = extent_of(fusion, schedule->lanes.variable);
-    bool is_square = extent * size % FR_CACHE_LINE == 0 && size <= (int64_t)sizeof(double);
+    /* The first of several squares side by side is not prefetched, which costs much among few. */
+    bool are_few = extent * size > CPU_SQUARE_BYTES && extent * size < 4 * CPU_SQUARE_BYTES;
+    bool is_square =
+        extent * size % FR_CACHE_LINE == 0 && size <= (int64_t)sizeof(double) && !are_few;
     int64_t run = is_square ? CPU_SQUARE_BYTES : FR_PAGE;
     schedule->lanes.span = fr_smaller(run / size, fr_power_of_two_up(extent));
     schedule->rows.span = is_square ? schedule->lanes.span : CPU_TILE_SIDE;

@@ -48,13 +48,14 @@ static void OP(transpose)(void *to, int64_t to_pitch, const void *from, int64_t 
         int64_t ahead = i + FR_ROWS_AHEAD < rows ? FR_ROWS_AHEAD * pitch : 0;
         for (int64_t j = 0; j < columns; j += LANE_COUNT) {
             char *target = (char *)to + j * to_pitch + i * size;
-            const char *source = (const char *)from + i * pitch + j * size;
+            const char *at = (const char *)from + i * pitch + j * size;
             int height = (int)fr_smaller(rows - i, LANE_COUNT);
             int width = (int)fr_smaller(columns - j, LANE_COUNT);
-            if (height == LANE_COUNT && width == LANE_COUNT)
-                OP(transpose_square)
-            (target, to_pitch, source, pitch, LANE_COUNT, LANE_COUNT, ahead);
-            else OP(transpose_square)(target, to_pitch, source, pitch, height, width, ahead);
+            if (height == LANE_COUNT && width == LANE_COUNT) {
+                OP(transpose_square)(target, to_pitch, at, pitch, LANE_COUNT, LANE_COUNT, ahead);
+            } else {
+                OP(transpose_square)(target, to_pitch, at, pitch, height, width, ahead);
+            }
         }
     }
 }
