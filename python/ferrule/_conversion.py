@@ -54,9 +54,9 @@ def asarray(
     if is_plain and isinstance(a, ndarray) and not a._is_value:
         return a
     is_simple = type(a) in _LISTS and device is None and order in _KEPT_ORDERS and not placement
-    if is_simple and (copy is None or copy) and (x := _core.from_literal(a)) is not None:
-        if dtype is None or resolve_native_dtype(dtype) is x.dtype:
-            return x
+    literal = _core.from_literal(a) if is_simple and (copy is None or copy) else None
+    if literal is not None and (dtype is None or resolve_native_dtype(dtype) is literal.dtype):
+        return literal
     where = place(device, **placement)
     if dtype is not None:
         dtype = resolve_native_dtype(dtype)

@@ -1,8 +1,7 @@
 """Promotion, casting, and the limits of each dtype."""
 
 import math
-from functools import cache
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy
@@ -71,7 +70,9 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     """The dtype that these arrays, dtypes and Python numbers promote to."""
     if not arrays_and_dtypes:
         raise ValueError("result_type: needs at least one array or dtype")
-    kinds = [type(x) if type(x) in _PYTHON_NUMBERS else _dtype_of(x) for x in arrays_and_dtypes]
+    kinds: list[Any] = [
+        type(x) if type(x) in _PYTHON_NUMBERS else _dtype_of(x) for x in arrays_and_dtypes
+    ]
     return _promotion_of(*kinds)
 
 
