@@ -23,6 +23,7 @@ from ._typing import Casting, DTypeLike, Order
 __all__ = ["einsum", "einsum_path"]
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
+_MOST_SEARCHED_FULLY = 6  # operands; seven have 56,700 orders, and take a second
 _LONGEST_FUSED_SUM = 8  # a sum this short is unrolled inside whatever uses it
 
 Shapes = tuple[tuple[int, ...], ...]
@@ -182,6 +183,8 @@ def _path(
     if isinstance(optimize, bool) or optimize is None:
         if len(terms) <= 2:
             return [range(len(terms))]
+        optimize = "greedy"
+    elif optimize == "optimal" and len(terms) > _MOST_SEARCHED_FULLY:
         optimize = "greedy"
     subscripts = ",".join(term.labels for term in terms) + "->" + output
     shapes = tuple(tuple(extents[label] for label in term.labels) for term in terms)

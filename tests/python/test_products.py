@@ -304,3 +304,10 @@ def test_a_converted_broadcast_leaves_the_batch_in_c_order(device):
         return xp.permute_dims(xp.broadcast_to(a, (4, 2, 70, 3)), (3, 0, 2, 1)) @ b
 
     agree(product, sample((1, 70, 3), "int16"), sample((2, 4), "float32"))
+
+
+def test_a_long_chain_is_not_searched_in_every_order():
+    subscripts = "ab,bc,cd,de,ef,fg,gh,hi,ij,jk->ak"
+    step = numpy.array([[1, 1], [1, 0]])
+    chain = fr.einsum(subscripts, *[fr.asarray(step)] * 10, optimize="optimal")
+    same(chain, [[89, 55], [55, 34]], "int64")
