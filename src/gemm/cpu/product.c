@@ -12,7 +12,6 @@
 #include <string.h>
 
 enum {
-    LINE = 64,
     EDGE_COST = 16, /* fetching a tile's operands takes about as long as this many more rows */
     TASKS_PER_WORKER = 4,
     MULTIPLIES_PER_WORK = 4 /* in the time of one addition in a loop over memory */
@@ -27,7 +26,8 @@ static int64_t round_up(int64_t count, int64_t unit)
  * ones stay end to end, to be converted in one go. */
 static int64_t padded(int64_t bytes)
 {
-    return bytes <= 4 * LINE ? bytes : (fr_divide_up(bytes, LINE) | 1) * LINE;
+    return bytes <= 4 * FR_CACHE_LINE ? bytes
+                                      : (fr_divide_up(bytes, FR_CACHE_LINE) | 1) * FR_CACHE_LINE;
 }
 
 fr_status fr_cpu_product_prepare(fr_device *device, const fr_gemm_problem *problem,
@@ -149,7 +149,7 @@ static bool equip_workers(fr_cpu_job *job, int workers, const fr_launch *rest)
     };
     int64_t starts[AREAS + 1] = {0};
     for (int area = 0; area < AREAS; area++)
-        starts[area + 1] = starts[area] + round_up(sizes[area], LINE);
+        starts[area + 1] = starts[area] + round_up(sizes[area], FR_CACHE_LINE);
     job->worker_stride = (size_t)round_up(starts[AREAS], FR_PAGE);
     job->workers = fr_cpu_launch_memory((size_t)workers * job->worker_stride);
     if (!job->workers)

@@ -4,11 +4,11 @@
 #include "gemm/cpu/amx.h"
 #include "gemm/cpu/pack.h"
 #include "gemm/cpu/product.h"
+#include "host/isa.h"
 
 #include <string.h>
 
 enum {
-    LINE = 64,
     STRIPS_AHEAD_OF_B = 4
 };
 
@@ -127,7 +127,8 @@ static lookahead lookahead_over(const fr_matrix_block *block, int64_t size)
     lookahead ahead = {.run = block->data};
     ahead.pitch = (is_by_column ? block->column_stride : block->row_stride) * size;
     int64_t bytes = (is_by_column ? block->rows : block->columns) * size;
-    ahead.run_lines = fr_divide_up(bytes + (int64_t)((uintptr_t)block->data % LINE), LINE);
+    ahead.run_lines =
+        fr_divide_up(bytes + (int64_t)((uintptr_t)block->data % FR_CACHE_LINE), FR_CACHE_LINE);
     ahead.lines_left = ahead.run_lines * (is_by_column ? block->columns : block->rows);
     return ahead;
 }
@@ -139,7 +140,7 @@ static inline void prefetch(lookahead *ahead, int64_t lines)
     while (lines > 0) {
         int64_t count = fr_smaller(lines, ahead->run_lines - ahead->line);
         for (int64_t i = 0; i < count; i++)
-            __builtin_prefetch(ahead->run + (ahead->line + i) * LINE, 0, 2);
+            __builtin_prefetch(ahead->run + (ahead->line + i) * FR_CACHE_LINE, 0, 2);
         lines -= count;
         ahead->line += count;
         if (ahead->line == ahead->run_lines) {
