@@ -196,7 +196,9 @@ static Py_ssize_t length(PyObject *self)
 
 static PyObject *get_row(PyObject *self, Py_ssize_t row)
 {
-    if (row == length(self)) { /* how iteration ends: not worth writing a message for */
+    fr_dims shape = fr_array_shape(fr_py_unwrap(self));
+    /* This is how iteration ends, which is not worth writing a message for. */
+    if (shape.count > 0 && row == shape.values[0]) {
         PyErr_SetNone(PyExc_IndexError);
         return NULL;
     }
