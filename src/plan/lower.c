@@ -7,7 +7,8 @@
 
 enum {
     ACCESS_COST = 3,
-    GPU_TILE_UNROLL = 8,
+    GPU_ROWS_UNROLL = 8,
+    GPU_STAGING_UNROLL = 16,
     PRODUCT_ARGUMENT_BYTES = 512
 };
 
@@ -68,20 +69,23 @@ static fr_loop_region open_stretch(fr_lowering *state, fr_ir_code code, fr_stret
                                    fr_span range)
 {
     int64_t immediate =
-        code == FR_IR_LANES ? stretch.span : fr_smaller(stretch.span, GPU_TILE_UNROLL);
+        code == FR_IR_LANES ? stretch.span : fr_smaller(stretch.span, GPU_ROWS_UNROLL);
     if (!state->draft->target->has_teams || (code == FR_IR_LOOP && state->fusion->weight > 40))
         immediate = 0;
     return fr_open_loop(state, code, stretch.variable, range.begin, range.end, immediate);
 }
 
-/* A team reads along the rows, and meets at a barrier. */
+/* A team reads along the rows, and meets at a barrier. With the loop inside the lanes, no test of a
+ * lane stands between its loads, so that many are in flight at once. */
 static void fill_tiles_as_team(fr_lowering *state)
 {
     const fr_schedule *schedule = &state->schedule;
     const fr_term_list *staged = &schedule->staged;
     int first_tile = (int)state->builder.memories.count;
-    fr_loop_region outer = open_stretch(state, FR_IR_LOOP, schedule->lanes, state->tile_lanes);
-    fr_loop_region inner = open_stretch(state, FR_IR_LANES, schedule->rows, state->tile_rows);
+    fr_loop_region outer = open_stretch(state, FR_IR_LANES, schedule->rows, state->tile_rows);
+    fr_loop_region inner =
+        fr_open_loop(state, FR_IR_LOOP, schedule->lanes.variable, state->tile_lanes.begin,
+                     state->tile_lanes.end, GPU_STAGING_UNROLL);
     for (int i = 0; i < staged->count; i++)
         fr_lower_staging(state, staged->items[i],
                          fr_add_memory(state, FR_IR_LOCAL, staged->items[i]->dtype,

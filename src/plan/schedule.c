@@ -138,6 +138,7 @@ static bool choose_tile(fr_draft *draft, const fr_fusion *fusion, fr_schedule *s
         size_cpu_tile(fusion, schedule);
     } else {
         schedule->rows.span = schedule->lanes.span = side;
+        schedule->rows_inside = true;
         int teams = 4;
         while (teams > 1 && (teams * bytes > budget || teams * WARP > target->max_team))
             teams /= 2;
