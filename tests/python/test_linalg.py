@@ -88,6 +88,33 @@ def test_eigenvalues_are_complex_and_real_ones_exactly_real(device):
     assert fr.linalg.eigvals(fr.asarray(np.eye(2, dtype="float32"))).dtype == fr.complex64
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("rows", [9216, 10_001])
+@pytest.mark.parametrize("repeats_a_column", [False, True])
+def test_tall_least_squares(solver_device, dtype, rows, repeats_a_column):
+    a, b = normal((rows, 4), dtype), normal((rows, 2), dtype, seed=1)
+    if repeats_a_column:
+        a[:, 3] = a[:, 0]
+    results = fr.linalg.lstsq(fr.asarray(a), fr.asarray(b))
+    for ours, theirs in zip(results, np.linalg.lstsq(a, b), strict=True):
+        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+        if theirs.size:
+            near(ours.astype(dtype), theirs.astype(dtype))
+
+
+def test_tall_least_squares_of_awkward_values():
+    def fit(a, b):
+        return fr.linalg.lstsq(fr.asarray(a, device="cpu"), fr.asarray(b, device="cpu"))[0]
+
+    a, x = np.vander(np.linspace(0, 1, 20_000), 12), normal((12, 2))  # a's condition is 1e8
+    np.testing.assert_allclose(fr.asnumpy(fit(a, a @ x)), x, atol=1e-6)
+    a, b = normal((20_000, 3)), normal((20_000, 2), seed=1)
+    for scale in 1e307, 1e-300:
+        near(fit(a * scale, b * scale), np.linalg.lstsq(a, b)[0])
+    b[7, 0] = np.nan
+    near(fit(a, b)[:, 1], np.linalg.lstsq(a, b[:, 1])[0])
+
+
 def test_threads_change_no_bit():
     host, signals = normal((2, 900, 3, 3)), normal((300, 400))
     a, x = fr.asarray(host, device="cpu"), fr.asarray(signals, device="cpu")

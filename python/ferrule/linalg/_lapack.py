@@ -15,7 +15,9 @@ from .. import _core
 from .._conversion import HostArray
 from .._core import ndarray
 from .._host_libraries import common_place, copied_to, map_in_threads, quietly, seen_by_numpy, split
+from .._manipulation import concat
 
+_WIDEST_CONDENSED = 32  # columns, of which a block then has several times as many rows
 _LARGEST_FOR_ONE_THREAD = 96  # BLAS has threads of its own for larger matrices
 _WORK_PER_CALL = 1000  # what LAPACK's set-up costs, in multiplications
 
@@ -98,8 +100,28 @@ def inv(a: ndarray) -> ndarray:
     return _run("linalg.inv", numpy.linalg.inv, a)[0]
 
 
+def _condensed(system: ndarray) -> ndarray:
+    """Fewer rows with the same least squares: each block of them becomes its QR's triangle."""
+    width = system.shape[1]
+    height = _LARGEST_FOR_ONE_THREAD**2 // width
+    whole = len(system) // height * height
+    (triangles,) = qr(system[:whole].reshape(-1, height, width), "r")
+    return concat([triangles.reshape(-1, width), system[whole:]])
+
+
 def lstsq(a: ndarray, b: ndarray, rcond: float) -> list[ndarray]:
-    return _run("linalg.lstsq", partial(numpy.linalg.lstsq, rcond=rcond), a, b)
+    fit = partial(_run, "linalg.lstsq", partial(numpy.linalg.lstsq, rcond=rcond))
+    unknowns, width = a.shape[1], a.shape[1] + b.shape[1]
+    is_tall = width <= _WIDEST_CONDENSED and len(a) * width > 2 * _LARGEST_FOR_ONE_THREAD**2
+    if not is_tall or a.device.backend != "native":
+        return fit(a, b)
+    # NumPy solves in double precision too.
+    system = _condensed(concat([a, b], axis=1, dtype=numpy.promote_types(a.dtype, float)))
+    if not numpy.isfinite(seen_by_numpy("linalg.lstsq", system)).all():
+        return fit(a, b)  # which scales huge values, and keeps a NaN to its own column
+    x, residuals, rank, values = fit(system[:, :unknowns], system[:, unknowns:])
+    real = a.real.dtype
+    return [x.astype(a.dtype), residuals.astype(real), rank, values.astype(real)]
 
 
 @cache
