@@ -110,6 +110,9 @@ static void print_load(fr_emitter *e, fr_ir_id id)
         fr_emit_value(e, id, "lane_splat_%s(%s)", dtype, element.text);
     else if (is_adjacent(e, load))
         fr_emit_value(e, id, "lane_load_%s(&%s, %s)", dtype, element.text, active(e).text);
+    else if (load->operands[2] != FR_IR_NONE && !is_masked(e))
+        fr_emit_value(e, id, "lane_load_column_%s(&%s, %s, %s)", dtype, element.text,
+                      fr_emit_operand(e, id, 1).text, fr_emit_operand(e, id, 2).text);
     else
         fr_emit_value(e, id, "lane_load_strided_%s(&%s, %s, %s)", dtype, element.text,
                       fr_emit_operand(e, id, 1).text, active(e).text);

@@ -44,7 +44,8 @@ typedef enum fr_ir_code {
 
     /* Memory n is addressed in elements. `lane` is the LANES region's counter. Inactive lanes touch
      * no memory. Without b, the access is to element a alone and is not varying. */
-    FR_IR_LOAD,    /* memory[a + b * lane] */
+    FR_IR_LOAD,    /* memory[a + b * lane]. With an index c, on the CPU, that is column c of a row
+                    * of b real elements, 2 to 4, which may all be read. */
     FR_IR_GATHER,  /* memory[a + b], for a varying int64 value b */
     FR_IR_STORE,   /* memory[a + b * lane] = c */
     FR_IR_KEEP,    /* row memory[lane] = a */

@@ -266,6 +266,49 @@ static int64_t elements_ahead(const fr_lowering *state, const fr_term *access)
     return fr_larger(FR_PAGE / size, state->terms[access->number].was_loaded ? row : 0);
 }
 
+/* How far apart the lanes' elements are, if the CPU can move that many columns as whole vectors. */
+static int64_t short_row_width(const fr_lowering *state, const fr_term *access)
+{
+    if (state->draft->target->has_teams || state->lanes == FR_NO_VARIABLE ||
+        fr_dtype_kind(access->dtype) == FR_KIND_COMPLEX)
+        return 0;
+    int64_t width = access->index.steps[state->lanes];
+    return width >= 2 && width <= FR_WIDEST_ROW ? width : 0;
+}
+
+/* Whether the kernel also loads the element that lies `distance` after each of the access's. */
+static bool loads_neighbour(const fr_lowering *state, const fr_term *access, int64_t distance)
+{
+    fr_affine index = access->index;
+    index.offset += distance;
+    const fr_term_list *terms = &state->fusion->terms;
+    for (int64_t i = 0; i < terms->count; i++) {
+        const fr_term *other = terms->items[i];
+        if (other->kind == FR_TERM_LOAD && other->guard == access->guard &&
+            state->terms[i].memory == state->terms[access->number].memory &&
+            fr_affines_are_equal(&other->index, &index))
+            return true;
+    }
+    return false;
+}
+
+/* Which column a load is of short rows that are loaded from end to end, if it is one. */
+static fr_ir_id column_of(fr_lowering *state, const fr_term *access)
+{
+    int64_t width = short_row_width(state, access);
+    if (width == 0 || access->operand_count > 0)
+        return FR_IR_NONE;
+    FR_EACH_VARIABLE (v, access->index.uses)
+        if (access->index.steps[v] == 1 && state->fusion->variables[v].extent == width &&
+            !access->guard)
+            return state->counter[v];
+    for (int64_t column = 0; column < width; column++)
+        if (loads_neighbour(state, access, -column) &&
+            loads_neighbour(state, access, width - 1 - column))
+            return fr_build_constant(&state->builder, column);
+    return FR_IR_NONE;
+}
+
 static fr_ir_id load_from_buffer(fr_lowering *state, const fr_term *access)
 {
     fr_lowered *lowered = &state->terms[access->number];
@@ -273,7 +316,10 @@ static fr_ir_id load_from_buffer(fr_lowering *state, const fr_term *access)
     if (access->operand_count == 0 && looks_ahead(state, access))
         prefetch(state, access, at, elements_ahead(state, access));
     lowered->was_loaded = true;
-    return load(&state->builder, lowered->memory, at, alignment_flag(state, access));
+    fr_ir_id column = column_of(state, access);
+    fr_ir_id id = load(&state->builder, lowered->memory, at, alignment_flag(state, access));
+    fr_built(&state->builder, id)->operands[2] = column;
+    return id;
 }
 
 /* Memory is quickest when reads and writes overlap, so a square tile asks for the next while it is
@@ -321,10 +367,9 @@ static bool fills_rows(const fr_lowering *state, const fr_term *access)
 {
     const fr_fusion *fusion = state->fusion;
     const fr_schedule *schedule = &state->schedule;
-    int64_t width = state->lanes == FR_NO_VARIABLE ? 0 : access->index.steps[state->lanes];
-    if (state->draft->target->has_teams || width < 2 || width > FR_WIDEST_ROW || fusion->has_rows ||
-        fusion->product || schedule->rows_inside || schedule->inner_count > 1 ||
-        fr_dtype_kind(access->dtype) == FR_KIND_COMPLEX)
+    int64_t width = short_row_width(state, access);
+    if (width == 0 || fusion->has_rows || fusion->product || schedule->rows_inside ||
+        schedule->inner_count > 1)
         return false;
     fr_affine next = {0};
     int64_t count = 0;

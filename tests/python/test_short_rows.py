@@ -35,3 +35,19 @@ def test_writing_some_columns_leaves_the_others(tier):
     x[:, :3] *= fr.asarray(scale)
     a[:, :3] *= scale
     same(x, a)
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize("start", [0, 1])
+def test_whole_rows_are_read_for_each_column(tier, dtype, width, start):
+    def program(xp, flat, weights):
+        x = flat[start:].reshape(-1, width)
+        return (x * weights).sum(axis=1), x.max(axis=1), x[:, 0] - x[:, -1], x[:, :-1].min(axis=1)
+
+    rng = numpy.random.default_rng(0)
+    flat = rng.integers(0, 50, start + 5008 * width).astype(dtype)
+    weights = numpy.arange(1, width + 1, dtype=dtype)
+    results = program(fr, fr.asarray(flat), fr.asarray(weights))
+    for got, want in zip(results, program(numpy, flat, weights), strict=True):
+        same(got, want)

@@ -85,22 +85,25 @@ LANE_FUNCTION void OP(stream)(STORED *at, LANE a)
     (LANE_VECTOR_BYTES > 16 && (STORED_BITS >= 32 || LANE_COUNT * STORED_BITS == 128))
 #define LANE_PLACES(item) ((LANE_JOIN(lane_int, STORED_BITS)){LANE_EACH(item)})
 
-/* Each vector adds its elements to those found so far. The last ends with the last element. */
-LANE_FUNCTION LANE OP(load_short_stride)(const STORED *at, int stride)
+/* One column of the rows at `rows`, of which `reach` elements of the last may be read. Each vector
+ * adds its elements to those found so far, and the last ends with the last that may be read. */
+LANE_FUNCTION LANE OP(pick_column)(const STORED *rows, int width, int column, int reach)
 {
+#define LANE_WANTED(lane) ((lane)*width + column)
 #define LANE_FOUND(lane)                                                                           \
-    ((lane)*stride >= part * LANE_COUNT ? LANE_COUNT + ((lane)*stride - start) % LANE_COUNT        \
-     : part == 1                        ? (lane)*stride                                            \
-                                        : (lane))
-    LANE_TYPE(PACKED) bits = *(const LANE_OP(unaligned, PACKED) *)at;
+    (LANE_WANTED(lane) >= part * LANE_COUNT                                                        \
+         ? LANE_COUNT + (LANE_WANTED(lane) - start) % LANE_COUNT                                   \
+         : (part == 1 ? LANE_WANTED(lane) : (lane)))
+    LANE_TYPE(PACKED) bits = *(const LANE_OP(unaligned, PACKED) *)rows;
     LANE_UNROLLED
-    for (int part = 1; part < stride; part++) {
-        int start = part * LANE_COUNT - (part == stride - 1 ? part : 0);
-        LANE_TYPE(PACKED) next = *(const LANE_OP(unaligned, PACKED) *)(at + start);
+    for (int part = 1; part < width; part++) {
+        int start = part * LANE_COUNT - (part == width - 1 ? width - reach : 0);
+        LANE_TYPE(PACKED) next = *(const LANE_OP(unaligned, PACKED) *)(rows + start);
         bits = LANE_PERMUTE(bits, next, LANE_PLACES(LANE_FOUND));
     }
     return OP(decode)(bits);
 #undef LANE_FOUND
+#undef LANE_WANTED
 }
 
 /* An initialiser builds the vector in registers, where assigning its lanes goes through memory. */
@@ -116,8 +119,16 @@ LANE_FUNCTION LANE OP(load_strided)(const STORED *at, stored_int64 stride, int f
         return LANE_PERMUTE(backward, backward, LANE_COUNT - 1 - LANE_IOTA(SIGNED));
     }
     if (LANE_PERMUTES_QUICKLY && __builtin_constant_p(stride) && stride > 1 && stride <= 4)
-        return OP(load_short_stride)(at, (int)stride);
+        return OP(pick_column)(at, (int)stride, 0, 1);
     return OP(decode)((LANE_TYPE(PACKED)){LANE_EACH(LANE_STRIDED)});
+}
+
+/* All columns share these loads, which straddle no cache line if the rows start on one. */
+LANE_FUNCTION LANE OP(load_column)(const STORED *at, int width, int column)
+{
+    if (LANE_PERMUTES_QUICKLY && __builtin_constant_p(column))
+        return OP(pick_column)(at - column, width, column, width);
+    return OP(load_strided)(at, width, 0, LANE_COUNT);
 }
 
 LANE_FUNCTION void OP(store_strided)(STORED *at, stored_int64 stride, LANE a, int first, int last)
