@@ -130,8 +130,8 @@ LANE_FUNCTION lane_bool OP(signbit)(LANE a)
 /* A fold is quickest with its total as `b`. */
 LANE_FUNCTION LANE OP(maximum)(LANE a, LANE b)
 {
-#ifdef LANE_BINARY
-    return OP(pick)(a != a, a, LANE_BINARY(max, BITS, a, b));
+#ifdef LANE_EXTREME
+    return LANE_EXTREME(max, BITS, a, b);
 #else
     return OP(pick)((a > b) | (a != a), a, b);
 #endif
@@ -139,8 +139,8 @@ LANE_FUNCTION LANE OP(maximum)(LANE a, LANE b)
 
 LANE_FUNCTION LANE OP(minimum)(LANE a, LANE b)
 {
-#ifdef LANE_BINARY
-    return OP(pick)(a != a, a, LANE_BINARY(min, BITS, a, b));
+#ifdef LANE_EXTREME
+    return LANE_EXTREME(min, BITS, a, b);
 #else
     return OP(pick)((a < b) | (a != a), a, b);
 #endif

@@ -55,6 +55,23 @@
         produced;                                                                                  \
     })
 
+/* max or min, but `a` if that is a NaN. */
+#if LANE_VECTOR_BYTES == 64
+#define LANE_EXTREME(name, bits, a, b)                                                             \
+    ({                                                                                             \
+        LANE_JOIN(lane_float, bits) extreme = (a);                                                 \
+        stored_uint16 numbers;                                                                     \
+        __asm__("vcmpord" LANE_FLOAT_SUFFIX(bits) " %1, %1, %0" : "=Yk"(numbers) : "v"(extreme));  \
+        __asm__("v" #name LANE_FLOAT_SUFFIX(bits) " %1, %0, %0%{%2%}"                              \
+                : "+v"(extreme)                                                                    \
+                : "v"(b), "Yk"(numbers));                                                          \
+        extreme;                                                                                   \
+    })
+#else
+#define LANE_EXTREME(name, bits, a, b)                                                             \
+    LANE_SELECT(LANE_JOIN(float, bits), (a) != (a), a, LANE_BINARY(name, bits, a, b))
+#endif
+
 /* a * b + c, rounded once. */
 #define LANE_FMA(bits, a, b, c)                                                                    \
     ({                                                                                             \
