@@ -7,6 +7,19 @@ enum {
     GPU_COPY_BYTES = 1 << 25
 };
 
+/* An old version that is one constant, as from zeros(), need never have been stored. */
+static fr_term *old_element(fr_draft *draft, fr_fusion *fusion, const fr_planned *update,
+                            fr_dtype dtype, const fr_affine *index)
+{
+    fr_planned *old = fr_value_of(draft, update->node->edges[0].source);
+    if (!old->must_store)
+        return fr_term_for(draft, fusion, &old->node->edges[0], index, NULL);
+    fr_term *load = fr_term_new(draft, fusion, FR_TERM_LOAD, dtype);
+    load->value = old;
+    load->index = *index;
+    return load;
+}
+
 /* Add a fusion that copies `part` from the old version to the update's memory. */
 static void copy_part(fr_draft *draft, fr_planned *update, const fr_view *part)
 {
@@ -14,10 +27,9 @@ static void copy_part(fr_draft *draft, fr_planned *update, const fr_view *part)
         return;
     fr_fusion *fusion = fr_fusion_new(draft, part);
     fusion->turn = update->home->turn;
-    fr_term *load = fr_term_new(draft, fusion, FR_TERM_LOAD, part->dtype);
-    load->value = fr_value_of(draft, update->node->edges[0].source);
-    load->index = fr_index_over(fusion, part);
-    fr_add_store(draft, load, update, &load->index, FR_NO_ARGUMENT);
+    fr_affine index = fr_index_over(fusion, part);
+    fr_add_store(draft, old_element(draft, fusion, update, part->dtype, &index), update, &index,
+                 FR_NO_ARGUMENT);
     if (update->first == update->home)
         update->first = fusion;
     FR_PUSH(&draft->arena, draft->fusions, fusion);

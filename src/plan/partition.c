@@ -58,9 +58,10 @@ static void survey(fr_draft *draft)
     draft->values = FR_NEW(&draft->arena, fr_planned, work->nodes.count);
     for (int64_t i = 0; i < work->nodes.count; i++) {
         fr_node *node = work->nodes.items[i];
+        bool is_updated = node->notes.writer && !fr_node_is_fill(node);
         draft->values[i] = (fr_planned){.node = node,
                                         .must_store = !fr_node_can_fuse(node) ||
-                                                      node->notes.is_target || node->notes.writer,
+                                                      node->notes.is_target || is_updated,
                                         .fewest_loops = INT_MAX,
                                         .needed_until = node->notes.is_held ? FR_FOREVER : INT_MAX};
         if (!fr_node_is_pending(node))
@@ -468,7 +469,7 @@ static void load_open_terms(fr_draft *draft, const fr_planned *value)
 static void place(partition *cut, fr_planned *value)
 {
     fr_draft *draft = cut->draft;
-    if (value->node->notes.writer)
+    if (value->node->notes.writer && value->must_store)
         settle_update_of(draft, value);
     if (fr_node_is_pending(value->node)) {
         if (value->must_store || !can_fuse(cut, value) || is_in_the_way(draft, value) ||

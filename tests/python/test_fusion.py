@@ -147,6 +147,21 @@ def test_a_write_to_a_slice_costs_the_slice(device, lazy, is_read_first):
     del earlier
 
 
+def test_a_fill_covers_only_the_gaps_of_a_large_write(device):
+    def program(xp, u, value):
+        result = xp.full_like(u, value)
+        before = result.copy()
+        result[1:-1, 1:-1] += u[2:, 1:-1] - u[:-2, 1:-1]
+        return result, before
+
+    a = sample((2100, 2000))
+    for value in 0.0, 2.5:
+        results = program(fr, fr.asarray(a), value)
+        assert sum(kernel.bytes_written for kernel in fr.explain(results[0])) == a.nbytes
+        for got, want in zip(results, program(numpy, a, value), strict=True):
+            same(got, want)
+
+
 def test_a_copy_moves_nothing_until_it_is_written(device, lazy):
     a = sample((600, 600))
     x = fr.asarray(a)
