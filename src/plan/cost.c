@@ -6,6 +6,9 @@
 enum {
     LOAD_COST = 1,
     SIMPLE_COST = 8,
+    SCATTERED_LOAD_COST = 4, /* at most, beyond that of a load */
+    FEWEST_REPACKED_USES = 16,
+    MOST_REPACKED_BYTES = 32 << 20,
     HIGHEST_COST = 1 << 20
 };
 
@@ -179,4 +182,22 @@ bool fr_is_worth_storing(const fr_draft *draft, const fr_planned *value)
     double storing =
         byte * (fusions > 1 ? (double)node->bytes / 3 : (double)node->bytes + own_reads);
     return repeating > storing + price->kernel + idle;
+}
+
+bool fr_is_worth_repacking(const fr_draft *draft, const fr_term *load, int lanes, int64_t bytes)
+{
+    const fr_fusion *fusion = load->fusion;
+    int64_t step = fr_magnitude(load->index.steps[lanes]);
+    if (step < 2 || fusion->variables[lanes].extent < 2 * FR_FEWEST_LANES)
+        return false;
+    double elements = 1, size = (double)fr_dtype_size(load->dtype);
+    FR_EACH_VARIABLE (v, load->index.uses)
+        elements *= (double)fusion->variables[v].extent;
+    double loads = fr_iterations(fusion, load->index.uses | fr_parallel_variables(fusion));
+    if (loads < FEWEST_REPACKED_USES * elements ||
+        (double)bytes + elements * size > MOST_REPACKED_BYTES)
+        return false;
+    const prices *price = draft->target->has_teams ? &gpu_prices : &cpu_prices;
+    double saved = (loads - elements) * (double)fr_smaller(step, SCATTERED_LOAD_COST);
+    return saved > price->kernel + elements * size * price->cached_byte;
 }

@@ -15,6 +15,10 @@ void fr_estimate_cost(const fr_draft *draft, fr_planned *value);
 /* Whether storing the value is cheaper than computing each of its terms. */
 bool fr_is_worth_storing(const fr_draft *draft, const fr_planned *value);
 
+/* Whether a copy with the load's elements side by side along `lanes` pays, if other such copies for
+ * its kernel take `bytes`. */
+bool fr_is_worth_repacking(const fr_draft *draft, const fr_term *load, int lanes, int64_t bytes);
+
 /* How many points the variables span together. */
 double fr_iterations(const fr_fusion *fusion, fr_variables variables);
 

@@ -68,7 +68,7 @@ const bool *fr_nodes_computed_by(fr_draft *draft, const fr_fusion *fusion)
         is_computed[fusion->routine->node->notes.number] = true;
     for (int64_t i = 0; i < fusion->terms.count; i++) {
         const fr_term *term = fusion->terms.items[i];
-        if (term->value && term->kind != FR_TERM_LOAD)
+        if (term->value && term->value != draft->scratch && term->kind != FR_TERM_LOAD)
             is_computed[term->value->node->notes.number] = true;
     }
     return is_computed;
@@ -90,6 +90,8 @@ static char *operations_of(fr_draft *draft, const fr_fusion *fusion)
             fprintf(stream, "%s%s", ftell(stream) ? " " : "",
                     is_copy ? "copy" : name_of(value->node));
     }
+    if (!fusion->routine && fusion->stores.items[0]->value == draft->scratch)
+        fputs("copy", stream);
     fclose(stream);
     return text;
 }
@@ -192,7 +194,7 @@ fr_status fr_report_steps(fr_draft *draft, const fr_plan *plan, bool with_source
         return fr_fail_memory(error);
     explanation->kernels = reports;
     tally empty = {.arena = &draft->arena, .first_array = explanation->array_count};
-    explanation->array_count += (int)draft->work->nodes.count;
+    explanation->array_count += (int)draft->work->nodes.count + (draft->scratch != NULL);
 
     for (int i = 0; i < plan->step_count; i++) {
         const fr_fusion *fusion = draft->fusions.items[i];

@@ -171,7 +171,8 @@ typedef struct fr_draft {
     const fr_work *work;
     const fr_target *target;
     fr_arena arena;
-    fr_planned *values; /* by node number */
+    fr_planned *values;  /* by node number */
+    fr_planned *scratch; /* or NULL: memory of the plan's own, with a node that is in no graph */
     FR_LIST(fr_fusion *) fusions;
 } fr_draft;
 

@@ -142,13 +142,16 @@ void fr_assign_slots(fr_draft *draft, fr_plan *plan)
 {
     assignment state = {.draft = draft, .plan = plan};
     note_deaths(&state);
+    if (draft->scratch)
+        add_slot(plan, draft->scratch, FR_NO_NODE);
     for (int i = 0; i < plan->step_count; i++) {
         const fr_fusion *fusion = draft->fusions.items[i];
         fr_step *step = &plan->steps[i];
         if (fusion->routine)
             house(&state, fusion->routine, fusion, step);
         for (int64_t k = 0; k < fusion->stores.count; k++)
-            house(&state, fusion->stores.items[k]->value, fusion, step);
+            if (fusion->stores.items[k]->value != draft->scratch)
+                house(&state, fusion->stores.items[k]->value, fusion, step);
 
         /* Copies share the turn of the fusion that follows them. */
         if (i + 1 < plan->step_count && draft->fusions.items[i + 1]->turn == fusion->turn)
