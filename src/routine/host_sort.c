@@ -7,6 +7,7 @@
 #include "routine/layout.h"
 #include "routine/partition.h"
 #include "routine/sort.h"
+#include "routine/vector_sort.h"
 #include "routine/word_sort.h"
 
 #include <string.h>
@@ -14,7 +15,8 @@
 enum {
     LONG_ROW = 1 << 16, /* longer rows are shared among threads; shorter ones go to one each */
     MOST_ROW_TASKS = 64,
-    NETWORK_ROW = 1024, /* rows up to this long are sorted several at once, by a network */
+    NETWORK_ROW = 1024, /* rows up to this long are sorted several at once, by a network, */
+    VECTOR_ROW = 40,    /* but only up to this long where vectors can sort one */
     BUCKETS_PER_TASK = 8,
     WORKER_GAP = 512, /* words that keep workers off each other's cache lines */
     LOOK_AHEAD = 48,  /* elements fetched before their turn, to wait for many at once */
@@ -54,7 +56,8 @@ static sorting describe(const fr_routine_call *call)
     };
     job.sorts_positions = job.gives_positions || job.sequence.is_complex;
     int64_t lanes = sizeof(fr_column_row) / (job.sequence.size == 8 ? 8 : 4);
-    bool suits_network = !job.sorts_positions && job.length <= NETWORK_ROW && job.rows >= lanes / 2;
+    int64_t longest = fr_has_vector_sort() ? VECTOR_ROW : NETWORK_ROW;
+    bool suits_network = !job.sorts_positions && job.length <= longest && job.rows >= lanes / 2;
     job.batch = suits_network ? lanes : 1;
     job.tasks =
         job.length > LONG_ROW ? 1 : fr_smaller(fr_divide_up(job.rows, job.batch), MOST_ROW_TASKS);

@@ -116,7 +116,8 @@ static inline void decode_reals(fr_order order, const fr_bits *keys, int64_t cou
         fr_store_bits(elements, size, i, bits_of_key(order, keys[i]));
 }
 
-void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+__attribute__((always_inline)) static inline void
+decode(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
 {
     switch (sequence->size) {
     case 1:
@@ -131,6 +132,25 @@ void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t co
     default:
         decode_reals(sequence->order, keys, count, elements, 8);
     }
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void
+decode_with_avx2(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+{
+    decode(sequence, keys, count, elements);
+}
+#endif
+
+void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+{
+#ifdef __x86_64__
+    if (fr_isa()->vector_bytes > 16) {
+        decode_with_avx2(sequence, keys, count, elements);
+        return;
+    }
+#endif
+    decode(sequence, keys, count, elements);
 }
 
 /* How many of the `count` elements of an ordered sequence have keys less than `key`. */

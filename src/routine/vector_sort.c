@@ -178,15 +178,25 @@ static void sort_into(uint64_t *result, uint64_t *words, uint64_t *spare, int64_
     sort_into(result + lows, spare + lows, words + lows, count - lows, patience - 1);
 }
 
+bool fr_has_vector_sort(void)
+{
+    return fr_isa()->vector_bytes >= (int)sizeof(__m512i);
+}
+
 bool fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
 {
-    if (fr_isa()->vector_bytes < (int)sizeof(__m512i))
+    if (!fr_has_vector_sort())
         return false;
     sort_into(words, words, spare, count, 2 * fr_bit_length((uint64_t)count));
     return true;
 }
 
 #else
+
+bool fr_has_vector_sort(void)
+{
+    return false;
+}
 
 bool fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
 {
