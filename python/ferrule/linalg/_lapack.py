@@ -16,6 +16,7 @@ from .._conversion import HostArray
 from .._core import ndarray
 from .._host_libraries import common_place, copied_to, map_in_threads, quietly, seen_by_numpy, split
 from .._manipulation import concat
+from .._type_rules import promote_types
 
 _WIDEST_CONDENSED = 32  # columns, of which a block then has several times as many rows
 _LARGEST_FOR_ONE_THREAD = 96  # BLAS has threads of its own for larger matrices
@@ -116,7 +117,7 @@ def lstsq(a: ndarray, b: ndarray, rcond: float) -> list[ndarray]:
     if not is_tall or a.device.backend != "native":
         return fit(a, b)
     # NumPy solves in double precision too.
-    system = _condensed(concat([a, b], axis=1, dtype=numpy.promote_types(a.dtype, float)))
+    system = _condensed(concat([a, b], axis=1, dtype=promote_types(a.dtype, "float64")))
     if not numpy.isfinite(seen_by_numpy("linalg.lstsq", system)).all():
         return fit(a, b)  # which scales huge values, and keeps a NaN to its own column
     x, residuals, rank, values = fit(system[:, :unknowns], system[:, unknowns:])
