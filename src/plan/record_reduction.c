@@ -14,6 +14,9 @@
 
 enum {
     LONGEST_SHORT = 32,
+    CPU_SHORT_ROW = 31, /* the next fills whole vectors */
+    GPU_SHORT_ROW = 16,
+    MANY_ROWS = 1024,
     NARROWEST_COLUMNS = 16,
     MOST_COLUMNS_APART = 8,
     WARP = 32,
@@ -29,6 +32,7 @@ typedef struct problem {
     int64_t length;
     int64_t results;
     int64_t width; /* how many of those lie between two elements along the axis */
+    int rank;
 } problem;
 
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
@@ -73,10 +77,20 @@ static fr_reduction_order order_on_gpu(const fr_target *target, const problem *a
                                 (int)clamp(team, 1, fr_smaller(target->max_team, 512)), chunk};
 }
 
+/* A lane to each row suits values that are computed, as over the features of pairs of points. The
+ * rows of a tall matrix are more often loaded, which sooner calls for lanes along them. */
+static int64_t longest_short(const fr_target *target, fr_reduction reduction, const problem *axis)
+{
+    bool is_row_of_matrix = axis->rank == 2 && axis->width == 1 && axis->results >= MANY_ROWS;
+    if (!is_row_of_matrix || reduction != FR_REDUCE_FOLD)
+        return LONGEST_SHORT;
+    return target->has_teams ? GPU_SHORT_ROW : CPU_SHORT_ROW;
+}
+
 static fr_reduction_order order_for(const fr_target *target, fr_reduction reduction,
                                     const problem *axis)
 {
-    if (axis->length <= LONGEST_SHORT)
+    if (axis->length <= longest_short(target, reduction, axis))
         return (fr_reduction_order){.sweep = FR_SWEEP_SHORT};
     if (reduction == FR_REDUCE_SERIAL)
         return (fr_reduction_order){.sweep = FR_SWEEP_COLUMN};
@@ -93,7 +107,7 @@ typedef struct operand {
 
 static problem problem_of(const fr_view *view, int axis)
 {
-    problem found = {view->shape[axis], 1, 1};
+    problem found = {view->shape[axis], 1, 1, view->rank};
     for (int other = 0; other < view->rank; other++) {
         found.results *= other == axis ? 1 : view->shape[other];
         found.width *= other > axis ? view->shape[other] : 1;

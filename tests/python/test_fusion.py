@@ -65,7 +65,14 @@ def test_softmax_reads_and_writes_each_element_once(device):
 
 @pytest.mark.parametrize(
     ("shape", "axis", "form"),
-    [((3000, 400), 1, "row"), ((3000, 400), 0, "column"), ((1 << 20,), 0, "split")],
+    [
+        ((3000, 400), 1, "row"),
+        ((3000, 400), 0, "column"),
+        ((1 << 20,), 0, "split"),
+        ((3000, 32), 1, "row"),
+        ((3000, 16), 1, "map"),
+        ((60, 50, 32), 2, "map"),
+    ],
 )
 def test_a_producer_fuses_into_each_form_of_reduction(device, shape, axis, form):
     a = sample(shape)
