@@ -111,6 +111,8 @@ def test_tall_least_squares_of_awkward_values():
     a, b = normal((20_000, 3)), normal((20_000, 2), seed=1)
     for scale in 1e307, 1e-300:
         near(fit(a * scale, b * scale), np.linalg.lstsq(a, b)[0])
+    tiny_a, tiny_b = a * 1e-320, b * 1e-320
+    near(fit(tiny_a, tiny_b), np.linalg.lstsq(tiny_a, tiny_b)[0])
     b[7, 0] = np.nan
     near(fit(a, b)[:, 1], np.linalg.lstsq(a, b[:, 1])[0])
 

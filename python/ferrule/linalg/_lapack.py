@@ -19,6 +19,7 @@ from .._manipulation import concat
 from .._type_rules import promote_types
 
 _WIDEST_CONDENSED = 32  # columns, of which a block then has several times as many rows
+_LEAST_UNSCALED = 2.0**-970  # LAPACK's lstsq scales up a matrix that is smaller throughout
 _LARGEST_FOR_ONE_THREAD = 96  # BLAS has threads of its own for larger matrices
 _WORK_PER_CALL = 1000  # what LAPACK's set-up costs, in multiplications
 
@@ -110,6 +111,12 @@ def _condensed(system: ndarray) -> ndarray:
     return concat([triangles.reshape(-1, width), system[whole:]])
 
 
+def _stayed_in_range(system: ndarray) -> bool:
+    """Whether every column is finite, and none is so small that it may have lost digits."""
+    peaks = abs(seen_by_numpy("linalg.lstsq", system)).max(axis=0)
+    return all(peak == 0 or _LEAST_UNSCALED <= peak < numpy.inf for peak in peaks)
+
+
 def lstsq(a: ndarray, b: ndarray, rcond: float) -> list[ndarray]:
     fit = partial(_run, "linalg.lstsq", partial(numpy.linalg.lstsq, rcond=rcond))
     unknowns, width = a.shape[1], a.shape[1] + b.shape[1]
@@ -118,8 +125,8 @@ def lstsq(a: ndarray, b: ndarray, rcond: float) -> list[ndarray]:
         return fit(a, b)
     # NumPy solves in double precision too.
     system = _condensed(concat([a, b], axis=1, dtype=promote_types(a.dtype, "float64")))
-    if not numpy.isfinite(seen_by_numpy("linalg.lstsq", system)).all():
-        return fit(a, b)  # which scales huge values, and keeps a NaN to its own column
+    if not quietly(_stayed_in_range, system):
+        return fit(a, b)  # which scales huge and tiny values, and keeps a NaN to its own column
     x, residuals, rank, values = fit(system[:, :unknowns], system[:, unknowns:])
     real = a.real.dtype
     return [x.astype(a.dtype), residuals.astype(real), rank, values.astype(real)]
