@@ -178,6 +178,18 @@ static bool report_traffic(tally tally, const fr_fusion *fusion, fr_kernel_repor
     return report->traffic != NULL;
 }
 
+/* What the fusion loads from the plan's scratch memory, without the padding there. */
+static int64_t repacked_bytes(const fr_draft *draft, const fr_fusion *fusion)
+{
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < fusion->terms.count; i++) {
+        const fr_term *term = fusion->terms.items[i];
+        if (term->kind == FR_TERM_LOAD && term->value == draft->scratch)
+            bytes += bytes_touched(term);
+    }
+    return bytes;
+}
+
 static char *source_of(fr_device *device, const fr_step *step)
 {
     if (step->problem)
@@ -207,6 +219,8 @@ fr_status fr_report_steps(fr_draft *draft, const fr_plan *plan, bool with_source
         if (!report->operations || (has_source && !report->source) ||
             !report_traffic(empty, fusion, report))
             return fr_fail_memory(error);
+        explanation->temporary_bytes =
+            fr_larger(explanation->temporary_bytes, repacked_bytes(draft, fusion));
     }
     for (int i = 0; i < draft->work->pending_count; i++) {
         const fr_planned *value = &draft->values[i];

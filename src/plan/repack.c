@@ -37,16 +37,19 @@ static int lanes_of(const fr_term *load)
     return is_in_loop ? fusion->parallel[fusion->parallel_count - 1] : FR_NO_VARIABLE;
 }
 
-static fr_planned *scratch_of(fr_draft *draft)
+/* The scratch memory, which is shown as plain bytes once it has held two dtypes. */
+static fr_planned *scratch_for(fr_draft *draft, fr_dtype dtype)
 {
     if (!draft->scratch) {
         draft->scratch = FR_NEW(&draft->arena, fr_planned, 1);
         fr_node *node = draft->scratch->node = FR_NEW(&draft->arena, fr_node, 1);
         node->kind = FR_NODE_CONVERT;
         node->memory = FR_MEMORY_DEVICE;
-        node->place.dtype = FR_UINT8;
+        node->place.dtype = dtype;
         node->notes.number = (int)draft->work->nodes.count;
     }
+    if (draft->scratch->node->place.dtype != dtype)
+        draft->scratch->node->place.dtype = FR_UINT8;
     return draft->scratch;
 }
 
@@ -65,7 +68,7 @@ static void add_copy(repacking *state, const fr_term *load, const fr_view *from,
     source->argument = load->argument;
     source->index = fr_index_over(state->copy, from);
     fr_affine index = fr_index_over(state->copy, to);
-    fr_add_store(draft, source, scratch_of(draft), &index, FR_NO_ARGUMENT);
+    fr_add_store(draft, source, scratch_for(draft, load->dtype), &index, FR_NO_ARGUMENT);
 }
 
 static void repack(repacking *state, fr_term *load, int lanes)

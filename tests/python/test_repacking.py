@@ -36,6 +36,14 @@ def test_a_table_of_distances_is_copied_for_only_if_the_features_are_many(fast_d
         same(table, squared_distances(a, a))
 
 
+def test_explain_shows_the_copy_as_a_temporary(fast_device):
+    x = fr.asarray(sample((3000, 3), "float32"))
+    plan = fr.explain(squared_distances(x, x).sum(axis=1))
+    (written,) = (traffic for traffic in plan[0].traffic if traffic.is_write)
+    assert (written.dtype, written.bytes, written.is_result) == ("float32", x.nbytes, False)
+    assert plan.temporary_bytes == x.nbytes
+
+
 def test_a_plan_repacks_views_that_move_and_arrays_that_change(fast_device):
     def program(xp, points):
         for start in range(3):
