@@ -97,7 +97,6 @@ void fr_add_copies(fr_draft *draft)
             if (value->node->updates && !value->is_in_place)
                 copy_for(draft, value);
         }
-        fr_repack_loads(draft, fusion);
         FR_PUSH(&draft->arena, draft->fusions, fusion);
     }
 }

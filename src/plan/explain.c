@@ -74,6 +74,12 @@ const bool *fr_nodes_computed_by(fr_draft *draft, const fr_fusion *fusion)
     return is_computed;
 }
 
+/* Whether the node updates a stored version, rather than a fill that it makes itself. */
+static bool updates_memory(const fr_draft *draft, const fr_node *node)
+{
+    return node->updates && fr_value_of(draft, node->edges[0].source)->must_store;
+}
+
 /* The fusion's operations, in the order in which the program made them. */
 static char *operations_of(fr_draft *draft, const fr_fusion *fusion)
 {
@@ -85,10 +91,11 @@ static char *operations_of(fr_draft *draft, const fr_fusion *fusion)
         return NULL;
     for (int i = 0; i < draft->work->pending_count; i++) {
         const fr_planned *value = &draft->values[i];
-        bool is_copy = value->node->updates && value->home != fusion;
+        const char *name = name_of(value->node);
+        if (value->node->updates && value->home != fusion)
+            name = updates_memory(draft, value->node) ? "copy" : "full";
         if (is_computed[i])
-            fprintf(stream, "%s%s", ftell(stream) ? " " : "",
-                    is_copy ? "copy" : name_of(value->node));
+            fprintf(stream, "%s%s", ftell(stream) ? " " : "", name);
     }
     if (!fusion->routine && fusion->stores.items[0]->value == draft->scratch)
         fputs("copy", stream);
@@ -119,7 +126,7 @@ static int64_t bytes_of(const fr_view *view)
 
 /* The traffic of one kernel, as it is added up. */
 typedef struct tally {
-    fr_arena *arena;
+    fr_draft *draft;
     int first_array; /* the number of the work's first node among the explanation's arrays */
     FR_LIST(fr_traffic) traffic;
 } tally;
@@ -136,14 +143,14 @@ static void add_traffic(tally *tally, const fr_node *node, int64_t bytes, bool i
                                          tally->traffic.items[at].is_write != is_write))
         at++;
     if (at == tally->traffic.count)
-        FR_PUSH(tally->arena, tally->traffic, none);
+        FR_PUSH(&tally->draft->arena, tally->traffic, none);
     fr_traffic *traffic = &tally->traffic.items[at];
     traffic->bytes = fr_smaller(traffic->bytes + bytes, node->bytes);
 }
 
 static void add_write(tally *tally, const fr_node *node, int64_t bytes)
 {
-    if (node->updates)
+    if (updates_memory(tally->draft, node))
         add_traffic(tally, node->edges[0].source, 0, false);
     add_traffic(tally, node, bytes, true);
 }
@@ -205,7 +212,7 @@ fr_status fr_report_steps(fr_draft *draft, const fr_plan *plan, bool with_source
     if (!reports)
         return fr_fail_memory(error);
     explanation->kernels = reports;
-    tally empty = {.arena = &draft->arena, .first_array = explanation->array_count};
+    tally empty = {.draft = draft, .first_array = explanation->array_count};
     explanation->array_count += (int)draft->work->nodes.count + (draft->scratch != NULL);
 
     for (int i = 0; i < plan->step_count; i++) {

@@ -9,12 +9,11 @@
 /* Decide which nodes are stored, and gather the rest into fusions, listed last to run first. */
 void fr_partition(fr_draft *draft);
 
-/* Put the fusions in running order, each after the copies that it needs: for updates that cannot be
- * made in place, and from fr_repack_loads. */
+/* Put the fusions in running order, with a copy before each update that cannot be made in place. */
 void fr_add_copies(fr_draft *draft);
 
-/* Append copies that lay a fusion's scattered loads side by side, and have it load from there. */
-void fr_repack_loads(fr_draft *draft, fr_fusion *fusion);
+/* Before each fusion that repeats scattered loads, add copies that lay those side by side. */
+void fr_repack_loads(fr_draft *draft);
 
 /* Give each stored value a slot of memory, reusing those of values that have died. */
 void fr_assign_slots(fr_draft *draft, fr_plan *plan);

@@ -31,6 +31,7 @@ static void run_passes(fr_draft *draft, fr_plan *plan)
 {
     fr_partition(draft);
     fr_add_copies(draft);
+    fr_repack_loads(draft);
     plan->step_count = (int)draft->fusions.count;
     plan->steps = FR_NEW(&plan->arena, fr_step, plan->step_count);
     fr_assign_slots(draft, plan);

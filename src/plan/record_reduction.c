@@ -14,7 +14,7 @@
 
 enum {
     LONGEST_SHORT = 32,
-    CPU_SHORT_ROW = 31, /* the next fills whole vectors */
+    CPU_SHORT_ROW = 31, /* lanes along a row pay from 32 elements on, which fill whole vectors */
     GPU_SHORT_ROW = 16,
     MANY_ROWS = 1024,
     NARROWEST_COLUMNS = 16,

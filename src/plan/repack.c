@@ -102,7 +102,7 @@ static void repack(repacking *state, fr_term *load, int lanes)
     load->value = NULL;
 }
 
-void fr_repack_loads(fr_draft *draft, fr_fusion *fusion)
+static void repack_for(fr_draft *draft, fr_fusion *fusion)
 {
     repacking state = {.draft = draft};
     for (int64_t i = 0, count = fusion->terms.count; i < count && !fusion->product; i++) {
@@ -112,5 +112,17 @@ void fr_repack_loads(fr_draft *draft, fr_fusion *fusion)
         int lanes = lanes_of(load);
         if (lanes != FR_NO_VARIABLE && fr_is_worth_repacking(draft, load, lanes, state.bytes))
             repack(&state, load, lanes);
+    }
+}
+
+void fr_repack_loads(fr_draft *draft)
+{
+    fr_fusion **fusions = draft->fusions.items;
+    int64_t count = draft->fusions.count;
+    draft->fusions.items = NULL;
+    draft->fusions.count = draft->fusions.capacity = 0;
+    for (int64_t i = 0; i < count; i++) {
+        repack_for(draft, fusions[i]);
+        FR_PUSH(&draft->arena, draft->fusions, fusions[i]);
     }
 }

@@ -164,7 +164,10 @@ def test_a_fill_covers_only_the_gaps_of_a_large_write(device):
     a = sample((2100, 2000))
     for value in 0.0, 2.5:
         results = program(fr, fr.asarray(a), value)
-        assert sum(kernel.bytes_written for kernel in fr.explain(results[0])) == a.nbytes
+        *gaps, _ = kernels = fr.explain(results[0])
+        assert sum(kernel.bytes_written for kernel in kernels) == a.nbytes
+        assert {kernel.operations for kernel in gaps} == {("full",)}
+        assert all(traffic.is_write for kernel in gaps for traffic in kernel.traffic)
         for got, want in zip(results, program(numpy, a, value), strict=True):
             same(got, want)
 

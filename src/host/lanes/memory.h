@@ -85,9 +85,9 @@ LANE_FUNCTION void OP(stream)(STORED *at, LANE a)
     (LANE_VECTOR_BYTES > 16 && (STORED_BITS >= 32 || LANE_COUNT * STORED_BITS == 128))
 #define LANE_PLACES(item) ((LANE_JOIN(lane_int, STORED_BITS)){LANE_EACH(item)})
 
-/* One column of the rows at `rows`, of which `reach` elements of the last may be read. Each vector
- * adds its elements to those found so far, and the last ends with the last that may be read. */
-LANE_FUNCTION LANE OP(pick_column)(const STORED *rows, int width, int column, int reach)
+/* One column of the rows at `rows`. The last row may be cut short, to `last_width` elements. Each
+ * vector adds its elements to those found so far, and the last ends where that row does. */
+LANE_FUNCTION LANE OP(pick_column)(const STORED *rows, int width, int column, int last_width)
 {
 #define LANE_WANTED(lane) ((lane)*width + column)
 #define LANE_FOUND(lane)                                                                           \
@@ -97,7 +97,7 @@ LANE_FUNCTION LANE OP(pick_column)(const STORED *rows, int width, int column, in
     LANE_TYPE(PACKED) bits = *(const LANE_OP(unaligned, PACKED) *)rows;
     LANE_UNROLLED
     for (int part = 1; part < width; part++) {
-        int start = part * LANE_COUNT - (part == width - 1 ? width - reach : 0);
+        int start = part * LANE_COUNT - (part == width - 1 ? width - last_width : 0);
         LANE_TYPE(PACKED) next = *(const LANE_OP(unaligned, PACKED) *)(rows + start);
         bits = LANE_PERMUTE(bits, next, LANE_PLACES(LANE_FOUND));
     }
