@@ -48,6 +48,10 @@ def test_each_instruction_set_sorts_every_length_and_pattern(isa):
                 x = fr.asarray(a, device="native")
                 assert (fr.asnumpy(fr.sort(x)) == np.sort(a)).all(), n
                 assert (fr.asnumpy(fr.argsort(x)) == np.argsort(a, stable=True)).all(), n
+        for n in 5, 40, 41, 1024, 1025:
+            for dtype in "int16", "float32", "float64":
+                a = rng.normal(0, 99, (37, n)).astype(dtype)
+                assert (fr.asnumpy(fr.sort(fr.asarray(a, device="native"))) == np.sort(a)).all(), n
     """
     run_python(program, FERRULE_ISA=isa)
 
