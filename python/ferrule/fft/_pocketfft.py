@@ -18,8 +18,10 @@ def transform(name: str, x: ndarray, steps: list[Step], norm: Norm) -> ndarray:
     result = x
     for step in steps:
         source, shape, dtype = result, step.result_shape(result), step.result_dtype(result)
-        if source is x or source.shape != shape or source.dtype != dtype:
+        if source.shape != shape or source.dtype != dtype:
             result = empty_like(source, dtype, shape=shape)
+        elif source is x:  # a pending x is computed straight into the copy
+            source = result = +x
         if source.size:
             _apply(name, step, norm, source, result)
         else:
@@ -29,13 +31,13 @@ def transform(name: str, x: ndarray, steps: list[Step], norm: Norm) -> ndarray:
 
 def _apply(name: str, step: Step, norm: Norm, source: ndarray, target: ndarray) -> None:
     function = getattr(numpy.fft, step.function)
-    rows, results = seen_by_numpy(name, source), seen_by_numpy(name, target)
+    rows = seen_by_numpy(name, source)
+    results = rows if target is source else seen_by_numpy(name, target)
     work = 2 * results.size * step.length.bit_length()
     if work < WORK_TO_SHARE:
         quietly(function, rows, step.length, step.axis, norm, results)
         return
     others = [axis for axis in range(source.ndim) if axis != step.axis]
     parts = split(rows.shape, others, work)
-    map_in_threads(
-        lambda part: function(rows[part], step.length, step.axis, norm, results[part]), parts
-    )
+    calls = [(rows[part], step.length, step.axis, norm, results[part]) for part in parts]
+    map_in_threads(lambda arguments: function(*arguments), calls)
