@@ -2,7 +2,8 @@
 
 python bench/scripts.py --device cpu
 
-The first run starts with an empty kernel cache; the second follows it in the same process.
+The first run starts with an empty kernel cache; the others follow it in the same process. By the
+tenth, the kernels that matter are native, as they soon are in a process that finds them cached.
 """
 
 import argparse
@@ -50,20 +51,21 @@ def wrong_results(got: Results, want: Results) -> list[str]:
 
 
 def race() -> bool:
-    print(f"{'seconds':22}{'NumPy':>8}{'first':>8}{'second':>8}{'speed-up':>10}")
+    print(f"{'seconds':22}{'NumPy':>8}{'first':>8}{'second':>8}{'tenth':>8}")
     speedups, are_right = [], True
     for path in PROGRAMS:
         run = load(path)
-        (cold, want), (first, got), (warm, _), (second, again) = (
-            timed(run, xp) for xp in (numpy, fr, numpy, fr)
+        (cold, want), (first, got), (warm, _), (second, _), *_, (tenth, again) = (
+            timed(run, xp) for xp in (numpy, fr, numpy, *[fr] * 9)
         )
         base = min(cold, warm)
-        speedups.append(base / second)
+        speedups.append([base / seconds for seconds in (first, second, tenth)])
         wrong = wrong_results(got, want) or wrong_results(again, want)
         are_right &= not wrong
-        figures = f"{base:8.3f}{first:8.3f}{second:8.3f}{speedups[-1]:9.2f}x"
+        figures = "".join(f"{seconds:8.3f}" for seconds in (base, first, second, tenth))
         print(f"{path.stem:22}{figures}", *(f"wrong {name}" for name in wrong), flush=True)
-    print(f"{'geometric mean':46}{statistics.geometric_mean(speedups):9.2f}x")
+    means = (statistics.geometric_mean(column) for column in zip(*speedups, strict=True))
+    print(f"{'speed-up':30}" + "".join(f"{mean:7.2f}x" for mean in means))
     return are_right
 
 
