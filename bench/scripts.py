@@ -55,12 +55,11 @@ def race() -> bool:
     speedups, are_right = [], True
     for path in PROGRAMS:
         run = load(path)
-        (cold, want), (first, got), (warm, _), (second, _), *_, (tenth, again) = (
-            timed(run, xp) for xp in (numpy, fr, numpy, *[fr] * 9)
-        )
-        base = min(cold, warm)
+        (cold, want), opening, (warm, _) = (timed(run, xp) for xp in (numpy, fr, numpy))
+        runs = [opening, *(timed(run, fr) for _ in range(9))]
+        base, (first, second, *_, tenth) = min(cold, warm), (seconds for seconds, _ in runs)
         speedups.append([base / seconds for seconds in (first, second, tenth)])
-        wrong = wrong_results(got, want) or wrong_results(again, want)
+        wrong = sorted({name for _, got in runs for name in wrong_results(got, want)})
         are_right &= not wrong
         figures = "".join(f"{seconds:8.3f}" for seconds in (base, first, second, tenth))
         print(f"{path.stem:22}{figures}", *(f"wrong {name}" for name in wrong), flush=True)
