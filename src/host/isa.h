@@ -2,6 +2,7 @@
 #ifndef FR_HOST_ISA_H
 #define FR_HOST_ISA_H
 
+#include "core/arithmetic.h"
 #include "ferrule/types.h"
 
 /* In bytes, on most processors. Only speed depends on them. */
@@ -9,6 +10,13 @@ enum {
     FR_CACHE_LINE = 64,
     FR_PAGE = 4096
 };
+
+/* `bytes` rounded up to an odd number of cache lines. Rows that far apart spread over the cache's
+ * sets. */
+static inline int64_t fr_in_odd_lines(int64_t bytes)
+{
+    return (fr_divide_up(bytes, FR_CACHE_LINE) | 1) * FR_CACHE_LINE;
+}
 
 typedef struct fr_instruction_set {
     const char *name; /* "baseline", "avx2" or "avx512" */

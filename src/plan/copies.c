@@ -14,10 +14,7 @@ static fr_term *old_element(fr_draft *draft, fr_fusion *fusion, const fr_planned
     fr_planned *old = fr_value_of(draft, update->node->edges[0].source);
     if (!old->must_store)
         return fr_term_for(draft, fusion, &old->node->edges[0], index, NULL);
-    fr_term *load = fr_term_new(draft, fusion, FR_TERM_LOAD, dtype);
-    load->value = old;
-    load->index = *index;
-    return load;
+    return fr_add_load(draft, fusion, dtype, old, index, FR_NO_ARGUMENT);
 }
 
 /* Add a fusion that copies `part` from the old version to the update's memory. */
@@ -86,12 +83,10 @@ static void copy_for(fr_draft *draft, fr_planned *update)
 
 void fr_add_copies(fr_draft *draft)
 {
-    fr_fusion **backwards = draft->fusions.items;
-    int64_t count = draft->fusions.count;
-    draft->fusions.items = NULL;
-    draft->fusions.count = draft->fusions.capacity = 0;
-    for (int64_t turn = count - 1; turn >= 0; turn--) {
-        fr_fusion *fusion = backwards[turn];
+    fr_fusion_list backwards = draft->fusions;
+    draft->fusions = (fr_fusion_list){0};
+    for (int64_t turn = backwards.count - 1; turn >= 0; turn--) {
+        fr_fusion *fusion = backwards.items[turn];
         for (int64_t i = 0; i < fr_larger(fusion->stores.count, 1); i++) {
             fr_planned *value = fusion->routine ? fusion->routine : fusion->stores.items[i]->value;
             if (value->node->updates && !value->is_in_place)

@@ -25,6 +25,11 @@ typedef struct prices {
 static const prices cpu_prices = {6, 2, 1 << 20, 2e4, 1, 4};
 static const prices gpu_prices = {12, 6, 1 << 24, 2e7, 2, 16};
 
+static const prices *prices_for(const fr_draft *draft)
+{
+    return draft->target->has_teams ? &gpu_prices : &cpu_prices;
+}
+
 void fr_estimate_cost(const fr_draft *draft, fr_planned *value)
 {
     const fr_node *node = value->node;
@@ -154,7 +159,7 @@ bool fr_is_worth_storing(const fr_draft *draft, const fr_planned *value)
     if (draft->target->has_teams && node->origin_bytes == 0 && value->cost <= SIMPLE_COST)
         return false;
 
-    const prices *price = draft->target->has_teams ? &gpu_prices : &cpu_prices;
+    const prices *price = prices_for(draft);
     double computed = 0;
     double idle = 0;
     int fusions = 0;
@@ -197,7 +202,7 @@ bool fr_is_worth_repacking(const fr_draft *draft, const fr_term *load, int lanes
     if (loads < FEWEST_REPACKED_USES * elements ||
         (double)bytes + elements * size > MOST_REPACKED_BYTES)
         return false;
-    const prices *price = draft->target->has_teams ? &gpu_prices : &cpu_prices;
+    const prices *price = prices_for(draft);
     double saved = (loads - elements) * (double)fr_smaller(step, SCATTERED_LOAD_COST);
     return saved > price->kernel + elements * size * price->cached_byte;
 }

@@ -232,6 +232,16 @@ void fr_define_term(fr_draft *draft, fr_term *term, fr_term_kind kind, fr_term *
     term->operand_count = count;
 }
 
+fr_term *fr_add_load(fr_draft *draft, fr_fusion *fusion, fr_dtype dtype, fr_planned *value,
+                     const fr_affine *index, int argument)
+{
+    fr_term *load = fr_term_new(draft, fusion, FR_TERM_LOAD, dtype);
+    load->value = value;
+    load->index = *index;
+    load->argument = argument;
+    return load;
+}
+
 fr_term *fr_add_store(fr_draft *draft, fr_term *term, fr_planned *value, const fr_affine *index,
                       int argument)
 {

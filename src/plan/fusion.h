@@ -166,6 +166,8 @@ typedef struct fr_planned {
     bool slot_is_reused;
 } fr_planned;
 
+typedef FR_LIST(fr_fusion *) fr_fusion_list;
+
 /* A plan in the making. */
 typedef struct fr_draft {
     const fr_work *work;
@@ -173,7 +175,7 @@ typedef struct fr_draft {
     fr_arena arena;
     fr_planned *values;  /* by node number */
     fr_planned *scratch; /* or NULL: memory of the plan's own, with a node that is in no graph */
-    FR_LIST(fr_fusion *) fusions;
+    fr_fusion_list fusions;
 } fr_draft;
 
 static inline fr_planned *fr_value_of(const fr_draft *draft, const fr_node *node)
@@ -221,6 +223,10 @@ fr_term *fr_term_for(fr_draft *draft, fr_fusion *fusion, const fr_edge *edge,
 /* Give a term its meaning, with a copy of the operands. */
 void fr_define_term(fr_draft *draft, fr_term *term, fr_term_kind kind, fr_term *const *operands,
                     int count);
+
+/* Add a load of a stored `value` at `index`, whose anchor is `argument`. */
+fr_term *fr_add_load(fr_draft *draft, fr_fusion *fusion, fr_dtype dtype, fr_planned *value,
+                     const fr_affine *index, int argument);
 
 /* Add a store of `term` to `value` at `index`, whose anchor is `argument`. */
 fr_term *fr_add_store(fr_draft *draft, fr_term *term, fr_planned *value, const fr_affine *index,

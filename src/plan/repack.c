@@ -63,10 +63,9 @@ static void add_copy(repacking *state, const fr_term *load, const fr_view *from,
         state->copy->turn = load->fusion->turn;
         FR_PUSH(&draft->arena, draft->fusions, state->copy);
     }
-    fr_term *source = fr_term_new(draft, state->copy, FR_TERM_LOAD, load->dtype);
-    source->value = load->value;
-    source->argument = load->argument;
-    source->index = fr_index_over(state->copy, from);
+    fr_affine from_index = fr_index_over(state->copy, from);
+    fr_term *source =
+        fr_add_load(draft, state->copy, load->dtype, load->value, &from_index, load->argument);
     fr_affine index = fr_index_over(state->copy, to);
     fr_add_store(draft, source, scratch_for(draft, load->dtype), &index, FR_NO_ARGUMENT);
 }
@@ -79,25 +78,23 @@ static void repack(repacking *state, fr_term *load, int lanes)
     variables[rank++] = lanes;
 
     int64_t shape[FR_MAX_VARIABLES], steps[FR_MAX_VARIABLES], strides[FR_MAX_VARIABLES];
-    int64_t size = (int64_t)fr_dtype_size(load->dtype), line = FR_CACHE_LINE / size, count = 1;
+    int64_t size = (int64_t)fr_dtype_size(load->dtype), count = 1;
     fr_affine index = {.offset = state->bytes / size};
     for (int axis = rank - 1; axis >= 0; axis--) {
         shape[axis] = load->fusion->variables[variables[axis]].extent;
         steps[axis] = load->index.steps[variables[axis]];
         strides[axis] = count;
         fr_affine_set_step(&index, variables[axis], count);
-        /* Each run starts on a cache line, and an odd number apart spreads them over the cache. */
-        count =
-            axis < rank - 1 ? count * shape[axis] : (fr_divide_up(shape[axis], line) | 1) * line;
+        count = axis < rank - 1 ? count * shape[axis] : fr_in_odd_lines(shape[axis] * size) / size;
     }
     add_copy(state, load, &(fr_view){load->dtype, rank, load->index.offset, shape, steps},
              &(fr_view){load->dtype, rank, index.offset, shape, strides});
     state->bytes += count * size;
 
-    fr_term *packed = fr_term_new(state->draft, load->fusion, FR_TERM_LOAD, load->dtype);
-    packed->value = state->draft->scratch;
-    packed->value->node->bytes = fr_larger(packed->value->node->bytes, state->bytes);
-    packed->index = index;
+    fr_planned *scratch = state->draft->scratch;
+    scratch->node->bytes = fr_larger(scratch->node->bytes, state->bytes);
+    fr_term *packed =
+        fr_add_load(state->draft, load->fusion, load->dtype, scratch, &index, FR_NO_ARGUMENT);
     fr_define_term(state->draft, load, FR_TERM_CAST, &packed, 1);
     load->value = NULL;
 }
@@ -117,12 +114,10 @@ static void repack_for(fr_draft *draft, fr_fusion *fusion)
 
 void fr_repack_loads(fr_draft *draft)
 {
-    fr_fusion **fusions = draft->fusions.items;
-    int64_t count = draft->fusions.count;
-    draft->fusions.items = NULL;
-    draft->fusions.count = draft->fusions.capacity = 0;
-    for (int64_t i = 0; i < count; i++) {
-        repack_for(draft, fusions[i]);
-        FR_PUSH(&draft->arena, draft->fusions, fusions[i]);
+    fr_fusion_list kernels = draft->fusions;
+    draft->fusions = (fr_fusion_list){0};
+    for (int64_t i = 0; i < kernels.count; i++) {
+        repack_for(draft, kernels.items[i]);
+        FR_PUSH(&draft->arena, draft->fusions, kernels.items[i]);
     }
 }

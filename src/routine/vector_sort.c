@@ -183,12 +183,9 @@ bool fr_has_vector_sort(void)
     return fr_isa()->vector_bytes >= (int)sizeof(__m512i);
 }
 
-bool fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
+void fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
 {
-    if (!fr_has_vector_sort())
-        return false;
     sort_into(words, words, spare, count, 2 * fr_bit_length((uint64_t)count));
-    return true;
 }
 
 #else
@@ -198,10 +195,9 @@ bool fr_has_vector_sort(void)
     return false;
 }
 
-bool fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
+void fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
 {
     (void)words, (void)spare, (void)count;
-    return false;
 }
 
 #endif

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Like fr_sort_words. Returns false, and does nothing, unless fr_has_vector_sort(). */
-bool fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count);
-
 /* Whether this process uses AVX-512. */
 bool fr_has_vector_sort(void);
+
+/* Like fr_sort_words. Requires fr_has_vector_sort(). */
+void fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count);
 
 #endif

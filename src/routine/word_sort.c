@@ -127,8 +127,10 @@ void fr_sort_words(uint64_t *words, uint64_t *spare, int64_t count)
         insert_all(words, words, count);
         return;
     }
-    if (fr_sort_words_with_vectors(words, spare, count))
+    if (fr_has_vector_sort()) {
+        fr_sort_words_with_vectors(words, spare, count);
         return;
+    }
     fr_word_range range = fr_range_of_words(words, count);
     if (range.least == range.greatest)
         return;

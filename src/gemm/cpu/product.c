@@ -22,12 +22,10 @@ static int64_t round_up(int64_t count, int64_t unit)
     return fr_divide_up(count, unit) * unit;
 }
 
-/* Long rows take an odd number of cache lines, so that they do not fight for the same sets. Short
- * ones stay end to end, to be converted in one go. */
+/* Short rows stay end to end, to be converted in one go. */
 static int64_t padded(int64_t bytes)
 {
-    return bytes <= 4 * FR_CACHE_LINE ? bytes
-                                      : (fr_divide_up(bytes, FR_CACHE_LINE) | 1) * FR_CACHE_LINE;
+    return bytes <= 4 * FR_CACHE_LINE ? bytes : fr_in_odd_lines(bytes);
 }
 
 fr_status fr_cpu_product_prepare(fr_device *device, const fr_gemm_problem *problem,
