@@ -39,7 +39,8 @@ fr_array *fr_record_convert(const fr_result *result, const fr_array *source, fr_
 typedef enum fr_reduction {
     FR_REDUCE_FOLD,  /* fold with the operation */
     FR_REDUCE_FIND,  /* the int64 index of the first maximum or minimum, or of the first NaN */
-    FR_REDUCE_SERIAL /* fold in one pass, for a matrix product: many results and no partial ones */
+    FR_REDUCE_SERIAL /* fold columns in one pass, for a product with results enough to fill a device
+                      */
 } fr_reduction;
 
 /* Reduce `source` along the axes whose bits are set in `axes`; FR_REDUCE_FIND takes just one, which

@@ -92,7 +92,7 @@ static fr_reduction_order order_for(const fr_target *target, fr_reduction reduct
 {
     if (axis->length <= longest_short(target, reduction, axis))
         return (fr_reduction_order){.sweep = FR_SWEEP_SHORT};
-    if (reduction == FR_REDUCE_SERIAL)
+    if (reduction == FR_REDUCE_SERIAL && axis->width > 1)
         return (fr_reduction_order){.sweep = FR_SWEEP_COLUMN};
     return target->has_teams ? order_on_gpu(target, axis) : order_on_cpu(axis);
 }

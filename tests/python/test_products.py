@@ -311,3 +311,11 @@ def test_a_long_chain_is_not_searched_in_every_order():
     step = numpy.array([[1, 1], [1, 0]])
     chain = fr.einsum(subscripts, *[fr.asarray(step)] * 10, optimize="optimal")
     same(chain, [[89, 55], [55, 34]], "int64")
+
+
+@pytest.mark.parametrize(("order", "form"), [("C", "row"), ("F", "column")])
+def test_a_tall_matrix_times_a_vector_goes_along_its_memory(device, order, form):
+    a, v = numpy.array(sample((17_000, 70), "float32"), order=order), sample(70, "float32")
+    product = fr.asarray(a) @ fr.asarray(v)
+    assert [kernel.form for kernel in fr.explain(product)] == [form]
+    same(product, a @ v)
