@@ -40,6 +40,7 @@ typedef struct fr_launch {
     int word_count;
     int64_t work;       /* about how many additions' time it takes, to decide on threads */
     bool is_repeatable; /* it overwrites nothing of value, so it may fail part of the way through */
+    struct fr_progress *progress; /* for the library's own CPU back end */
 } fr_launch;
 
 /* The library calls these from any thread, and one at a time but for the two that wait: `finish`,

@@ -259,6 +259,14 @@ fr_status fr_kernels_from_source(fr_device *device, const fr_source *sources, in
     return make_ready(device, kernels, count, error);
 }
 
+fr_status fr_kernel_launch(fr_kernel *kernel, fr_queue *queue, const fr_launch *launch,
+                           fr_error *error)
+{
+    fr_launch own = *launch;
+    own.kernel = kernel->handle;
+    return fr_queue_launch(queue, &own, error);
+}
+
 void *fr_kernel_handle(const fr_kernel *kernel)
 {
     return kernel->handle;

@@ -20,6 +20,10 @@ fr_status fr_kernels_for(fr_device *device, const fr_ir *const *irs, int count, 
 fr_status fr_kernels_from_source(fr_device *device, const fr_source *sources, int count,
                                  fr_kernel **kernels, fr_error *error);
 
+/* Start the kernel after the queue's earlier work. launch->kernel is not read. */
+fr_status fr_kernel_launch(fr_kernel *kernel, fr_queue *queue, const fr_launch *launch,
+                           fr_error *error);
+
 /* What goes in fr_launch.kernel. */
 void *fr_kernel_handle(const fr_kernel *kernel);
 

@@ -4,6 +4,10 @@
 #include <stdint.h>
 #include <time.h>
 
+enum {
+    FR_MILLISECOND = 1000 * 1000 /* in nanoseconds */
+};
+
 /* What `clock`, such as CLOCK_MONOTONIC, shows now. */
 static inline int64_t fr_clock_nanoseconds(clockid_t clock)
 {

@@ -22,6 +22,13 @@ static inline void fr_link_append(fr_linked_list *list, fr_link *link)
     list->last = link;
 }
 
+static inline void fr_link_prepend(fr_linked_list *list, fr_link *link)
+{
+    *link = (fr_link){.next = list->first};
+    *(list->first ? &list->first->previous : &list->last) = link;
+    list->first = link;
+}
+
 static inline void fr_link_remove(fr_linked_list *list, const fr_link *link)
 {
     *(link->previous ? &link->previous->next : &list->first) = link->next;

@@ -4,12 +4,16 @@
  * the fence that the owner left out. From then on every thread takes a plain mutex. */
 #include "core/lock.h"
 
+#include "core/arithmetic.h"
 #include "core/clock.h"
+#include "core/error.h"
 #include "core/futex.h"
+#include "core/hooks.h"
 #include "core/inlining.h"
-#include "core/settings.h"
+#include "core/interruption.h"
 
 #include <pthread.h>
+#include <string.h>
 
 enum {
     FREE,
@@ -17,7 +21,7 @@ enum {
     AWAITED
 };
 enum {
-    POLL_INTERVAL_NANOSECONDS = 50 * 1000 * 1000
+    SPINS = 400 /* some microseconds, which most holders do not take */
 };
 
 /* From <linux/membarrier.h>, which does not come with musl. */
@@ -28,8 +32,9 @@ enum {
 };
 
 unsigned fr_fork_count;
+fr_uses fr_holders_uses;
+fr_linked_list fr_suspended_calls;
 
-static fr_hooks hooks;
 static atomic_uint mutex;
 static _Atomic(pthread_t) holder; /* 0 when free; comparing it costs less than thread-local data */
 
@@ -39,27 +44,22 @@ static bool has_been_taken; /* through `mutex`, which guards this */
 
 /* Only the lock's holder uses these. */
 static bool came_by_bias;
-static int depth;
-static bool is_blocking;
-static void *blocking_token;
-static fr_deferred *deferred_calls;
-static int64_t next_poll;
-
-void fr_set_hooks(const fr_hooks *new_hooks)
-{
-    hooks = new_hooks ? *new_hooks : (fr_hooks){0};
-}
+static fr_holding holding;
+static int forks_waiting, calls_awaiting_progress;
+static atomic_uint resumptions; /* those calls sleep on it */
 
 static void *before_blocking(void)
 {
-    return hooks.before_blocking ? hooks.before_blocking() : NULL;
+    return fr_embedder.before_blocking ? fr_embedder.before_blocking() : NULL;
 }
 
 static void after_blocking(void *token)
 {
-    if (hooks.after_blocking)
-        hooks.after_blocking(token);
+    if (fr_embedder.after_blocking)
+        fr_embedder.after_blocking(token);
 }
+
+/* ---- Taking and dropping it ---- */
 
 static bool can_fence_other_threads(void)
 {
@@ -69,32 +69,61 @@ static bool can_fence_other_threads(void)
 
 static void revoke_bias(void)
 {
-    atomic_store(&bias_owner, 0);
+    /* The first of these takes milliseconds, in which the owner may as well go on. */
     syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+    atomic_store(&bias_owner, 0);
     syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
     while (atomic_load_explicit(&bias_owner_is_inside, memory_order_acquire))
         fr_futex_wait(&bias_owner_is_inside, true);
 }
 
-/* The holder may need the embedder's lock to finish, so let go of that before waiting. */
-FR_OUT_OF_LINE static void enter_by_mutex(pthread_t self, bool has_let_go)
+static bool take_mutex_soon(void)
 {
-    unsigned expected = FREE;
-    bool is_taken = atomic_compare_exchange_strong_explicit(
-        &mutex, &expected, HELD, memory_order_acquire, memory_order_relaxed);
-    if (!is_taken || atomic_load_explicit(&bias_owner, memory_order_relaxed)) {
-        void *token = has_let_go ? NULL : before_blocking();
-        while (!is_taken && atomic_exchange_explicit(&mutex, AWAITED, memory_order_acquire) != FREE)
-            fr_futex_wait(&mutex, AWAITED);
-        if (atomic_load_explicit(&bias_owner, memory_order_relaxed))
-            revoke_bias();
-        is_blocking = true;
-        blocking_token = token;
+    for (int spin = 0; spin < SPINS; spin++, fr_relax()) {
+        unsigned state = atomic_load_explicit(&mutex, memory_order_relaxed);
+        if (state == FREE && atomic_compare_exchange_strong_explicit(
+                                 &mutex, &state, HELD, memory_order_acquire, memory_order_relaxed))
+            return true;
+    }
+    return false;
+}
+
+static void sleep_for_mutex(void)
+{
+    while (atomic_exchange_explicit(&mutex, AWAITED, memory_order_acquire) != FREE)
+        fr_futex_wait(&mutex, AWAITED);
+}
+
+static inline void leave_mutex(void)
+{
+    if (atomic_exchange_explicit(&mutex, FREE, memory_order_release) == AWAITED)
+        fr_futex_wake(&mutex);
+}
+
+/* The holder may need the embedder's lock to finish, so let go of that before sleeping. */
+static void let_go(fr_holding *own)
+{
+    if (!own->is_blocking)
+        own->blocking_token = before_blocking();
+    own->is_blocking = true;
+}
+
+FR_OUT_OF_LINE static void enter_by_mutex(pthread_t self, fr_holding own)
+{
+    if (!take_mutex_soon()) {
+        let_go(&own);
+        sleep_for_mutex();
+    }
+    pthread_t owner = atomic_load_explicit(&bias_owner, memory_order_relaxed);
+    if (owner && owner != self) {
+        let_go(&own);
+        revoke_bias();
     }
     if (!has_been_taken && can_fence_other_threads())
         atomic_store_explicit(&bias_owner, self, memory_order_relaxed);
     has_been_taken = true;
     came_by_bias = false;
+    holding = own;
 }
 
 /* Raise or lower the bias owner's flag, and return whether the bias still holds. */
@@ -102,7 +131,7 @@ static inline bool flag_bias_owner(bool is_inside)
 {
     atomic_store_explicit(&bias_owner_is_inside, is_inside, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
-    return atomic_load_explicit(&bias_owner, memory_order_relaxed) != 0;
+    return atomic_load_explicit(&bias_owner, memory_order_acquire) != 0;
 }
 
 static inline void leave_by_bias(void)
@@ -121,21 +150,18 @@ static inline bool enter_by_bias(pthread_t self)
     return false;
 }
 
-static inline void acquire(pthread_t self, bool has_let_go)
-{
-    if (!enter_by_bias(self))
-        enter_by_mutex(self, has_let_go);
-    atomic_store_explicit(&holder, self, memory_order_relaxed);
-    depth = 1;
-}
-
 void fr_lock(void)
 {
     pthread_t self = pthread_self();
-    if (atomic_load_explicit(&holder, memory_order_relaxed) == self)
-        depth++;
-    else
-        acquire(self, false);
+    if (atomic_load_explicit(&holder, memory_order_relaxed) == self) {
+        holding.depth++;
+        return;
+    }
+    if (!enter_by_bias(self))
+        enter_by_mutex(self, (fr_holding){0});
+    atomic_store_explicit(&holder, self, memory_order_relaxed);
+    holding.depth = 1;
+    fr_holders_uses.count = 0;
 }
 
 static inline void release(void)
@@ -143,21 +169,21 @@ static inline void release(void)
     atomic_store_explicit(&holder, 0, memory_order_relaxed);
     if (came_by_bias)
         leave_by_bias();
-    else if (atomic_exchange_explicit(&mutex, FREE, memory_order_release) == AWAITED)
-        fr_futex_wake(&mutex);
+    else
+        leave_mutex();
 }
 
-FR_OUT_OF_LINE static void release_and_call_back(void)
+/* Release the lock, and return what it knew of its holder. */
+static fr_holding step_out(void)
 {
-    bool was_blocking = is_blocking;
-    void *token = blocking_token;
-    fr_deferred *call = deferred_calls;
-    is_blocking = false;
-    deferred_calls = NULL;
+    fr_holding own = holding;
+    holding = (fr_holding){0};
     release();
+    return own;
+}
 
-    if (was_blocking)
-        after_blocking(token);
+static void run_deferred(fr_deferred *call)
+{
     while (call) {
         fr_deferred *next = call->next;
         call->run(call);
@@ -165,43 +191,40 @@ FR_OUT_OF_LINE static void release_and_call_back(void)
     }
 }
 
+FR_OUT_OF_LINE static void release_and_call_back(void)
+{
+    fr_holding own = step_out();
+    if (own.is_blocking)
+        after_blocking(own.blocking_token);
+    run_deferred(own.deferred_calls);
+}
+
 void fr_unlock(void)
 {
-    if (--depth > 0)
+    if (--holding.depth > 0)
         return;
-    if (is_blocking || deferred_calls)
+    if (holding.is_blocking || holding.deferred_calls)
         release_and_call_back();
     else
         release();
 }
 
-void fr_about_to_block(void)
+void fr_visit_locked(void (*visit)(void))
 {
-    if (is_blocking)
-        return;
-    blocking_token = before_blocking();
-    is_blocking = true;
-}
-
-fr_status fr_wait_unlocked(fr_status (*wait)(void *context, fr_error *error), void *context,
-                           fr_error *error)
-{
-    fr_about_to_block();
-    if (depth > 1)
-        return wait(context, error);
-    void *token = blocking_token;
-    fr_deferred *calls = deferred_calls;
-    is_blocking = false;
-    deferred_calls = NULL;
-    release();
-
-    fr_status status = wait(context, error);
-
-    acquire(pthread_self(), true);
-    is_blocking = true;
-    blocking_token = token;
-    deferred_calls = calls;
-    return status;
+    sleep_for_mutex();
+    pthread_t owner = atomic_load_explicit(&bias_owner, memory_order_relaxed);
+    if (owner)
+        revoke_bias();
+    atomic_store_explicit(&holder, pthread_self(), memory_order_relaxed);
+    /* The embedder knows nothing of this thread, and with a depth of 2 nothing suspends it. */
+    holding = (fr_holding){.depth = 2, .is_blocking = true};
+    visit();
+    fr_deferred *calls = holding.deferred_calls;
+    holding = (fr_holding){0};
+    atomic_store_explicit(&holder, 0, memory_order_relaxed);
+    atomic_store(&bias_owner, owner);
+    leave_mutex();
+    run_deferred(calls);
 }
 
 bool fr_lock_is_shared(void)
@@ -209,38 +232,142 @@ bool fr_lock_is_shared(void)
     return !came_by_bias;
 }
 
-bool fr_interrupted(void)
+void fr_about_to_block(void)
 {
-    if (fr_setting.stopping_check > 0 && --fr_setting.stopping_check == 0)
-        return true;
-    if (!hooks.is_interrupted)
-        return false;
-    int64_t now = fr_clock_nanoseconds(CLOCK_MONOTONIC_COARSE);
-    if (now < next_poll)
-        return false;
-    next_poll = now + POLL_INTERVAL_NANOSECONDS;
-    return hooks.is_interrupted();
+    let_go(&holding);
 }
 
 void fr_defer(fr_deferred *deferred)
 {
-    deferred->next = deferred_calls;
-    deferred_calls = deferred;
+    deferred->next = holding.deferred_calls;
+    holding.deferred_calls = deferred;
 }
 
-/* The child must also own the embedder's lock, so if waiting let that go, take it back now. */
+/* ---- Suspended calls ---- */
+
+static void copy_uses(fr_uses *to, const fr_uses *from)
+{
+    to->count = from->count;
+    memcpy(to->numbers, from->numbers,
+           (size_t)fr_smaller(from->count, FR_MOST_USES) * sizeof *from->numbers);
+}
+
+static void suspend(fr_suspension *call, bool awaits_users)
+{
+    call->awaits_users = awaits_users;
+    copy_uses(&call->uses, &fr_holders_uses);
+    fr_link_append(&fr_suspended_calls, &call->in_suspended);
+    call->holding = step_out();
+}
+
+static void resume(fr_suspension *call)
+{
+    pthread_t self = pthread_self();
+    if (enter_by_bias(self))
+        holding = call->holding;
+    else
+        enter_by_mutex(self, call->holding);
+    atomic_store_explicit(&holder, self, memory_order_relaxed);
+    fr_link_remove(&fr_suspended_calls, &call->in_suspended);
+    copy_uses(&fr_holders_uses, &call->uses);
+}
+
+void fr_suspend(fr_suspension *suspension)
+{
+    suspension->has_dropped_lock = holding.depth == 1 && forks_waiting == 0;
+    if (suspension->has_dropped_lock)
+        suspend(suspension, false);
+}
+
+void fr_resume(fr_suspension *suspension)
+{
+    if (!suspension->has_dropped_lock)
+        return;
+    resume(suspension);
+    if (calls_awaiting_progress > 0) {
+        resumptions++;
+        fr_futex_wake_all(&resumptions);
+    }
+}
+
+fr_status fr_wait_unlocked(fr_status (*wait)(void *context, fr_error *error), void *context,
+                           fr_error *error)
+{
+    fr_suspension call;
+    fr_about_to_block();
+    fr_suspend(&call);
+    fr_status status = wait(context, error);
+    fr_resume(&call);
+    return status;
+}
+
+/* These waits do not wake each other, so they are kept short. */
+static void sleep_until_resumption(bool awaits_users)
+{
+    fr_suspension call;
+    unsigned seen = resumptions;
+    fr_about_to_block();
+    calls_awaiting_progress++;
+    suspend(&call, awaits_users);
+    fr_futex_wait_for(&resumptions, seen, FR_MILLISECOND);
+    resume(&call);
+    calls_awaiting_progress--;
+}
+
+fr_status fr_await_progress(fr_error *error)
+{
+    sleep_until_resumption(false);
+    return fr_check_interruption(error);
+}
+
+static bool is_in_use(uint64_t number)
+{
+    for (const fr_link *link = fr_suspended_calls.first; link; link = link->next) {
+        const fr_suspension *call = FR_ITEM_OF(link, fr_suspension, in_suspended);
+        for (int64_t i = 0; i < call->uses.count && !call->awaits_users; i++)
+            if (i == FR_MOST_USES || call->uses.numbers[i] == number)
+                return true;
+    }
+    return false;
+}
+
+fr_status fr_await_suspended_users(uint64_t number, fr_error *error)
+{
+    while (is_in_use(number)) {
+        sleep_until_resumption(true);
+        FR_TRY(fr_check_interruption(error));
+    }
+    return FR_OK;
+}
+
+/* ---- Forks ---- */
+
+static bool has_calls_but_forks(void)
+{
+    int count = 0;
+    for (const fr_link *link = fr_suspended_calls.first; link; link = link->next)
+        count++;
+    return count >= forks_waiting;
+}
+
 static void before_fork(void)
 {
     fr_lock();
-    if (depth == 1 && is_blocking) {
-        is_blocking = false;
-        after_blocking(blocking_token);
+    for (forks_waiting++; holding.depth == 1 && has_calls_but_forks();)
+        sleep_until_resumption(true);
+    forks_waiting--;
+    /* The child must also own the embedder's lock, so if waiting let that go, take it back now. */
+    if (holding.depth == 1 && holding.is_blocking) {
+        holding.is_blocking = false;
+        after_blocking(holding.blocking_token);
     }
 }
 
 static void after_fork_in_child(void)
 {
     fr_fork_count++;
+    fr_suspended_calls = (fr_linked_list){0};
+    forks_waiting = calls_awaiting_progress = 0;
     if (came_by_bias) /* another thread may have held the mutex to revoke the bias, and is gone */
         atomic_store(&mutex, FREE);
     fr_unlock();

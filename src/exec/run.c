@@ -3,7 +3,7 @@
 #include "core/assert.h"
 #include "core/counters.h"
 #include "core/error.h"
-#include "core/lock.h"
+#include "core/interruption.h"
 #include "exec/profile_plan.h"
 
 typedef struct slot_state {
@@ -77,8 +77,7 @@ static fr_status run_kernel(const fr_step *step, const fr_work *work, fr_buffer 
     for (int64_t i = 0; i < step->patches.count; i++)
         scalars.items[step->patches.items[i].word] = arguments[step->patches.items[i].argument];
 
-    fr_launch launch = {.kernel = step->kernel ? fr_kernel_handle(step->kernel) : NULL,
-                        .groups = step->groups,
+    fr_launch launch = {.groups = step->groups,
                         .group_size = step->group_size,
                         .buffers = buffers.items,
                         .buffer_count = (int)step->bindings.count,
@@ -95,7 +94,7 @@ static fr_status run_kernel(const fr_step *step, const fr_work *work, fr_buffer 
         return fr_product_run(
             step->product, work->queue, bound_buffer(&step->matrices[0], arguments),
             bound_buffer(&step->matrices[1], arguments), workspace, &launch, error);
-    return fr_queue_launch(work->queue, &launch, error);
+    return fr_kernel_launch(step->kernel, work->queue, &launch, error);
 }
 
 /* Record in the graph what a step has done, so that the run can stop after any step. Completing one
@@ -162,8 +161,8 @@ static fr_status run_steps(const fr_plan *plan, const fr_work *work, fr_error *e
     for (int64_t i = 0; i < plan->unstored.count; i++)
         nodes[plan->unstored.items[i]]->was_computed = true;
     for (const fr_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (step > plan->steps && fr_interrupted())
-            return fr_fail(error, FR_ERROR_INTERRUPTED, "interrupted; the rest is still pending");
+        if (step > plan->steps && fr_check_interruption(error) != FR_OK)
+            return error->status;
         if (fr_open_profile)
             fr_profile_begin_step(plan, step, work);
         fr_status status = step->routine == FR_NO_NODE

@@ -4,15 +4,16 @@
 #include "host/threads.h"
 
 #include "core/arithmetic.h"
+#include "core/chores.h"
 #include "core/clock.h"
 #include "core/futex.h"
+#include "core/interruption.h"
 #include "core/settings.h"
 #include "host/cgroup.h"
 #include "host/isa.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -21,7 +22,7 @@ enum {
     WORK_PER_WORKER = 1 << 16, /* a few microseconds: several times the cost of handing it over */
     SPIN_NANOSECONDS = 200 * 1000,
     SPINS_PER_YIELD = 64,
-    STACK_BYTES = 8 << 20
+    WATCH_NANOSECONDS = 20 * FR_MILLISECOND
 };
 
 /* The caller moves a worker from IDLE to INVITED, and back if it has not started by the end. */
@@ -45,11 +46,14 @@ static struct {
     /* The current job. */
     fr_task_range run;
     void *context;
+    fr_stoppable *stoppable; /* NULL if it must be done whole */
     int64_t chunk;
     int workers;
 
     worker members[FR_MAX_THREADS];
 } pool;
+
+atomic_int fr_working_callers;
 
 static int allowed_processors;
 
@@ -78,15 +82,6 @@ int fr_workers_for(int64_t tasks, int64_t work)
     return useful <= 1 ? 1 : (int)fr_smaller(useful, fr_thread_count());
 }
 
-static void relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 /* Spin briefly, as the next kernel often follows at once, and then sleep. Yielding now and then
  * lets the awaited thread run when the two share a core. */
 static void wait_while(worker *member, unsigned state)
@@ -96,14 +91,17 @@ static void wait_while(worker *member, unsigned state)
         for (int i = 0; i < SPINS_PER_YIELD; i++) {
             if (atomic_load(&member->state) != state)
                 return;
-            relax();
+            fr_relax();
         }
         sched_yield();
     } while (fr_clock_nanoseconds(CLOCK_MONOTONIC) < deadline);
 
     atomic_fetch_add(&member->sleepers, 1);
-    while (atomic_load(&member->state) == state)
+    while (state == IDLE && atomic_load(&member->state) == state)
         fr_futex_wait(&member->state, state);
+    /* A worker learns of Ctrl-C only through the caller. */
+    for (; state == WORKING && atomic_load(&member->state) == state; fr_should_stop())
+        fr_futex_wait_for(&member->state, state, WATCH_NANOSECONDS);
     atomic_fetch_sub(&member->sleepers, 1);
 }
 
@@ -130,10 +128,19 @@ static void drain_share(worker *share, int number)
     }
 }
 
-static void do_tasks(int number)
+static void drain_shares(void *self)
 {
+    int number = (int)((worker *)self - pool.members);
     for (int i = 0; i < pool.workers; i++)
         drain_share(&pool.members[(number + i) % pool.workers], number);
+}
+
+static void do_tasks(worker *self)
+{
+    if (pool.stoppable)
+        fr_run_stoppable(pool.stoppable, self == pool.members, drain_shares, self);
+    else
+        drain_shares(self);
 }
 
 static void *serve(void *argument)
@@ -142,31 +149,11 @@ static void *serve(void *argument)
     for (;;) {
         wait_while(self, IDLE);
         if (leave_invited(self, WORKING)) {
-            do_tasks((int)(self - pool.members));
+            do_tasks(self);
             announce(self, IDLE);
         }
     }
     return NULL;
-}
-
-/* Start threads, as far as the system allows, until there are `wanted`. Signals are the program's
- * business, so the threads block them. */
-static void start_threads(int wanted)
-{
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    while (pool.threads < wanted &&
-           pthread_create(&thread, &attributes, serve, &pool.members[pool.threads + 1]) == 0)
-        pool.threads++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 static void share_out(int64_t tasks)
@@ -187,24 +174,28 @@ void fr_parallel_for(int64_t tasks, int workers, fr_task_range run, void *contex
     if (tasks <= 0)
         return;
     workers = (int)fr_smaller(fr_smaller(workers, tasks), FR_MAX_THREADS);
+    if (workers > 1 && fr_working_callers > 1) /* each of the others has a processor */
+        workers = (int)fr_smaller(workers, fr_thread_count() - (fr_working_callers - 1));
     if (workers <= 1 || atomic_exchange(&pool.is_busy, true)) {
         run(context, 0, tasks, 0);
         return;
     }
-    if (pool.threads < workers - 1)
-        start_threads(workers - 1);
+    while (pool.threads < workers - 1 && fr_start_thread(serve, &pool.members[pool.threads + 1]))
+        pool.threads++;
     pool.workers = (int)fr_smaller(workers, pool.threads + 1);
     pool.run = run;
     pool.context = context;
+    pool.stoppable = fr_current_stoppable();
     share_out(tasks);
 
     for (int i = 1; i < pool.workers; i++)
         announce(&pool.members[i], INVITED);
-    do_tasks(0);
+    do_tasks(pool.members);
     for (int i = 1; i < pool.workers; i++)
         if (!leave_invited(&pool.members[i], IDLE))
             wait_while(&pool.members[i], WORKING);
     atomic_store(&pool.is_busy, false);
+    fr_poll();
 }
 
 typedef struct shared_tasks {

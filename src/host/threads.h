@@ -4,9 +4,14 @@
 
 #include "ferrule/runtime.h"
 
+#include <stdatomic.h>
+
 enum {
     FR_MAX_THREADS = 256
 };
+
+/* How many of the program's threads are running the library's work on the CPU. */
+extern atomic_int fr_working_callers;
 
 /* Do the tasks from `first` up to `end`. No two calls at one time have the same `worker`, so it can
  * index scratch memory. It must not take the engine lock. */
@@ -18,7 +23,8 @@ int fr_workers_for(int64_t tasks, int64_t work);
 
 /* Do all of `tasks` tasks, in ranges, on at most `workers` threads, and return when they are done.
  * The caller is worker 0. It cannot fail: if threads cannot be started, or the pool is busy, as in
- * a call from a task, the caller does everything. */
+ * a call from a task, the caller does everything. Within stoppable work, tasks may call fr_poll,
+ * and so does this, once all the workers have left. */
 void fr_parallel_for(int64_t tasks, int workers, fr_task_range run, void *context);
 
 #endif

@@ -11,6 +11,7 @@
 #include "core/clock.h"
 #include "core/counters.h"
 #include "core/error.h"
+#include "core/interruption.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "host/isa.h"
@@ -236,8 +237,8 @@ static fr_status launch(void *device, void *queue, const fr_launch *launch, fr_e
     int workers = fr_workers_for(launch->groups, launch->work);
     int64_t slice = tasks_per_slice(launch, workers);
     for (int64_t first = 0; first < launch->groups; first += slice) {
-        if (first > 0 && fr_interrupted())
-            return fr_fail(error, FR_ERROR_INTERRUPTED, "interrupted during a kernel");
+        if (first > 0)
+            FR_TRY(fr_check_interruption(error));
         FR_TRY(run_slice(launch, first, fr_smaller(slice, launch->groups - first), workers, error));
     }
     return FR_OK;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/interruption.h"
 #include "core/lock.h"
 #include "emit/emit.h"
 #include "host/vector_math.h"
@@ -123,8 +124,7 @@ static fr_status require(fr_native *native, const fr_source *source, fr_error *e
     while (native->stage != FR_NATIVE_LOADED) {
         fr_about_to_block();
         while (native->compile && !fr_compile_ends_within_a_moment(native->compile))
-            if (fr_interrupted())
-                return fr_fail(error, FR_ERROR_INTERRUPTED, "interrupted during a compile");
+            FR_TRY(fr_check_interruption(error));
         fr_status status = native->stage == FR_NATIVE_COMPILING
                                ? finish_compile(native, error)
                                : obtain(native, text_of(source), true, error);

@@ -1,5 +1,6 @@
 /* Running and timing one candidate of a matrix product, apart from any plan. */
 #include "core/error.h"
+#include "core/interruption.h"
 #include "gemm/select.h"
 #include "ops/products/contraction.h"
 #include "record/access.h"
@@ -35,8 +36,8 @@ static fr_status run_and_time(const trial *trial, int repeats, double *seconds, 
     fr_event *start = NULL, *end = NULL;
     fr_status status = fr_event_record(trial->queue, &start, error);
     for (int i = 0; i < repeats && status == FR_OK; i++)
-        status = fr_interrupted() ? fr_fail(error, FR_ERROR_INTERRUPTED, "interrupted")
-                                  : run_once(trial, error);
+        if ((status = fr_check_interruption(error)) == FR_OK)
+            status = run_once(trial, error);
     if (status == FR_OK)
         status = fr_event_record(trial->queue, &end, error);
     if (status == FR_OK)

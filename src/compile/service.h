@@ -1,0 +1,39 @@
+/* The compile service: threads that compile side by side, for every back end, while the program
+ * goes on. Its functions require the engine lock; the jobs run without it. */
+#ifndef FR_COMPILE_SERVICE_H
+#define FR_COMPILE_SERVICE_H
+
+#include "core/linked_list.h"
+#include "ferrule/types.h"
+
+#include <stdatomic.h>
+
+/* One job, and in time its outcome. It is a member of whatever the job needs and makes. */
+typedef struct fr_future {
+    fr_status (*run)(struct fr_future *future, fr_error *error);
+    void (*discard)(struct fr_future *future); /* frees it, on any thread, once it is abandoned */
+    bool delays_exit; /* it runs a library that must not be torn down under it */
+
+    fr_error error; /* once it is done; FR_ERROR_INTERRUPTED if a fork took its thread away */
+
+    /* The service's own. */
+    atomic_uint stage;
+    bool is_abandoned;
+    fr_link in_list;
+} fr_future;
+
+/* Queue a future whose first three fields are set, and whose others are zeros. */
+void fr_future_start(fr_future *future);
+
+bool fr_future_is_done(const fr_future *future);
+
+/* Wait for it, with the call suspended. It starts at once if it has not. Fails only at Ctrl-C. */
+fr_status fr_future_wait(fr_future *future, fr_error *error);
+
+/* Give it up. A job that has started goes on, for the disk cache's sake. */
+void fr_future_abandon(fr_future *future);
+
+/* How many are queued or running. */
+int fr_unfinished_futures(void);
+
+#endif

@@ -1,0 +1,126 @@
+#include "host/long_work.h"
+
+#include "core/arithmetic.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/interruption.h"
+#include "core/lock.h"
+#include "host/isa.h"
+#include "host/threads.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SUSPENDING_WORK = 1 << 14,  /* a microsecond or two: about what it costs to hand the lock on */
+    BLOCKING_WORK = 1 << 20,    /* worth letting the embedder's other threads run */
+    FIRST_SLICE_WORK = 1 << 26, /* for each thread; the clock sets the size of later slices */
+    SLICE_NANOSECONDS = 30 * FR_MILLISECOND,
+    MOST_GROWTH = 4,
+    COPIED_BYTES = 1 << 26 /* at once; the C library streams only copies that are large */
+};
+
+void fr_work_whole(int64_t work, fr_work_function *run, void *context)
+{
+    if (work < SUSPENDING_WORK) {
+        run(context);
+        return;
+    }
+    if (work >= BLOCKING_WORK)
+        fr_about_to_block();
+    fr_suspension call;
+    fr_working_callers++;
+    fr_suspend(&call);
+    run(context);
+    fr_resume(&call);
+    fr_working_callers--;
+}
+
+typedef struct stoppable_call {
+    fr_stoppable work;
+    fr_work_function *run;
+    void *context;
+} stoppable_call;
+
+static void run_until_stopped(void *context)
+{
+    stoppable_call *call = context;
+    fr_run_stoppable(&call->work, true, call->run, call->context);
+}
+
+fr_status fr_work_stoppably(int64_t work, fr_work_function *run, void *context, fr_error *error)
+{
+    stoppable_call call = {.run = run, .context = context};
+    if (work < SUSPENDING_WORK)
+        run(context);
+    else
+        fr_work_whole(work, run_until_stopped, &call);
+    return call.work.is_stopped ? fr_fail_interrupted(error) : FR_OK;
+}
+
+fr_status fr_work_in_slices(const fr_sliced_work *job, int64_t *tasks_done, fr_error *error)
+{
+    double task_work = (double)job->work / (double)job->tasks;
+    double size = (double)FIRST_SLICE_WORK * fr_thread_count() / task_work;
+    for (;;) {
+        int64_t left = job->tasks - *tasks_done;
+        int64_t count = size >= (double)left
+                            ? left
+                            : fr_smaller(fr_round_up((int64_t)size + 1, job->least_slice), left);
+        int64_t start = count < left ? fr_clock_nanoseconds(CLOCK_MONOTONIC) : 0;
+        FR_TRY(job->run_slice(job->context, *tasks_done, *tasks_done + count,
+                              (int64_t)(task_work * (double)count), error));
+        *tasks_done += count;
+        if (count == left)
+            return FR_OK;
+        FR_TRY(fr_check_interruption(error));
+        int64_t taken = fr_clock_nanoseconds(CLOCK_MONOTONIC) - start;
+        size = (double)count * SLICE_NANOSECONDS /
+               (double)fr_larger(taken, SLICE_NANOSECONDS / MOST_GROWTH);
+    }
+}
+
+typedef struct byte_copy {
+    char *to;
+    const char *from;
+    size_t bytes;
+} byte_copy;
+
+static void copy_in_pieces(void *context)
+{
+    const byte_copy *copy = context;
+    for (size_t done = 0; done < copy->bytes; done += COPIED_BYTES) {
+        if (done > 0)
+            fr_poll();
+        memmove(copy->to + done, copy->from + done,
+                (size_t)fr_smaller((int64_t)(copy->bytes - done), COPIED_BYTES));
+    }
+}
+
+fr_status fr_copy_bytes(void *to, const void *from, size_t bytes, fr_error *error)
+{
+    return fr_work_stoppably((int64_t)bytes, copy_in_pieces, &(byte_copy){to, from, bytes}, error);
+}
+
+/* ---- Scratch ---- */
+
+static pthread_key_t scratch_key; /* frees a thread's memory when it ends */
+
+__attribute__((constructor)) static void make_scratch_key(void)
+{
+    pthread_key_create(&scratch_key, free);
+}
+
+char *fr_thread_scratch(size_t bytes)
+{
+    static _Thread_local size_t capacity;
+    char *memory = pthread_getspecific(scratch_key);
+    if (memory && bytes <= capacity)
+        return memory;
+    free(memory);
+    capacity = bytes;
+    memory = aligned_alloc(FR_PAGE, bytes);
+    pthread_setspecific(scratch_key, memory);
+    return memory;
+}
