@@ -104,8 +104,8 @@ test-address:
 test-threads:
 	@$(INSTALL) test
 	$(SANITIZE) thread ctest -R 'threads|sharing'
-	$(SANITIZE) thread python -m pytest -q tests/python/engine/test_processes.py \
-	    --device=native -k threads
+	$(SANITIZE) thread python -m pytest -q --device=native -k 'threads or interruption' \
+	    tests/python/engine tests/python/differential
 
 lint:
 	@$(INSTALL) lint

@@ -37,16 +37,16 @@ FAULTS = [
         "if (first.end - (int64_t)fr_dtype_size(a->dtype) <= second.begin ||",
     ),
     Fault(
-        "hazards: a small write overlooks pending readers",
-        "src/record/write.c",
+        "hazards: a small write or an export overlooks pending readers",
+        "src/graph/array.h",
         "version->holders == 1 && !version->readers",
         "version->holders == 1",
     ),
     Fault(
-        "hazards: an export overlooks pending readers",
-        "src/record/access.c",
-        "if (version->holders > 1 || version->readers)",
-        "if (version->holders > 1)",
+        "hazards: a small write or an export overlooks copies",
+        "src/graph/array.h",
+        "version->holders == 1 && !version->readers",
+        "!version->readers",
     ),
     Fault(
         "plan key: leaves out the operation",
@@ -115,7 +115,7 @@ def build(jobs: int) -> None:
 def search(fault: Fault, seconds: float) -> str | None:
     """What the first failing program was, or None."""
     command = [sys.executable, "-m", "differential", "--seeds=0:1000000", "--max-failures=1"]
-    command += [f"--seconds={seconds}", *["--native"] * fault.needs_compiler]
+    command += [f"--seconds={seconds}", "--whole", *["--native"] * fault.needs_compiler]
     environment = os.environ | {
         "PYTHONPATH": f"{COPY / 'python'}:{ROOT / 'tests/python'}",
         "FERRULE_CACHE_DIR": str(COPY / "kernel_cache"),
@@ -123,8 +123,8 @@ def search(fault: Fault, seconds: float) -> str | None:
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode < 0:
         return f"a crash, with signal {-done.returncode}"
-    if found := re.match(r"# (seed \d+).*\n# (.*)\n((?:.+\n)+)", done.stdout):
-        return f"{found[1]}, in {len(found[3].splitlines())} lines: {found[2]}"
+    if found := re.match(r"# (seed \d+).*\n# (.*)", done.stdout):
+        return f"{found[1]}: {found[2]}"
     if done.returncode != 0:
         sys.exit(done.stdout + done.stderr)
     return None

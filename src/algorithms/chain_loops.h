@@ -43,8 +43,11 @@ LANE_FUNCTION void OP(scan_with)(fr_op op, STORED *out, const STORED *in, int64_
     STORED running = in[0];
     if (!carry) {
         out[0] = running;
-        for (int64_t i = 1; i < count; i++)
+        for (int64_t i = 1; i < count; i++) {
+            if (i % FR_ELEMENTS_PER_POLL == 0)
+                fr_poll();
             out[i * stride] = running = OP(step)(op, running, in[i * stride]);
+        }
         return;
     }
     STORED before = *carry;

@@ -1,5 +1,7 @@
 #include "algorithms/chains.h"
 
+#include "core/interruption.h"
+
 #undef bool /* in elementwise/ it is a dtype's name */
 
 #include "elementwise/host.h"

@@ -1,10 +1,11 @@
-/* The routines on the native CPU. Each takes a call whose buffers are host memory, and cannot fail.
- * There is something to do: the result is not empty, and a scatter has indices. */
+/* The routines on the native CPU. Each takes a call whose buffers are host memory, and runs without
+ * the lock, as stoppable work. There is something to do: the result is not empty, and a scatter has
+ * indices. */
 #ifndef FR_ALGORITHMS_HOST_H
 #define FR_ALGORITHMS_HOST_H
 
 #include "algorithms/routine.h"
-#include "core/lock.h"
+#include "core/interruption.h"
 #include "host/threads.h"
 
 size_t fr_host_sort_workspace(const fr_routine_call *call);
@@ -25,8 +26,6 @@ static inline void *fr_host_address(fr_buffer buffer)
 /* Do `tasks` tasks that together take about as long as `work` vectorised additions. */
 static inline void fr_share_out(int64_t tasks, int64_t work, fr_task_range run, void *context)
 {
-    if (work > 1 << 20)
-        fr_about_to_block();
     fr_parallel_for(tasks, fr_workers_for(tasks, work), run, context);
 }
 

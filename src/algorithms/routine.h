@@ -32,7 +32,8 @@ typedef struct fr_routine_call {
     fr_operand result;
     const fr_operand *operands; /* none overlaps the result, but see `can_overwrite` */
     int operand_count;
-    const fr_buffer *workspace; /* its buffers; the host's versions have only the first */
+    const fr_buffer *workspace;   /* its buffers; the host's versions have only the first */
+    struct fr_progress *progress; /* for a routine that updates its result on the CPU */
 } fr_routine_call;
 
 typedef struct fr_routine {
@@ -42,7 +43,7 @@ typedef struct fr_routine {
      * device, parameters, dtypes, shapes and strides. */
     fr_status (*prepare)(const fr_routine_call *call, fr_workspace_sizes *sizes, fr_error *error);
     /* Start the work on the queue. A failure must leave the operands and the result as they were,
-     * or the result still fit to be computed again. */
+     * or the result still fit to be computed again, or to be finished from `progress` on. */
     fr_status (*run)(const fr_routine_call *call, fr_error *error);
     const struct fr_versions
         *versions; /* see versions.h; NULL if the functions above are its own */

@@ -2,8 +2,13 @@
 
 #include "algorithms/host.h"
 #include "core/error.h"
+#include "host/long_work.h"
 
 #include <stdlib.h>
+
+enum {
+    WORK_PER_ELEMENT = 24 /* of the result and the operands; roughly, for any routine */
+};
 
 static bool has_kernels(const fr_device *device)
 {
@@ -32,6 +37,45 @@ fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *s
         return fr_steps_prepare(call->routine->versions->steps, call, sizes, error);
     if (call->queue->device->is_host)
         sizes->bytes[0] = host_workspace(call);
+    return FR_OK;
+}
+
+static void call_host_version(void *context)
+{
+    const fr_routine_call *call = context;
+    call->routine->versions->host(call);
+}
+
+/* Scatter only these of the indices, and their rows of values. */
+static fr_status scatter_slice(void *context, int64_t first, int64_t end, int64_t work,
+                               fr_error *error)
+{
+    (void)error;
+    fr_routine_call slice = *(const fr_routine_call *)context;
+    fr_operand parts[] = {slice.operands[0], slice.operands[1]};
+    int64_t shape[] = {end - first, parts[1].shape[1]};
+    for (fr_operand *part = parts; part < parts + FR_COUNT_OF(parts); part++) {
+        part->shape = shape;
+        part->buffer.offset += first * part->strides[0] * (int64_t)fr_dtype_size(part->dtype);
+    }
+    slice.operands = parts;
+    fr_work_whole(work, call_host_version, &slice);
+    return FR_OK;
+}
+
+static fr_status run_on_host(fr_routine_call call, fr_error *error)
+{
+    bool is_scatter = call.routine->versions->is_scatter;
+    int64_t work = is_scatter ? 0 : WORK_PER_ELEMENT * fr_operand_count(&call.result);
+    for (int i = 0; i < call.operand_count; i++)
+        work += WORK_PER_ELEMENT * fr_operand_count(&call.operands[i]);
+    if (is_scatter)
+        return fr_work_in_slices(
+            &(fr_sliced_work){call.operands[0].shape[0], work, 1, scatter_slice, &call},
+            &call.progress->tasks_done, error);
+    if (fr_host_address(call.result.buffer) != fr_host_address(call.operands[0].buffer))
+        return fr_work_stoppably(work, call_host_version, &call, error);
+    fr_work_whole(work, call_host_version, &call);
     return FR_OK;
 }
 
@@ -88,7 +132,8 @@ static fr_status run_on_copies(const fr_routine_call *call, fr_carver *carver, f
         return FR_OK;
     if (versions->is_scatter)
         FR_TRY(fill_mirror(call->queue, result, error));
-    versions->host(&on_host);
+    on_host.progress = &(fr_progress){0};
+    FR_TRY(run_on_host(on_host, error));
     return fr_queue_upload(call->queue, result.original, fr_host_address(result.copy), result.bytes,
                            error);
 }
@@ -114,6 +159,5 @@ fr_status fr_versions_run(const fr_routine_call *call, fr_error *error)
         return fr_steps_run(call->routine->versions->steps, call, error);
     if (!call->queue->device->is_host)
         return run_through_host(call, error);
-    call->routine->versions->host(call);
-    return FR_OK;
+    return run_on_host(*call, error);
 }

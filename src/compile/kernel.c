@@ -125,6 +125,12 @@ static void destroy(fr_kernel *kernel)
     free(kernel);
 }
 
+fr_kernel *fr_kernel_hold(fr_kernel *kernel)
+{
+    kernel->holds++;
+    return kernel;
+}
+
 void fr_kernel_drop(fr_kernel *kernel)
 {
     if (--kernel->holds > 0)

@@ -34,6 +34,9 @@ const fr_ir *fr_kernel_ir(const fr_kernel *kernel);
  * takes may put that below the device's own limit. */
 int fr_kernel_group_limit(const fr_kernel *kernel);
 
+/* One more hold on a kernel that the caller holds already. Returns it. */
+fr_kernel *fr_kernel_hold(fr_kernel *kernel);
+
 /* A bounded number of kernels that nobody holds are kept for reuse. */
 void fr_kernel_drop(fr_kernel *kernel);
 

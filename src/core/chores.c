@@ -7,7 +7,6 @@
 #include <signal.h>
 
 enum {
-    INTERVAL_MILLISECONDS = 50,
     STACK_BYTES = 8 << 20
 };
 
@@ -40,7 +39,7 @@ static void *repeat(void *context)
     unsigned unwanted;
     do {
         chore->state = unwanted = RUNNING;
-        poll(NULL, 0, INTERVAL_MILLISECONDS);
+        poll(NULL, 0, chore->milliseconds);
     } while (chore->run() || !atomic_compare_exchange_strong(&chore->state, &unwanted, STOPPED));
     return NULL;
 }

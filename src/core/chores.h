@@ -6,9 +6,14 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Static, and all zeros but for `run`. */
+enum {
+    FR_SLOW_CHORE_MILLISECONDS = 500 /* for those that take the engine lock */
+};
+
+/* Static, and all zeros but for the first two fields. */
 typedef struct fr_chore {
-    bool (*run)(void); /* called every 50 ms; returns whether it is wanted again */
+    bool (*run)(void); /* returns whether it is wanted again */
+    int milliseconds;  /* before each run */
     atomic_uint state;
     unsigned fork_count; /* of the process that has its thread */
 } fr_chore;

@@ -9,6 +9,7 @@
 #include <setjmp.h>
 
 enum {
+    TICK_MILLISECONDS = 50,
     HOOK_INTERVAL = 40 * FR_MILLISECOND /* less than a tick, so that each tick asks */
 };
 
@@ -97,7 +98,7 @@ static bool tick(void)
 
 void fr_start_ticking(void)
 {
-    static fr_chore ticking = {tick};
+    static fr_chore ticking = {tick, TICK_MILLISECONDS};
     listeners++;
     fr_want_chore(&ticking);
 }

@@ -31,6 +31,23 @@ bool fr_should_stop(void);
 /* If so, leave this thread's part. Long loops call it every few milliseconds, or more often. */
 void fr_poll(void);
 
+enum {
+    FR_ELEMENTS_PER_POLL = 1 << 15
+};
+
+/* For loops whose turns are too short for a poll each. Starts as all zeros. */
+typedef struct fr_pace {
+    int64_t elements; /* since the last poll */
+} fr_pace;
+
+static inline void fr_poll_at_pace(fr_pace *pace, int64_t elements)
+{
+    if ((pace->elements += elements) >= FR_ELEMENTS_PER_POLL) {
+        pace->elements = 0;
+        fr_poll();
+    }
+}
+
 /* For compiled loops, where each turn can afford only to read a number. POLL in
  * emit/kernels/instructions.h calls `poll` whenever `ticks` is not what that last returned. */
 typedef struct fr_ticker {

@@ -4,7 +4,6 @@
  * the fence that the owner left out. From then on every thread takes a plain mutex. */
 #include "core/lock.h"
 
-#include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/futex.h"
@@ -13,7 +12,6 @@
 #include "core/interruption.h"
 
 #include <pthread.h>
-#include <string.h>
 
 enum {
     FREE,
@@ -32,8 +30,8 @@ enum {
 };
 
 unsigned fr_fork_count;
-fr_uses fr_holders_uses;
-fr_linked_list fr_suspended_calls;
+fr_holding fr_holder;
+struct fr_suspension_hooks fr_around_suspension;
 
 static atomic_uint mutex;
 static _Atomic(pthread_t) holder; /* 0 when free; comparing it costs less than thread-local data */
@@ -44,8 +42,7 @@ static bool has_been_taken; /* through `mutex`, which guards this */
 
 /* Only the lock's holder uses these. */
 static bool came_by_bias;
-static fr_holding holding;
-static int forks_waiting, calls_awaiting_progress;
+static int suspended_calls, forks_waiting, calls_awaiting_progress;
 static atomic_uint resumptions; /* those calls sleep on it */
 
 static void *before_blocking(void)
@@ -123,7 +120,7 @@ FR_OUT_OF_LINE static void enter_by_mutex(pthread_t self, fr_holding own)
         atomic_store_explicit(&bias_owner, self, memory_order_relaxed);
     has_been_taken = true;
     came_by_bias = false;
-    holding = own;
+    fr_holder = own;
 }
 
 /* Raise or lower the bias owner's flag, and return whether the bias still holds. */
@@ -154,14 +151,13 @@ void fr_lock(void)
 {
     pthread_t self = pthread_self();
     if (atomic_load_explicit(&holder, memory_order_relaxed) == self) {
-        holding.depth++;
+        fr_holder.depth++;
         return;
     }
     if (!enter_by_bias(self))
         enter_by_mutex(self, (fr_holding){0});
     atomic_store_explicit(&holder, self, memory_order_relaxed);
-    holding.depth = 1;
-    fr_holders_uses.count = 0;
+    fr_holder.depth = 1;
 }
 
 static inline void release(void)
@@ -176,8 +172,8 @@ static inline void release(void)
 /* Release the lock, and return what it knew of its holder. */
 static fr_holding step_out(void)
 {
-    fr_holding own = holding;
-    holding = (fr_holding){0};
+    fr_holding own = fr_holder;
+    fr_holder = (fr_holding){0};
     release();
     return own;
 }
@@ -201,9 +197,9 @@ FR_OUT_OF_LINE static void release_and_call_back(void)
 
 void fr_unlock(void)
 {
-    if (--holding.depth > 0)
+    if (--fr_holder.depth > 0)
         return;
-    if (holding.is_blocking || holding.deferred_calls)
+    if (fr_holder.is_blocking || fr_holder.deferred_calls)
         release_and_call_back();
     else
         release();
@@ -217,10 +213,10 @@ void fr_visit_locked(void (*visit)(void))
         revoke_bias();
     atomic_store_explicit(&holder, pthread_self(), memory_order_relaxed);
     /* The embedder knows nothing of this thread, and with a depth of 2 nothing suspends it. */
-    holding = (fr_holding){.depth = 2, .is_blocking = true};
+    fr_holder = (fr_holding){.depth = 2, .is_blocking = true};
     visit();
-    fr_deferred *calls = holding.deferred_calls;
-    holding = (fr_holding){0};
+    fr_deferred *calls = fr_holder.deferred_calls;
+    fr_holder = (fr_holding){0};
     atomic_store_explicit(&holder, 0, memory_order_relaxed);
     atomic_store(&bias_owner, owner);
     leave_mutex();
@@ -234,49 +230,43 @@ bool fr_lock_is_shared(void)
 
 void fr_about_to_block(void)
 {
-    let_go(&holding);
+    let_go(&fr_holder);
 }
 
 void fr_defer(fr_deferred *deferred)
 {
-    deferred->next = holding.deferred_calls;
-    holding.deferred_calls = deferred;
+    deferred->next = fr_holder.deferred_calls;
+    fr_holder.deferred_calls = deferred;
 }
 
 /* ---- Suspended calls ---- */
 
-static void copy_uses(fr_uses *to, const fr_uses *from)
+static bool suspend(fr_suspension *call)
 {
-    to->count = from->count;
-    memcpy(to->numbers, from->numbers,
-           (size_t)fr_smaller(from->count, FR_MOST_USES) * sizeof *from->numbers);
-}
-
-static void suspend(fr_suspension *call, bool awaits_users)
-{
-    call->awaits_users = awaits_users;
-    copy_uses(&call->uses, &fr_holders_uses);
-    fr_link_append(&fr_suspended_calls, &call->in_suspended);
+    if (fr_around_suspension.before && !fr_around_suspension.before(call))
+        return false;
+    suspended_calls++;
     call->holding = step_out();
+    return true;
 }
 
 static void resume(fr_suspension *call)
 {
     pthread_t self = pthread_self();
     if (enter_by_bias(self))
-        holding = call->holding;
+        fr_holder = call->holding;
     else
         enter_by_mutex(self, call->holding);
     atomic_store_explicit(&holder, self, memory_order_relaxed);
-    fr_link_remove(&fr_suspended_calls, &call->in_suspended);
-    copy_uses(&fr_holders_uses, &call->uses);
+    suspended_calls--;
+    if (fr_around_suspension.after)
+        fr_around_suspension.after(call);
 }
 
 void fr_suspend(fr_suspension *suspension)
 {
-    suspension->has_dropped_lock = holding.depth == 1 && forks_waiting == 0;
-    if (suspension->has_dropped_lock)
-        suspend(suspension, false);
+    suspension->has_dropped_lock =
+        fr_holder.depth == 1 && forks_waiting == 0 && suspend(suspension);
 }
 
 void fr_resume(fr_suspension *suspension)
@@ -301,73 +291,46 @@ fr_status fr_wait_unlocked(fr_status (*wait)(void *context, fr_error *error), vo
     return status;
 }
 
-/* These waits do not wake each other, so they are kept short. */
-static void sleep_until_resumption(bool awaits_users)
+/* These waits do not wake each other, so they are kept short. False if memory is short. */
+static bool sleep_until_resumption(void)
 {
     fr_suspension call;
     unsigned seen = resumptions;
     fr_about_to_block();
     calls_awaiting_progress++;
-    suspend(&call, awaits_users);
-    fr_futex_wait_for(&resumptions, seen, FR_MILLISECOND);
-    resume(&call);
+    bool is_suspended = suspend(&call);
+    if (is_suspended) {
+        fr_futex_wait_for(&resumptions, seen, FR_MILLISECOND);
+        resume(&call);
+    }
     calls_awaiting_progress--;
+    return is_suspended;
 }
 
 fr_status fr_await_progress(fr_error *error)
 {
-    sleep_until_resumption(false);
-    return fr_check_interruption(error);
-}
-
-static bool is_in_use(uint64_t number)
-{
-    for (const fr_link *link = fr_suspended_calls.first; link; link = link->next) {
-        const fr_suspension *call = FR_ITEM_OF(link, fr_suspension, in_suspended);
-        for (int64_t i = 0; i < call->uses.count && !call->awaits_users; i++)
-            if (i == FR_MOST_USES || call->uses.numbers[i] == number)
-                return true;
-    }
-    return false;
-}
-
-fr_status fr_await_suspended_users(uint64_t number, fr_error *error)
-{
-    while (is_in_use(number)) {
-        sleep_until_resumption(true);
-        FR_TRY(fr_check_interruption(error));
-    }
-    return FR_OK;
+    return sleep_until_resumption() ? fr_check_interruption(error) : fr_fail_memory(error);
 }
 
 /* ---- Forks ---- */
 
-static bool has_calls_but_forks(void)
-{
-    int count = 0;
-    for (const fr_link *link = fr_suspended_calls.first; link; link = link->next)
-        count++;
-    return count >= forks_waiting;
-}
-
 static void before_fork(void)
 {
     fr_lock();
-    for (forks_waiting++; holding.depth == 1 && has_calls_but_forks();)
-        sleep_until_resumption(true);
+    for (forks_waiting++; fr_holder.depth == 1 && suspended_calls >= forks_waiting;)
+        sleep_until_resumption();
     forks_waiting--;
     /* The child must also own the embedder's lock, so if waiting let that go, take it back now. */
-    if (holding.depth == 1 && holding.is_blocking) {
-        holding.is_blocking = false;
-        after_blocking(holding.blocking_token);
+    if (fr_holder.depth == 1 && fr_holder.is_blocking) {
+        fr_holder.is_blocking = false;
+        after_blocking(fr_holder.blocking_token);
     }
 }
 
 static void after_fork_in_child(void)
 {
     fr_fork_count++;
-    fr_suspended_calls = (fr_linked_list){0};
-    forks_waiting = calls_awaiting_progress = 0;
+    suspended_calls = forks_waiting = calls_awaiting_progress = 0;
     if (came_by_bias) /* another thread may have held the mutex to revoke the bias, and is gone */
         atomic_store(&mutex, FREE);
     fr_unlock();

@@ -3,12 +3,11 @@
  *
  * It is held only for moments. A call that runs a kernel, or waits for a compiler or a device, is
  * suspended meanwhile: it drops the lock, and other threads go on. Two rules keep what it is
- * working on as it was. Nobody writes to an array that a suspended call has used (fr_note_use), and
- * nobody else runs the nodes that it is running (exec/evaluation.h). */
+ * working on as it was. It goes on seeing the versions of arrays that it has seen (graph/uses.h),
+ * and nobody else runs the nodes that it is running (exec/evaluation.h). */
 #ifndef FR_CORE_LOCK_H
 #define FR_CORE_LOCK_H
 
-#include "core/linked_list.h"
 #include "ferrule/types.h"
 
 /* Calls nest on one thread, so public functions may call each other. */
@@ -39,42 +38,6 @@ void fr_defer(fr_deferred *deferred);
  * lock and for all suspended calls, so the child finds whole all that the lock guards. */
 extern unsigned fr_fork_count;
 
-/* ---- What a call has used ---- */
-
-enum {
-    FR_MOST_USES = 64
-};
-
-/* Things by number. More than fit stand for everything. */
-typedef struct fr_uses {
-    int64_t count;
-    uint64_t numbers[FR_MOST_USES];
-} fr_uses;
-
-extern fr_uses fr_holders_uses;
-extern fr_linked_list fr_suspended_calls;
-
-/* From here to its end, the call counts on the thing with this number to stay as it is. */
-static inline void fr_note_use(uint64_t number)
-{
-    fr_uses *uses = &fr_holders_uses;
-    for (int64_t i = uses->count - 1; i >= 0 && i < FR_MOST_USES; i--)
-        if (uses->numbers[i] == number)
-            return;
-    if (uses->count < FR_MOST_USES)
-        uses->numbers[uses->count] = number;
-    uses->count++;
-}
-
-fr_status fr_await_suspended_users(uint64_t number, fr_error *error);
-
-/* Wait until no other call counts on the thing, so that this one may change it. What this call has
- * used may itself change during the wait, or two that waited for each other would never end. */
-static inline fr_status fr_await_other_users(uint64_t number, fr_error *error)
-{
-    return fr_suspended_calls.first ? fr_await_suspended_users(number, error) : FR_OK;
-}
-
 /* ---- Suspending a call ---- */
 
 /* What the lock knows of its holder. */
@@ -85,13 +48,19 @@ typedef struct fr_holding {
     fr_deferred *deferred_calls;
 } fr_holding;
 
+extern fr_holding fr_holder;
+
 typedef struct fr_suspension {
     bool has_dropped_lock;
-    bool awaits_users;
     fr_holding holding;
-    fr_link in_suspended;
-    fr_uses uses;
 } fr_suspension;
+
+/* The graph's part in suspending a call, with the lock held. `before` is false if memory is short.
+ */
+extern struct fr_suspension_hooks {
+    bool (*before)(const fr_suspension *call);
+    void (*after)(const fr_suspension *call);
+} fr_around_suspension;
 
 /* Drop the lock until fr_resume, unless it has been taken twice. The code between them must touch
  * nothing that the lock guards, and the caller holds whatever it will need afterwards. */
@@ -102,8 +71,8 @@ void fr_resume(fr_suspension *suspension);
 fr_status fr_wait_unlocked(fr_status (*wait)(void *context, fr_error *error), void *context,
                            fr_error *error);
 
-/* Suspend the call until another has resumed, or for a moment, and then fail if the user has asked
- * to stop. The caller looks again at whatever it is waiting for. */
+/* Suspend the call until another has resumed, or for a moment. Fails if the user has asked to stop,
+ * or memory is short. The caller looks again at whatever it is waiting for. */
 fr_status fr_await_progress(fr_error *error);
 
 #endif

@@ -4,11 +4,13 @@
 #include "device/allocator.h"
 
 #include "core/arithmetic.h"
+#include "core/assert.h"
 #include "core/error.h"
 #include "core/inlining.h"
 #include "core/pool.h"
 #include "core/settings.h"
 #include "device/host_memory.h"
+#include "device/idle_memory.h"
 #include "device/timeline.h"
 #include "host/cgroup.h"
 
@@ -31,7 +33,8 @@ enum {
     CLASSES = STEPS * SIZE_BITS,
     KINDS = FR_MEMORY_HOST + 1,
     LARGER_CLASSES_TRIED = STEPS / 2,
-    ALWAYS_WORTH_KEEPING = 64 << 20
+    ALWAYS_WORTH_KEEPING = 64 << 20,
+    KEPT_FOR_GOOD = 8 << 20 /* so little is not worth a thread that gives it back */
 };
 
 /* The size classes of blocks that are never kept idle. */
@@ -45,6 +48,7 @@ typedef struct fr_block_cache {
     fr_memory_usage usage;
     int64_t capacity; /* of the device, as far as this process may use it */
     int64_t frees;
+    int64_t earlier_frees[2]; /* at the last two looks for stale blocks */
 } fr_block_cache;
 
 /* A block whose memory goes back to the caller. */
@@ -89,7 +93,7 @@ static void wait_for_work(const fr_block *block)
 {
     fr_error ignored;
     if (block->queue)
-        fr_queue_finish(block->queue, &ignored);
+        fr_queue_finish_locked(block->queue, &ignored);
 }
 
 static void give_to_system(fr_device *device, fr_block *block)
@@ -251,11 +255,15 @@ FR_OUT_OF_LINE static fr_status allocate_slowly(fr_queue *queue, fr_memory_kind 
     return FR_OK;
 }
 
+static inline bool is_refused(size_t bytes)
+{
+    return (fr_setting.failing_block > 0 && --fr_setting.failing_block == 0) || bytes >> SIZE_BITS;
+}
+
 fr_status fr_block_allocate(fr_queue *queue, fr_memory_kind kind, size_t bytes, fr_block **block,
                             fr_error *error)
 {
-    bool is_made_to_fail = fr_setting.failing_block > 0 && --fr_setting.failing_block == 0;
-    if (is_made_to_fail || bytes >> SIZE_BITS)
+    if (is_refused(bytes))
         return fail_shortage(queue->device, kind, bytes, error);
     fr_block *found = take_idle(queue, kind, class_of(bytes));
     if (!found)
@@ -264,6 +272,49 @@ fr_status fr_block_allocate(fr_queue *queue, fr_memory_kind kind, size_t bytes, 
     forbid_surplus(found, bytes);
     *block = found;
     return FR_OK;
+}
+
+bool fr_has_idle_block(const fr_queue *queue, fr_memory_kind kind, size_t bytes)
+{
+    for (int step = 0; step <= LARGER_CLASSES_TRIED && !(bytes >> SIZE_BITS); step++)
+        if (*idle_list(queue->device->blocks, kind, class_of(bytes) + step))
+            return true;
+    return false;
+}
+
+fr_status fr_block_of_zeros(fr_queue *queue, fr_memory_kind kind, size_t bytes, fr_block **block,
+                            fr_error *error)
+{
+    FR_ASSERT(queue->device->is_host && bytes >= FR_LEAST_MAPPED_BYTES);
+    if (is_refused(bytes))
+        return fail_shortage(queue->device, kind, bytes, error);
+    FR_TRY(make_block(queue->device, kind, bytes, block, error));
+    start_using(*block, queue);
+    forbid_surplus(*block, bytes);
+    return FR_OK;
+}
+
+bool fr_release_stale_blocks(fr_device *device)
+{
+    fr_block_cache *cache = device->blocks;
+    for (fr_block **list = cache->idle; list < cache->idle + FR_COUNT_OF(cache->idle); list++) {
+        for (fr_block **link = list; *link;) {
+            fr_block *block = *link;
+            if (block->freed_at > cache->earlier_frees[0]) {
+                link = &block->next_idle;
+            } else if (!device->backend->allocate && !block->queue) {
+                fr_host_deallocate_later(block->handle, unlink_idle(device, link)->bytes);
+                fr_pool_give(block, sizeof *block);
+            } else if (!block->queue || fr_queue_is_idle(block->queue)) {
+                give_to_system(device, unlink_idle(device, link));
+            } else {
+                return true;
+            }
+        }
+    }
+    cache->earlier_frees[0] = cache->earlier_frees[1];
+    cache->earlier_frees[1] = cache->frees;
+    return cache->usage.idle_bytes > KEPT_FOR_GOOD;
 }
 
 static inline void keep_idle(fr_device *device, fr_block *block)
@@ -282,6 +333,8 @@ static inline void keep_idle(fr_device *device, fr_block *block)
     int64_t most_idle = fr_smaller(cache->capacity / 3, fr_setting.idle_bytes);
     if (cache->usage.idle_bytes > most_idle)
         shrink_idle(device, most_idle / 4 * 3);
+    if (cache->usage.idle_bytes > KEPT_FOR_GOOD)
+        fr_watch_idle_memory(device);
 }
 
 static fr_status wait_for_other_streams(fr_device *device, fr_error *error)

@@ -34,6 +34,13 @@ static inline bool fr_block_is_aligned(const fr_block *block)
 fr_status fr_block_allocate(fr_queue *queue, fr_memory_kind kind, size_t bytes, fr_block **block,
                             fr_error *error);
 
+/* Whether fr_block_allocate would need no new memory on the native CPU. */
+bool fr_has_idle_block(const fr_queue *queue, fr_memory_kind kind, size_t bytes);
+
+/* On the native CPU, a block of at least FR_LEAST_MAPPED_BYTES whose pages are all untouched. */
+fr_status fr_block_of_zeros(fr_queue *queue, fr_memory_kind kind, size_t bytes, fr_block **block,
+                            fr_error *error);
+
 /* Give a block up. Work that has been started on it may still be running. */
 void fr_block_free(fr_block *block);
 
@@ -63,6 +70,10 @@ void fr_block_unmap(fr_block *block);
 
 /* A device's store of idle blocks; NULL if out of memory. */
 struct fr_block_cache *fr_block_cache_make(const fr_device *device);
+
+/* Give back the blocks that have been idle since the last call but one, unless the device is busy
+ * with them. Returns whether enough is still idle to be worth more calls. */
+bool fr_release_stale_blocks(fr_device *device);
 
 /* Let any queue take the idle blocks that `queue`, which has finished, used last. */
 void fr_blocks_forget_queue(fr_queue *queue);

@@ -6,10 +6,6 @@
 #include "ferrule/backend.h"
 #include "ferrule/c_kernel.h"
 
-enum {
-    FR_CPU_LONG_WORK = 1 << 20 /* worth letting the program's other threads run */
-};
-
 /* A kernel, in the form in which one launch runs it. */
 typedef struct fr_cpu_code {
     struct cpu_kernel *kernel;
@@ -28,9 +24,6 @@ typedef struct fr_cpu_interface {
 
     /* End the launch. The time, summed over threads, counts only if the code was interpreted. */
     void (*ran)(const fr_cpu_code *code, int64_t nanoseconds);
-
-    /* Whole pages for one launch, which are kept for the next. NULL if out of memory. */
-    char *(*launch_memory)(size_t bytes);
 } fr_cpu_interface;
 
 #endif

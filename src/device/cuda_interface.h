@@ -37,6 +37,9 @@ typedef struct fr_cuda_interface {
     /* Encode `tensor` as the argument by which a kernel reads it. */
     fr_status (*map_tensor)(void *device, const fr_cuda_tensor *tensor, fr_cuda_tensor_map *map,
                             fr_error *error);
+
+    /* Keep this thread's calls from spoiling a graph that another library is capturing. */
+    void (*ignore_captures)(void);
 } fr_cuda_interface;
 
 #endif

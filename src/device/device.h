@@ -34,6 +34,8 @@ struct fr_device {
     fr_queue *cached_queue; /* NULL until it is asked for */
     int64_t queues_made;
     struct fr_block_cache *blocks;
+    bool is_watched; /* these two are for idle_memory.c */
+    fr_device *next_watched;
     struct fr_fault_watch *faults; /* NULL until a user's kernel is launched */
     fr_device *next;               /* of the same back end */
 };
@@ -102,6 +104,9 @@ static inline void fr_queue_drop(fr_queue *queue)
  * started. */
 fr_status fr_queue_follow(fr_queue *queue, fr_queue *earlier, fr_error *error);
 
+/* Whether all that the queue has started is done, or is within a moment. */
+bool fr_queue_is_idle(fr_queue *queue);
+
 /* Start a kernel after the queue's earlier work. */
 fr_status fr_queue_launch(fr_queue *queue, const fr_launch *launch, fr_error *error);
 
@@ -117,16 +122,14 @@ fr_status fr_queue_download(fr_queue *queue, void *to, fr_buffer from, size_t by
 fr_status fr_queue_copy(fr_queue *queue, fr_buffer to, fr_buffer from, size_t bytes,
                         fr_error *error);
 
-/* Wait for all that the queue has started. */
+/* Wait for all that the queue has started, with the call suspended. So may the copies above be. */
 fr_status fr_queue_finish(fr_queue *queue, fr_error *error);
 
-/* Likewise for every queue of a device. */
+/* Likewise, but keeping the lock: for one queue, and for every queue of a device. */
+fr_status fr_queue_finish_locked(fr_queue *queue, fr_error *error);
 fr_status fr_finish_device(const fr_device *device, fr_error *error);
 
-/* For one queue, but other threads may use the library meanwhile: see fr_wait_unlocked. */
-fr_status fr_queue_finish_unlocked(fr_queue *queue, fr_error *error);
-
-/* The same for every queue, and then report any fault of a user's kernel. */
+/* Wait for every queue, with the call suspended, and then report any fault of a user's kernel. */
 fr_status fr_finish_all_queues(fr_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include "device/device.h"
 #include "device/timeline.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 struct fr_event {
@@ -89,6 +90,21 @@ fr_status fr_queue_follow(fr_queue *queue, fr_queue *earlier, fr_error *error)
     fr_status status = follow(queue, &event, error);
     discard(&event);
     return status;
+}
+
+bool fr_queue_is_idle(fr_queue *queue)
+{
+    fr_event event;
+    fr_error ignored; /* the queue's next call meets it again */
+    if (record(queue, &event, &ignored) != FR_OK)
+        return false;
+    bool is_done = false;
+    int64_t deadline = fr_clock_nanoseconds(CLOCK_MONOTONIC) + FR_MILLISECOND / 2;
+    while (poll_event(&event, false, &is_done, &ignored) == FR_OK && !is_done &&
+           fr_clock_nanoseconds(CLOCK_MONOTONIC) < deadline)
+        sched_yield();
+    discard(&event);
+    return is_done;
 }
 
 fr_status fr_event_record(fr_queue *queue, fr_event **event, fr_error *error)

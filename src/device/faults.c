@@ -9,15 +9,10 @@ enum {
     SITE_BITS = 32
 };
 
-typedef struct record {
-    int64_t is_taken, site, index, extent;
-    int64_t padding[4]; /* so that an element of any dtype can be read from it */
-} record;
-
 typedef struct fr_fault_watch {
     fr_buffer buffer;
     FR_LIST(fr_fault_sites *) expected;
-    _Alignas(16) record on_host; /* the record, unless the device has memory */
+    fr_fault on_host; /* the record, unless the device has memory */
 } fr_fault_watch;
 
 void fr_fault_sites_drop(fr_fault_sites *sites)
@@ -33,8 +28,8 @@ void fr_fault_sites_drop(fr_fault_sites *sites)
 /* Any of the device's queues may use the record next. */
 static fr_status clear(fr_queue *queue, fr_buffer buffer, fr_error *error)
 {
-    FR_TRY(fr_queue_upload(queue, buffer, &(record){0}, sizeof(record), error));
-    return fr_queue_finish(queue, error);
+    FR_TRY(fr_queue_upload(queue, buffer, &(fr_fault){0}, sizeof(fr_fault), error));
+    return fr_queue_finish_locked(queue, error);
 }
 
 /* The record lasts as long as the device, so it is no business of the allocator's. */
@@ -45,12 +40,12 @@ static fr_status make_record(fr_queue *queue, fr_fault_watch *watch, fr_error *e
     if (!device->backend->allocate)
         return FR_OK;
     FR_TRY(fr_device_open(queue->device, error));
-    FR_TRY(device->backend->allocate(device->handle, FR_MEMORY_DEVICE, sizeof(record),
+    FR_TRY(device->backend->allocate(device->handle, FR_MEMORY_DEVICE, sizeof(fr_fault),
                                      &watch->buffer.handle, error));
     fr_status status = clear(queue, watch->buffer, error);
     if (status != FR_OK)
         device->backend->deallocate(device->handle, FR_MEMORY_DEVICE, watch->buffer.handle,
-                                    sizeof(record));
+                                    sizeof(fr_fault));
     return status;
 }
 
@@ -85,13 +80,13 @@ fr_status fr_expect_faults(fr_device *device, fr_fault_sites *sites, int64_t *ta
     return FR_OK;
 }
 
-static fr_status describe(const fr_fault_watch *watch, const record *found, fr_error *error)
+fr_status fr_describe_fault(const fr_fault_sites *sites, const fr_fault *found, fr_error *error)
 {
-    uint64_t place = (uint64_t)found->site >> SITE_BITS, number = (uint32_t)found->site;
-    if (place >= (uint64_t)watch->expected.count ||
-        number >= (uint64_t)watch->expected.items[place]->list.count)
+    if (!found->is_taken)
+        return FR_OK;
+    if (!sites || (uint32_t)found->site >= sites->list.count)
         return fr_fail(error, FR_ERROR_DEVICE, "a kernel has written outside its arrays");
-    const fr_fault_site *site = &watch->expected.items[place]->list.items[number];
+    const fr_fault_site *site = &sites->list.items[(uint32_t)found->site];
     if (site->axis < 0)
         return fr_fail(error, site->status, "%s", site->text);
     return fr_fail(error, site->status,
@@ -99,18 +94,31 @@ static fr_status describe(const fr_fault_watch *watch, const record *found, fr_e
                    site->text, found->index, site->axis, found->extent);
 }
 
+static fr_status collect_fault(fr_queue *queue, fr_fault_watch *watch, fr_error *error)
+{
+    fr_fault found;
+    FR_TRY(fr_finish_device(queue->device, error));
+    FR_TRY(fr_queue_download(queue, &found, watch->buffer, sizeof found, error));
+    if (found.is_taken)
+        FR_TRY(clear(queue, watch->buffer, error));
+    uint64_t place = (uint64_t)found.site >> SITE_BITS;
+    fr_status status = fr_describe_fault(
+        place < (uint64_t)watch->expected.count ? watch->expected.items[place] : NULL, &found,
+        error);
+    while (watch->expected.count > 0)
+        fr_fault_sites_drop(watch->expected.items[--watch->expected.count]);
+    return status;
+}
+
 fr_status fr_report_fault(fr_queue *queue, fr_error *error)
 {
     fr_fault_watch *watch = queue->device->faults;
     if (!watch || watch->expected.count == 0 || fr_device_is_lost(queue->device))
         return FR_OK;
-    record found;
-    FR_TRY(fr_finish_device(queue->device, error));
-    FR_TRY(fr_queue_download(queue, &found, watch->buffer, sizeof found, error));
-    if (found.is_taken)
-        FR_TRY(clear(queue, watch->buffer, error));
-    fr_status status = found.is_taken ? describe(watch, &found, error) : FR_OK;
-    while (watch->expected.count > 0)
-        fr_fault_sites_drop(watch->expected.items[--watch->expected.count]);
+    if (fr_lock_is_shared())
+        FR_TRY(fr_queue_finish(queue, error));
+    fr_lock(); /* no other launch may start until the record is clear */
+    fr_status status = collect_fault(queue, watch, error);
+    fr_unlock();
     return status;
 }

@@ -1,7 +1,8 @@
 /* How the failure of an item of a user's kernel reaches the program.
  *
- * Each device has one record, which the first item to fail fills in. It is looked at only after
- * launches that can fail, when the program next waits for the device anyway. */
+ * The first item to fail fills in a record. On the CPU each launch has its own. Any other device
+ * has one, which is looked at only after launches that can fail, when the program next waits for
+ * the device anyway. */
 #ifndef FR_DEVICE_FAULTS_H
 #define FR_DEVICE_FAULTS_H
 
@@ -23,7 +24,17 @@ typedef struct fr_fault_sites {
 
 void fr_fault_sites_drop(fr_fault_sites *sites);
 
-/* The record of the queue's device, which FAULT in emit/kernels/items.h writes to. */
+/* What FAULT in emit/kernels/instructions.h writes to. Starts as all zeros. */
+typedef struct fr_fault {
+    _Alignas(16) int64_t is_taken;
+    int64_t site, index, extent;
+    int64_t padding[4]; /* so that an element of any dtype can be read from it */
+} fr_fault;
+
+/* Fail as the record says, if it is taken. */
+fr_status fr_describe_fault(const fr_fault_sites *sites, const fr_fault *found, fr_error *error);
+
+/* The record of the queue's device. */
 fr_status fr_fault_record(fr_queue *queue, fr_buffer *record, fr_error *error);
 
 /* Call after that, before a launch that can fail at these sites. It adds *tag to their numbers. */

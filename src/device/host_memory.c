@@ -1,12 +1,14 @@
 #include "device/host_memory.h"
 
+#include "core/lock.h"
+
+#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
     ALIGNMENT = 64,
-    LEAST_MAPPED = 128 << 10,
     HUGE_PAGE = 2 << 20,
     /* Mappings start alike, so a loop over several would crowd a few sets of each cache. Successive
      * ones are moved along by a page and about the golden section of another. */
@@ -42,7 +44,7 @@ static void *map_pages(size_t bytes)
 
 void *fr_host_allocate(size_t bytes)
 {
-    if (bytes >= LEAST_MAPPED)
+    if (bytes >= FR_LEAST_MAPPED_BYTES)
         return map_pages(bytes);
     void *address;
     return posix_memalign(&address, ALIGNMENT, bytes) == 0 ? address : NULL;
@@ -50,10 +52,33 @@ void *fr_host_allocate(size_t bytes)
 
 void fr_host_deallocate(void *address, size_t bytes)
 {
-    if (bytes < LEAST_MAPPED) {
+    if (bytes < FR_LEAST_MAPPED_BYTES) {
         free(address);
         return;
     }
     mapping whole = ((mapping *)address)[-1];
     munmap(whole.start, whole.length);
+}
+
+/* Stands in the memory itself. */
+typedef struct doomed {
+    fr_deferred deferred;
+    size_t bytes;
+} doomed;
+
+static void deallocate_doomed(fr_deferred *deferred)
+{
+    bool is_last = !deferred->next;
+    fr_host_deallocate(deferred, ((const doomed *)deferred)->bytes);
+#ifdef __GLIBC__ /* which keeps the pages of small blocks until it is asked */
+    if (is_last)
+        malloc_trim(0);
+#endif
+    (void)is_last;
+}
+
+void fr_host_deallocate_later(void *address, size_t bytes)
+{
+    *(doomed *)address = (doomed){{deallocate_doomed}, bytes};
+    fr_defer(address);
 }

@@ -3,16 +3,11 @@
 #include "device/device.h"
 #include "device/faults.h"
 #include "device/timeline.h"
+#include "host/long_work.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* A copy of this size takes long enough for other threads to make use of the time. */
-enum {
-    SLOW_COPY_BYTES = 1 << 20
-};
 
 static fr_queue *all_queues;
 static fr_queue *host_queue;
@@ -41,7 +36,7 @@ void fr_queue_destroy(fr_queue *queue)
     fr_device *device = queue->device;
     if (device->backend->free_queue && !fr_device_is_lost(device)) {
         fr_error ignored; /* nobody is left to tell */
-        fr_queue_finish(queue, &ignored);
+        fr_queue_finish_locked(queue, &ignored);
         device->backend->free_queue(device->handle, queue->handle);
     }
     fr_blocks_forget_queue(queue);
@@ -139,14 +134,6 @@ static char *host_address(fr_buffer buffer)
     return (char *)buffer.handle + buffer.offset;
 }
 
-static fr_status copy_on_host(void *to, const void *from, size_t bytes)
-{
-    if (bytes >= SLOW_COPY_BYTES)
-        fr_about_to_block();
-    memmove(to, from, bytes);
-    return FR_OK;
-}
-
 fr_status fr_queue_upload(fr_queue *queue, fr_buffer to, const void *from, size_t bytes,
                           fr_error *error)
 {
@@ -154,7 +141,7 @@ fr_status fr_queue_upload(fr_queue *queue, fr_buffer to, const void *from, size_
     if (bytes == 0)
         return FR_OK;
     if (!device->backend->upload)
-        return copy_on_host(host_address(to), from, bytes);
+        return fr_copy_bytes(host_address(to), from, bytes, error);
     FR_TRY(fr_device_open(device, error));
     fr_about_to_block();
     FR_SPAN(FR_ACTIVITY_UPLOAD, device, bytes);
@@ -167,8 +154,10 @@ fr_status fr_queue_download(fr_queue *queue, void *to, fr_buffer from, size_t by
     fr_device *device = queue->device;
     if (bytes == 0)
         return FR_OK;
+    if (fr_lock_is_shared()) /* the back end would wait for the device with the lock held */
+        FR_TRY(fr_queue_finish(queue, error));
     if (!device->backend->download)
-        return copy_on_host(to, host_address(from), bytes);
+        return fr_copy_bytes(to, host_address(from), bytes, error);
     FR_TRY(fr_device_open(device, error));
     fr_about_to_block();
     FR_SPAN(FR_ACTIVITY_DOWNLOAD, device, bytes);
@@ -182,7 +171,7 @@ fr_status fr_queue_copy(fr_queue *queue, fr_buffer to, fr_buffer from, size_t by
     if (bytes == 0)
         return FR_OK;
     if (!device->backend->copy)
-        return copy_on_host(host_address(to), host_address(from), bytes);
+        return fr_copy_bytes(host_address(to), host_address(from), bytes, error);
     FR_TRY(fr_device_open(device, error));
     return device->backend->copy(device->handle, queue->handle, to, from, bytes, error);
 }
@@ -193,38 +182,35 @@ static fr_status ask_to_finish(void *context, fr_error *error)
     return queue->device->backend->finish(queue->device->handle, queue->handle, error);
 }
 
-static fr_status finish(fr_queue *queue, bool may_unlock, fr_error *error)
+fr_status fr_queue_finish(fr_queue *queue, fr_error *error)
 {
     fr_device *device = queue->device;
     if (!device->backend->finish)
         return FR_OK;
     FR_TRY(fr_device_open(device, error));
-    fr_about_to_block();
     FR_SPAN(FR_ACTIVITY_WAIT, device, 0);
-    return may_unlock ? fr_wait_unlocked(ask_to_finish, queue, error) : ask_to_finish(queue, error);
+    return fr_wait_unlocked(ask_to_finish, queue, error);
 }
 
-fr_status fr_queue_finish(fr_queue *queue, fr_error *error)
+fr_status fr_queue_finish_locked(fr_queue *queue, fr_error *error)
 {
-    return finish(queue, false, error);
-}
-
-fr_status fr_queue_finish_unlocked(fr_queue *queue, fr_error *error)
-{
-    return finish(queue, true, error);
+    fr_lock();
+    fr_status status = fr_queue_finish(queue, error);
+    fr_unlock();
+    return status;
 }
 
 fr_status fr_finish_device(const fr_device *device, fr_error *error)
 {
     for (fr_queue *queue = all_queues; queue; queue = queue->next)
         if (queue->device == device)
-            FR_TRY(fr_queue_finish(queue, error));
+            FR_TRY(fr_queue_finish_locked(queue, error));
     return FR_OK;
 }
 
 static fr_status wait_and_report(fr_queue *queue, fr_error *error)
 {
-    FR_TRY(fr_queue_finish_unlocked(queue, error));
+    FR_TRY(fr_queue_finish(queue, error));
     return fr_report_fault(queue, error);
 }
 

@@ -2,6 +2,7 @@
 #include "device/timeline.h"
 
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/error.h"
 #include "core/list.h"
 #include "device/device.h"
@@ -39,9 +40,6 @@ static struct timeline {
     int64_t kernel_count;
     double unclaimed_compile_seconds;
     bool is_waiting_for_itself;
-
-    fr_span kernel; /* the last that has begun */
-    fr_event *kernel_start;
 } timeline;
 
 const char *fr_activity_name(fr_activity activity)
@@ -165,22 +163,27 @@ static void read_events(timing *events)
     *events = (timing){0};
 }
 
-void fr_timeline_begin_kernel(fr_span span, int sharers)
+fr_timed_kernel fr_timeline_begin_kernel(fr_span span, int sharers)
 {
     if (!anchor_of(span.device))
         drop_anchor(span.queue);
     span.compile_seconds = timeline.unclaimed_compile_seconds / sharers;
     timeline.unclaimed_compile_seconds -= span.compile_seconds;
     span.bytes = fr_device_memory_usage(span.device).used_bytes;
-    timeline.kernel = span;
-    timeline.kernel_start = record(span.queue);
+    return (fr_timed_kernel){fr_open_profile, span, record(span.queue), fr_counted.native_launches};
 }
 
-void fr_timeline_end_kernel(bool is_interpreted)
+void fr_timeline_end_kernel(const fr_timed_kernel *kernel, bool may_be_interpreted)
 {
-    fr_span span = timeline.kernel;
-    timing events = {timeline.spans.count, timeline.kernel_start, record(span.queue)};
-    span.is_interpreted = is_interpreted;
+    fr_span span = kernel->span;
+    if (kernel->profile != fr_open_profile) { /* another thread has closed it meanwhile */
+        free(span.causes);
+        fr_event_free(kernel->start);
+        return;
+    }
+    timing events = {timeline.spans.count, kernel->start, record(span.queue)};
+    span.is_interpreted =
+        may_be_interpreted && fr_counted.native_launches == kernel->earlier_native_launches;
     if (!add(span)) {
         read_events(&events);
         return;

@@ -22,10 +22,17 @@ int fr_timeline_mark(void);
 /* Note an instant. Takes over the span's causes. */
 void fr_timeline_note(fr_span span);
 
+typedef struct fr_timed_kernel {
+    int64_t profile; /* that was open when it began */
+    fr_span span;
+    fr_event *start;
+    int64_t earlier_native_launches;
+} fr_timed_kernel;
+
 /* Note a kernel that is started between these two calls. The first takes over the span's causes.
  * The compile time that has no kernel yet is divided among `sharers`, of which this is one. */
-void fr_timeline_begin_kernel(fr_span span, int sharers);
-void fr_timeline_end_kernel(bool is_interpreted);
+fr_timed_kernel fr_timeline_begin_kernel(fr_span span, int sharers);
+void fr_timeline_end_kernel(const fr_timed_kernel *kernel, bool may_be_interpreted);
 
 typedef struct fr_stopwatch {
     fr_activity activity;

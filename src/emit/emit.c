@@ -57,6 +57,8 @@ static void print_for_cpu(fr_printer *p)
     fr_text_add(
         p->text,
         "    const stored_int64 *restrict arguments, stored_int64 first, stored_int64 end)\n{\n");
+    if (fr_ir_contains(ir, 0, FR_IR_POLL))
+        fr_text_add(p->text, "    stored_int64 seen_ticks = -1;\n");
     print_body(p);
     fr_text_print(p->text,
                   "\nEXPORT const stored_int64 %s = %zu;\n\n"

@@ -9,8 +9,7 @@
  * memory that the work overwrites. Targets that are in memory, or on other queues, are skipped; at
  * least one must be left.
  *
- * Sets *collected, with its key and arguments filled in. It is valid until the next call. */
-fr_status fr_collect_work(fr_queue *queue, fr_node *const *targets, int64_t count,
-                          const fr_work **collected, fr_error *error);
+ * Fills in the work, whose queue is set, with its key and arguments; or sets only its obstacle. */
+fr_status fr_collect_work(fr_work *work, fr_node *const *targets, int64_t count, fr_error *error);
 
 #endif

@@ -22,6 +22,18 @@ static void order_terms(fr_planner *planner)
     }
 }
 
+static void bind_routine(const fr_planner *planner, fr_plan *plan, const fr_planned *value,
+                         fr_step *step)
+{
+    const fr_node *node = value->node;
+    step->form = node->routine->name;
+    step->routine = node->notes.number;
+    for (int k = node->updates; k < node->edge_count; k++)
+        FR_PUSH(&plan->arena, step->bindings,
+                (fr_binding){fr_value_of(planner, node->edges[k].source)->slot});
+    FR_PUSH(&plan->arena, step->bindings, (fr_binding){value->slot});
+}
+
 static void lower_fusions(fr_planner *planner, fr_plan *plan)
 {
     for (int i = 0; i < plan->step_count; i++) {
@@ -29,8 +41,7 @@ static void lower_fusions(fr_planner *planner, fr_plan *plan)
         fr_step *step = &plan->steps[i];
         step->routine = FR_NO_NODE;
         if (fusion->routine) {
-            step->form = fusion->routine->node->routine->name;
-            step->routine = fusion->routine->node->notes.number;
+            bind_routine(planner, plan, fusion->routine, step);
             continue;
         }
         if (!fusion->product || fr_describe_product(planner, fusion, plan, step))
@@ -96,18 +107,21 @@ fr_status fr_make_plan(const fr_work *work, fr_plan_finisher finish, void *conte
     fr_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return fr_fail_memory(error);
+    plan->holds = 1;
     fr_planner planner = {.work = work, .target = &work->queue->device->target};
     fr_status status = try_passes(&planner, plan, finish, context, error);
     fr_arena_free(&planner.arena);
     if (status != FR_OK)
-        fr_plan_free(plan);
+        fr_plan_drop(plan);
     else
         *made = plan;
     return status;
 }
 
-void fr_plan_free(fr_plan *plan)
+void fr_plan_drop(fr_plan *plan)
 {
+    if (--plan->holds > 0)
+        return;
     for (int i = 0; plan->steps && i < plan->step_count; i++) {
         if (plan->steps[i].kernel)
             fr_kernel_drop(plan->steps[i].kernel);

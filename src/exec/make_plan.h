@@ -11,10 +11,10 @@ typedef fr_status (*fr_plan_finisher)(fr_planner *planner, fr_plan *plan, void *
                                       fr_error *error);
 
 /* Run the passes on `work`, then call `finish`. On success, sets *made to a plan that the caller
- * frees. Changes nothing in the graph. */
+ * holds. Changes nothing in the graph. */
 fr_status fr_make_plan(const fr_work *work, fr_plan_finisher finish, void *context, fr_plan **made,
                        fr_error *error);
 
-void fr_plan_free(fr_plan *plan);
+void fr_plan_drop(fr_plan *plan);
 
 #endif

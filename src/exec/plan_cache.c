@@ -45,7 +45,7 @@ static void forget_oldest(void)
     fr_link_remove(&cache.history, &plan->in_history);
     cache.count--;
     cache.bytes -= plan->arena.bytes;
-    fr_plan_free(plan);
+    fr_plan_drop(plan);
 }
 
 static void remember(fr_plan *plan, uint64_t hash)
@@ -69,7 +69,7 @@ static uint64_t hash_of(const fr_word_list *key)
     return hash;
 }
 
-fr_status fr_plan_for(const fr_work *work, const fr_plan **found, fr_error *error)
+fr_status fr_plan_for(const fr_work *work, fr_plan **found, fr_error *error)
 {
     uint64_t hash = hash_of(&work->key);
     fr_plan *plan = cache.buckets[hash % BUCKETS];
@@ -84,6 +84,7 @@ fr_status fr_plan_for(const fr_work *work, const fr_plan **found, fr_error *erro
         remember(plan, hash);
     }
     fr_link_append(&cache.history, &plan->in_history);
+    plan->holds++;
     *found = plan;
     return FR_OK;
 }

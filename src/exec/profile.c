@@ -1,6 +1,5 @@
 #include "exec/profile.h"
 
-#include "core/counters.h"
 #include "core/error.h"
 #include "exec/profile_plan.h"
 #include "exec/report.h"
@@ -12,7 +11,6 @@ typedef FR_LIST(int) mark_list;
 
 static fr_explanation kernels;
 static uint64_t last_earlier_node;
-static int64_t earlier_native_launches;
 
 fr_status fr_profile_open(fr_error *error)
 {
@@ -103,27 +101,21 @@ static void note_if_unfused(const fr_work *work)
                                .cause_count = (int)exports.count});
 }
 
-void fr_profile_begin_step(const fr_plan *plan, const fr_step *step, const fr_work *work)
+fr_timed_kernel fr_profile_begin_step(const fr_plan *plan, const fr_step *step, const fr_work *work)
 {
     if (step == plan->steps)
         note_if_unfused(work);
     mark_list marks = {0};
     for (int64_t i = 0; i < step->computed.count; i++)
         add_mark(&marks, work->nodes.items[step->computed.items[i]]->mark);
-    earlier_native_launches = fr_counted.native_launches;
-    fr_timeline_begin_kernel((fr_span){.activity = FR_ACTIVITY_KERNEL,
-                                       .device = work->queue->device,
-                                       .causes = marks.items,
-                                       .cause_count = (int)marks.count,
-                                       .queue = work->queue,
-                                       .kernel = plan->first_report + (int)(step - plan->steps)},
-                             plan->step_count - (int)(step - plan->steps));
-}
-
-void fr_profile_end_step(const fr_step *step, const fr_work *work)
-{
-    fr_timeline_end_kernel(work->queue->device->is_host && step->kernel &&
-                           fr_counted.native_launches == earlier_native_launches);
+    return fr_timeline_begin_kernel(
+        (fr_span){.activity = FR_ACTIVITY_KERNEL,
+                  .device = work->queue->device,
+                  .causes = marks.items,
+                  .cause_count = (int)marks.count,
+                  .queue = work->queue,
+                  .kernel = plan->first_report + (int)(step - plan->steps)},
+        plan->step_count - (int)(step - plan->steps));
 }
 
 /* The place of a report like this one, which is added if it is new; -1 if out of memory. */
@@ -144,19 +136,19 @@ static int report_for(fr_kernel_report wanted, const char *name)
     return kernels.count++;
 }
 
-void fr_profile_begin_kernel(fr_queue *queue, const char *form, const char *name,
-                             int64_t bytes_read, int64_t bytes_written)
+fr_timed_kernel fr_profile_begin_kernel(fr_queue *queue, const char *form, const char *name,
+                                        int64_t bytes_read, int64_t bytes_written)
 {
     mark_list marks = {0};
     add_mark(&marks, fr_timeline_mark());
     int report = report_for((fr_kernel_report){form, NULL, bytes_read, bytes_written}, name);
     if (report < 0)
         fr_timeline_fail();
-    fr_timeline_begin_kernel((fr_span){.activity = FR_ACTIVITY_KERNEL,
-                                       .device = queue->device,
-                                       .causes = marks.items,
-                                       .cause_count = (int)marks.count,
-                                       .queue = queue,
-                                       .kernel = report},
-                             1);
+    return fr_timeline_begin_kernel((fr_span){.activity = FR_ACTIVITY_KERNEL,
+                                              .device = queue->device,
+                                              .causes = marks.items,
+                                              .cause_count = (int)marks.count,
+                                              .queue = queue,
+                                              .kernel = report},
+                                    1);
 }

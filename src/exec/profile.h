@@ -5,7 +5,7 @@
 #include "device/timeline.h"
 
 /* Call just before launching such a kernel, and call fr_timeline_end_kernel just after. */
-void fr_profile_begin_kernel(fr_queue *queue, const char *form, const char *name,
-                             int64_t bytes_read, int64_t bytes_written);
+fr_timed_kernel fr_profile_begin_kernel(fr_queue *queue, const char *form, const char *name,
+                                        int64_t bytes_read, int64_t bytes_written);
 
 #endif

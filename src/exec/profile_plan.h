@@ -10,8 +10,8 @@
 /* Add a report on each step of a new plan to the open profile. */
 fr_status fr_profile_new_plan(fr_planner *planner, fr_plan *plan, fr_error *error);
 
-/* Call these around the launch of each step. */
-void fr_profile_begin_step(const fr_plan *plan, const fr_step *step, const fr_work *work);
-void fr_profile_end_step(const fr_step *step, const fr_work *work);
+/* Call just before launching a step, and call fr_timeline_end_kernel just after. */
+fr_timed_kernel fr_profile_begin_step(const fr_plan *plan, const fr_step *step,
+                                      const fr_work *work);
 
 #endif

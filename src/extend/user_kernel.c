@@ -1,5 +1,6 @@
 #include "extend/user_kernel.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,6 +48,22 @@ static fr_kernel_array array_of(const fr_operand *operand, const fr_device *devi
                              .first = operand->buffer};
 }
 
+typedef struct function_call {
+    const fr_kernel_definition *definition;
+    fr_kernel_call request;
+} function_call;
+
+/* Users' functions need not be safe to call at once. */
+static fr_status call_in_turn(void *context, fr_error *error)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    const function_call *call = context;
+    pthread_mutex_lock(&turn);
+    fr_status status = call->definition->function(&call->request, error);
+    pthread_mutex_unlock(&turn);
+    return status;
+}
+
 static fr_status call_function(const fr_routine_call *call, fr_error *error)
 {
     const user_routine *self = (const user_routine *)call->routine;
@@ -62,9 +79,8 @@ static fr_status call_function(const fr_routine_call *call, fr_error *error)
                               call->queue->handle, given->context};
 
     FR_TRY(fr_device_open(call->queue->device, error));
-    fr_about_to_block();
     fr_error cause = {0};
-    fr_status status = given->function(&request, &cause);
+    fr_status status = fr_wait_unlocked(call_in_turn, &(function_call){given, request}, &cause);
     return status == FR_OK ? FR_OK
                            : fr_fail_for_user(error, status, self->routine.name, "kernel", &cause);
 }
@@ -111,7 +127,8 @@ static fr_status launch_compiled(const fr_routine_call *call, fr_error *error)
                         .buffer_count = call->operand_count + 1,
                         .words = words,
                         .word_count = (int)(word - words),
-                        .work = elements * WORK_PER_ELEMENT};
+                        .work = elements * WORK_PER_ELEMENT,
+                        .is_repeatable = true};
     return fr_queue_launch(call->queue, &launch, error);
 }
 
@@ -181,12 +198,12 @@ fr_status fr_user_routine_for(fr_user_kernel *kernel, const fr_kernel_variant *v
                                        .run = is_source ? launch_compiled : call_function},
                            .kernel = kernel,
                            .variant = *variant,
-                           .device = device,
-                           .next = kernel->routines};
+                           .device = device};
     if (is_source && compile_to_fit(made, device, error) != FR_OK) {
         free(made);
         return error->status;
     }
+    made->next = kernel->routines;
     kernel->routines = made;
     *routine = &made->routine;
     return FR_OK;

@@ -1,7 +1,8 @@
 /* Plans: the steps that compute some work, and the memory that they use.
  *
  * A plan holds no pointer into the graph. It names nodes by their number in the work, and scalars
- * by their place in the work's arguments, so it serves any work with the same key. */
+ * by their place in the work's arguments, so it serves any work with the same key. It
+ * never changes once it is compiled, so several evaluations can run it at once. */
 #ifndef FR_FUSE_PLAN_H
 #define FR_FUSE_PLAN_H
 
@@ -55,11 +56,12 @@ typedef struct fr_step {
     int64_t tasks;
     int64_t groups; /* this and `group_size` follow from the compiled kernel */
     int group_size;
-    int64_t work;                 /* about how many additions' time it takes */
-    bool arguments_in_memory;     /* they are too many for a launch, and go through a last buffer */
-    bool overwrites;              /* it destroys an input, so it must not be stopped halfway */
-    FR_LIST(fr_binding) bindings; /* the kernel's buffers */
-    fr_word_list arguments;       /* the kernel's scalar arguments, 64 bits each */
+    int64_t work;             /* about how many additions' time it takes */
+    bool arguments_in_memory; /* they are too many for a launch, and go through a last buffer */
+    bool overwrites;          /* it destroys an input, so it cannot be run again from its start */
+    FR_LIST(fr_binding)
+    bindings;               /* the kernel's buffers; the slots of a routine's operands and result */
+    fr_word_list arguments; /* the kernel's scalar arguments, 64 bits each */
     FR_LIST(fr_patch) patches;
     fr_slot_assignments leaving;   /* values that die in this step, and whose slots are reused */
     fr_slot_assignments completed; /* values that are wholly in memory after this step */
@@ -73,11 +75,12 @@ typedef struct fr_plan {
     fr_step *steps; /* in running order */
     int step_count;
     FR_LIST(fr_slot) slots;
-    int *slot_of;                 /* by node number */
     FR_LIST(int) unstored;        /* nodes that a kernel computes, but that stay pending */
     fr_workspace_sizes workspace; /* the most that any step needs of each temporary buffer */
     int64_t argument_bytes;       /* the most that any step needs for arguments in memory */
     int first_report; /* only in a profile: the place of the first step among its kernels */
+
+    int64_t holds;
 
     /* For the plan cache. */
     struct fr_plan *next_in_bucket;

@@ -5,6 +5,11 @@
 #include "core/assert.h"
 #include "fuse/passes.h"
 
+enum {
+    MOST_UNSTOPPABLE_ELEMENTS =
+        1 << 23 /* Ctrl-C cannot stop a routine that overwrites its operand */
+};
+
 typedef FR_LIST(fr_planned *) value_list;
 
 /* The slot of a value that has died, and the step in which the value died. */
@@ -54,6 +59,8 @@ static bool is_read_in_step(const fr_planned *dead, const fr_planned *value)
 static bool routine_can_overwrite(const fr_node *node, const fr_node *dead)
 {
     const fr_edge *operand = &node->edges[0];
+    if (node->on_host && fr_view_count(&node->place) > MOST_UNSTOPPABLE_ELEMENTS)
+        return false;
     return node->routine->can_overwrite && node->routine->can_overwrite(node->parameters) &&
            operand->source == dead && operand->view.dtype == node->place.dtype &&
            fr_view_is_packed(&operand->view);
@@ -168,8 +175,4 @@ void fr_assign_slots(fr_planner *planner, fr_plan *plan)
             if (!dying->items[k]->slot_is_reused && dying->items[k]->home != fusion)
                 FR_PUSH(&planner->arena, state.free_slots, ((free_slot){dying->items[k], step}));
     }
-
-    plan->slot_of = FR_NEW(&plan->arena, int, planner->work->nodes.count);
-    for (int64_t i = 0; i < planner->work->nodes.count; i++)
-        plan->slot_of[i] = planner->values[i].slot;
 }

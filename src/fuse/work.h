@@ -10,7 +10,7 @@
  * is in the key, because a kernel shares loads between overlapping views such as x[1:] and x[:-1].
  *
  * Collecting leaves notes on the nodes and edges (fr_node_notes and fr_edge in graph/node.h). They
- * hold until the next collection. */
+ * hold only until the call is suspended, as other work may take in the same memory. */
 #ifndef FR_FUSE_WORK_H
 #define FR_FUSE_WORK_H
 
@@ -27,10 +27,13 @@ typedef FR_LIST(int64_t) fr_word_list;
 
 typedef struct fr_work {
     fr_queue *queue;
+    uint64_t visit;     /* marks its nodes: see fr_node_notes */
     fr_node_list nodes; /* the pending nodes in order of recording, then the memory nodes */
     int pending_count;
     fr_word_list key;
     fr_word_list arguments;
+    fr_node_list search; /* for collecting */
+    fr_node *obstacle;   /* a node that it needs, but that another evaluation has claimed */
 } fr_work;
 
 /* `memory` is about to be updated, and the pending `reader` needs its old elements. Whether to

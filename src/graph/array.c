@@ -2,6 +2,7 @@
 
 #include "core/assert.h"
 #include "core/pool.h"
+#include "graph/uses.h"
 
 static size_t record_size(int rank)
 {
@@ -78,6 +79,7 @@ void fr_array_free(fr_array *array)
     if (!array)
         return;
     if (array->storage && --array->storage->views == 0) {
+        fr_forget_use(array->storage);
         fr_node_release(array->storage->version);
         fr_pool_give(array->storage, sizeof(fr_storage));
     }
@@ -103,7 +105,9 @@ bool fr_storage_claim(fr_storage *storage)
 void fr_storage_replace(fr_storage *storage, fr_node *version)
 {
     fr_node *old = storage->version;
-    FR_ASSERT(version->holders > 0 && version->bytes == old->bytes);
+    FR_ASSERT(storage->exports == 0 && version->holders > 0 && version->bytes == old->bytes);
+    if (fr_uses.holds_versions)
+        fr_forget_use(storage);
     storage->version = version;
     fr_node_release(old);
 }

@@ -9,9 +9,10 @@
 
 /* What the views of one array share. A write through any view gives the storage a new version. */
 typedef struct fr_storage {
-    fr_node *version;
-    int64_t views;   /* how many arrays refer to it */
-    int64_t exports; /* how many pointers to its memory are held outside the library */
+    fr_node *version; /* read it by fr_version_of */
+    int64_t use;      /* where graph/uses.h last listed it */
+    int64_t views;    /* how many arrays refer to it */
+    int64_t exports;  /* how many pointers to its memory are held outside the library */
     fr_memory_kind kind;
     void *tag; /* see fr_array_tag */
 
@@ -78,6 +79,15 @@ bool fr_storage_claim(fr_storage *storage);
 static inline bool fr_array_is_exported(const fr_array *array)
 {
     return array->storage && array->storage->exports > 0 && !fr_storage_claim(array->storage);
+}
+
+/* Whether the storage's elements can be changed with no new version, as nothing counts on them to
+ * stay. An exported storage keeps one version, which is memory. */
+static inline bool fr_can_write_directly(const fr_storage *storage)
+{
+    const fr_node *version = storage->version;
+    return storage->exports > 0 ||
+           (!fr_node_is_pending(version) && version->holders == 1 && !version->readers);
 }
 
 /* Give the storage a new version, taking over the caller's hold on it. */

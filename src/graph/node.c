@@ -27,13 +27,11 @@ static void account(const fr_node *node, int64_t sign)
     }
 }
 
-fr_node *fr_node_of_block(fr_block *block, fr_dtype dtype, int64_t bytes)
+static inline fr_node *memory_node(fr_block *block, fr_dtype dtype, int64_t bytes)
 {
     fr_node *node = fr_pool_take(sizeof *node);
-    if (!node) {
-        fr_block_free(block);
+    if (!node)
         return NULL;
-    }
     /* Every small operation comes here, so what only pending nodes use is left unset. */
     node->kind = FR_NODE_MEMORY;
     node->memory = block->kind;
@@ -45,10 +43,27 @@ fr_node *fr_node_of_block(fr_block *block, fr_dtype dtype, int64_t bytes)
     node->reader_count = 0;
     node->readers = NULL;
     node->block = block;
+    node->lender = NULL;
     node->mask_note = NULL;
     node->record_size = sizeof *node;
     node->notes.visit = 0;
     node->place.dtype = dtype;
+    return node;
+}
+
+fr_node *fr_node_of_block(fr_block *block, fr_dtype dtype, int64_t bytes)
+{
+    fr_node *node = memory_node(block, dtype, bytes);
+    if (!node)
+        fr_block_free(block);
+    return node;
+}
+
+fr_node *fr_node_borrowing(fr_node *lender)
+{
+    fr_node *node = memory_node(lender->block, lender->place.dtype, lender->bytes);
+    if (node)
+        fr_node_hold(node->lender = lender);
     return node;
 }
 
@@ -217,8 +232,10 @@ static void free_condemned(fr_node *condemned)
         drop_mask_note(node, &condemned);
         if (fr_node_is_pending(node))
             drop_edges(node, &condemned);
-        else if (node->block)
+        else if (node->block && !node->lender)
             fr_block_free(node->block);
+        if (node->lender)
+            drop_holder(node->lender, &condemned);
         fr_pool_give(node, node->record_size);
     }
 }
@@ -254,6 +271,7 @@ void fr_node_complete(fr_node *node, fr_block *block)
     drop_edges(node, &condemned);
     node->kind = FR_NODE_MEMORY;
     node->is_reduction_input = node->is_due = node->updates = false;
+    FR_ASSERT(!node->lender || node->lender->block == block);
     node->block = block;
     account(node, 1);
     free_condemned(condemned);

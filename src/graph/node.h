@@ -96,6 +96,7 @@ struct fr_node {
     int64_t reader_count;
     fr_edge *readers;
     fr_block *block;         /* once it is memory */
+    fr_node *lender;         /* if not NULL, it is held, and `block` stays its own */
     fr_interval range;       /* with `has_range`: bounds on its integer elements */
     fr_mask_note *mask_note; /* from malloc, or NULL */
     size_t record_size;      /* of this struct, with the edges and lists that follow it */
@@ -110,7 +111,8 @@ struct fr_node {
     fr_queue *queue;
     fr_op op;
     int edge_count;
-    int mark; /* in a profile: the mark of the call that recorded the node */
+    bool is_blocked; /* for exec/bounds.c */
+    int mark;        /* in a profile: the mark of the call that recorded the node */
     fr_edge *edges;
     int64_t origin_bytes;   /* of the largest stored node that it is made from; 0 if none */
     uint64_t sequence;      /* larger for nodes that were recorded later */
@@ -148,6 +150,9 @@ extern fr_pending_list fr_pending;
 
 /* A memory node with one holder. Takes over `block` even on failure. NULL if out of memory. */
 fr_node *fr_node_of_block(fr_block *block, fr_dtype dtype, int64_t bytes);
+
+/* A memory node with one holder, over the block that `lender` keeps. NULL if out of memory. */
+fr_node *fr_node_borrowing(fr_node *lender);
 
 /* An unpublished node, which is not yet part of the graph. It has `rank` axes, and each of its
  * edges has room for `edge_rank`. The caller fills in `place`, `bytes`, the operation and the

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/interruption.h"
 #include "core/lock.h"
+#include "core/settings.h"
 #include "host/isa.h"
 #include "host/threads.h"
 
@@ -13,21 +14,25 @@
 #include <string.h>
 
 enum {
-    SUSPENDING_WORK = 1 << 14,  /* a microsecond or two: about what it costs to hand the lock on */
-    BLOCKING_WORK = 1 << 20,    /* worth letting the embedder's other threads run */
+    SUSPENDING_SHARE = 64,      /* of blocking work: about what it costs to hand the lock on */
     FIRST_SLICE_WORK = 1 << 26, /* for each thread; the clock sets the size of later slices */
     SLICE_NANOSECONDS = 30 * FR_MILLISECOND,
     MOST_GROWTH = 4,
     COPIED_BYTES = 1 << 26 /* at once; the C library streams only copies that are large */
 };
 
+static bool is_brief(int64_t work)
+{
+    return work < fr_setting.blocking_work / SUSPENDING_SHARE;
+}
+
 void fr_work_whole(int64_t work, fr_work_function *run, void *context)
 {
-    if (work < SUSPENDING_WORK) {
+    if (is_brief(work)) {
         run(context);
         return;
     }
-    if (work >= BLOCKING_WORK)
+    if (work >= fr_setting.blocking_work)
         fr_about_to_block();
     fr_suspension call;
     fr_working_callers++;
@@ -52,7 +57,7 @@ static void run_until_stopped(void *context)
 fr_status fr_work_stoppably(int64_t work, fr_work_function *run, void *context, fr_error *error)
 {
     stoppable_call call = {.run = run, .context = context};
-    if (work < SUSPENDING_WORK)
+    if (is_brief(work))
         run(context);
     else
         fr_work_whole(work, run_until_stopped, &call);

@@ -2,6 +2,7 @@
  * values that it compares, for as long as it is known to hold. */
 #include "ir/intervals.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/arithmetic.h"
@@ -12,7 +13,9 @@ enum {
     EXACT_PASSES = 2, /* after these, a bound that moves goes all the way */
     NARROWINGS_PER_INSTRUCTION = 4,
     DEEPEST_CONDITION = 16,
-    USUAL_TURNS = 64 /* of a loop that nothing bounds */
+    USUAL_TURNS = 64, /* of a loop that nothing bounds */
+    SHORT_LOOP_INSTRUCTIONS = 1 << 24,
+    SHORT_ITEM_INSTRUCTIONS = 1 << 16 /* a task has hundreds of items */
 };
 
 typedef __int128 wide;
@@ -255,11 +258,21 @@ static bool is_dead_end(const fr_ir *ir, fr_ir_id region, fr_ir_id end)
     return ir->instructions[end - 1].code == FR_IR_LEAVE;
 }
 
+/* At most how many turns a region makes, however its operands vary. */
+static double most_turns_of(const pass *p, fr_ir_id region)
+{
+    fr_interval counter = p->found->of[region];
+    if (p->ir->instructions[region].code != FR_IR_LOOP)
+        return 1;
+    return is_empty(counter) ? 0 : (double)counter.greatest - (double)counter.least + 1;
+}
+
 /* Go through the instructions from *id to the END of their region. An item runs each `turns` times,
- * under `condition` if there is one. */
-static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
+ * under `condition` if there is one. Returns a bound on the instructions that one turn runs. */
+static double go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
 {
     int narrowed = p->narrowed;
+    double most_run = 1;
     if (condition)
         assume(p, condition, true, 0);
     for (; *id < p->ir->count && p->ir->instructions[*id].code != FR_IR_END; ++*id) {
@@ -269,11 +282,16 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
         p->found->item_work += turns * (instruction->code == FR_IR_APPLY
                                             ? fr_op_cost(instruction->op, instruction->dtype)
                                             : 1);
+        most_run++;
         if (!fr_ir_has(instruction, FR_IR_IS_REGION))
             continue;
         fr_ir_id inner = (*id)++;
         fr_ir_id test = instruction->code == FR_IR_IF ? instruction->operands[0] : 0;
-        go_through(p, id, turns * turns_of(p, inner), test);
+        double most_inside = most_turns_of(p, inner);
+        most_inside *= go_through(p, id, turns * turns_of(p, inner), test);
+        most_run += fmin(most_inside, SHORT_LOOP_INSTRUCTIONS); /* a longer one polls */
+        if (instruction->code == FR_IR_LOOP)
+            p->found->is_proven[inner] = most_inside < SHORT_LOOP_INSTRUCTIONS;
         if (test && is_dead_end(p->ir, inner, *id))
             assume(p, test, false, 0);
     }
@@ -281,6 +299,7 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
         const fr_narrowing *undone = &p->found->narrowings[--p->narrowed];
         p->found->of[undone->id] = undone->before;
     }
+    return most_run;
 }
 
 bool fr_find_intervals(fr_intervals *found, const fr_ir *ir, const int64_t *arguments)
@@ -301,7 +320,7 @@ bool fr_find_intervals(fr_intervals *found, const fr_ir *ir, const int64_t *argu
     for (; p.has_grown; p.number++) {
         p.has_grown = false;
         found->item_work = 0;
-        go_through(&p, &(fr_ir_id){1}, 1, 0);
+        found->is_proven[0] = go_through(&p, &(fr_ir_id){1}, 1, 0) < SHORT_ITEM_INSTRUCTIONS;
     }
     return true;
 }

@@ -8,8 +8,10 @@
 
 /* Starts as all zeros, and serves one IR. */
 typedef struct fr_intervals {
-    fr_interval *of;  /* by instruction; least > greatest for one that no item comes to */
-    bool *is_proven;  /* by instruction: it is a CHECK or a REQUIRE that has nothing to do */
+    fr_interval *of; /* by instruction; least > greatest for one that no item comes to */
+    /* By instruction: it is a CHECK or a REQUIRE that has nothing to do, or a LOOP or the KERNEL
+     * that is too short to need a POLL. */
+    bool *is_proven;
     double item_work; /* as fr_launch counts it */
     struct fr_narrowing *narrowings;
 } fr_intervals;

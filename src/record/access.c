@@ -51,7 +51,7 @@ fr_array *fr_array_of_block(const fr_result *result, fr_block *block, int64_t co
 /* Compute a packed array, and find its elements. */
 static fr_status locate(const fr_array *array, fr_buffer *first, fr_error *error)
 {
-    fr_node *version = array->storage->version;
+    fr_node *version = fr_version_of(array->storage);
     FR_TRY(fr_evaluate(&version, 1, error));
     FR_TRY(fr_report_fault(array->queue, error));
     *first =
@@ -78,9 +78,9 @@ static fr_status download(const fr_array *array, void *to, fr_error *error)
 }
 
 /* Reading most of an array computes all of it; a small part is computed alone. */
-fr_status fr_start_read(const fr_array *array, fr_error *error)
+static fr_status start_read(const fr_array *array, fr_error *error)
 {
-    fr_node *version = array->storage->version;
+    fr_node *version = fr_version_of(array->storage);
     int64_t bytes = fr_array_count(array) * (int64_t)fr_dtype_size(array->dtype);
     bool is_needed_whole = fr_node_is_pending(version) && !fr_node_is_fill(version) &&
                            (!fr_node_can_fuse(version) || bytes >= version->bytes / 2);
@@ -97,7 +97,7 @@ FR_OUT_OF_LINE fr_status fr_read(const fr_array *array, void *to, fr_error *erro
     fr_node *version = input.source;
 
     if (version)
-        FR_TRY(fr_start_read(array, error));
+        FR_TRY(start_read(array, error));
     bool is_ready = !version || !fr_node_is_pending(version);
     if (!version || (is_ready && fr_is_small(array->queue, count))) {
         fr_view packed = {array->dtype, array->rank, 0, array->shape, input.strides};
@@ -128,9 +128,9 @@ static fr_status send(const fr_array *array, const fr_block *to, fr_error *error
  * returns, and a peer may have no access to a pool of theirs. */
 static fr_status pack_and_send(const fr_array *array, const fr_block *to, fr_error *error)
 {
-    FR_TRY(fr_start_read(array, error));
+    FR_TRY(start_read(array, error));
     fr_view elements = fr_array_elements(array);
-    if (!fr_node_is_pending(array->storage->version) && fr_view_is_packed(&elements) &&
+    if (!fr_node_is_pending(fr_version_of(array->storage)) && fr_view_is_packed(&elements) &&
         !fr_array_is_exported(array))
         return send(array, to, error);
     fr_array *copy = packed_copy(array, error);
@@ -162,7 +162,8 @@ fr_array *fr_snapshot(const fr_array *array, fr_error *error)
     return fr_record_convert(&value, &element, error);
 }
 
-/* Leave the old memory to the copies and pending readers that still need it. */
+/* Leave the old memory to the copies and pending readers that still need it. Does nothing if
+ * another thread writes to the storage during the copy. */
 static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_error *error)
 {
     const fr_node *shared = storage->version;
@@ -172,33 +173,28 @@ static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_error 
     fr_node *own = fr_node_of_block(block, shared->place.dtype, shared->bytes);
     if (!own)
         return fr_fail_memory(error);
-    fr_status status = shared->bytes == 0 ? FR_OK
-                                          : fr_queue_copy(queue, (fr_buffer){block->handle, 0},
-                                                          (fr_buffer){shared->block->handle, 0},
-                                                          shared->bytes, error);
-    if (status == FR_OK)
+    fr_status status = fr_queue_copy(queue, (fr_buffer){block->handle, 0},
+                                     (fr_buffer){shared->block->handle, 0}, shared->bytes, error);
+    if (status == FR_OK && storage->version == shared)
         fr_storage_replace(storage, own);
     else
         fr_node_release(own);
     return status;
 }
 
-fr_status fr_prepare_to_write(const fr_array *array, fr_error *error)
-{
-    fr_storage *storage = array->storage;
-    fr_node *version = storage->version;
-    FR_TRY(fr_evaluate(&version, 1, error));
-    if (version->holders > 1 || version->readers)
-        FR_TRY(take_own_memory(storage, array->queue, error));
-    FR_ASSERT(storage->version->holders == 1 && !storage->version->readers);
-    fr_node_forget(storage->version);
-    return FR_OK;
-}
-
 fr_status fr_export_begin(const fr_array *array, fr_block **block, fr_error *error)
 {
     fr_storage *storage = array->storage;
-    FR_TRY(fr_prepare_to_write(array, error));
+    int64_t waiting_since = 0;
+    for (fr_node *version; version = fr_latest_version(storage), !fr_can_write_directly(storage);) {
+        if (fr_node_is_pending(version))
+            FR_TRY(fr_evaluate(&version, 1, error));
+        else if (fr_is_worth_awaiting_readers(version, &waiting_since))
+            FR_TRY(fr_await_progress(error));
+        else
+            FR_TRY(take_own_memory(storage, array->queue, error));
+    }
+    fr_node_forget(storage->version);
     *block = storage->version->block;
     if (storage->exports++ == 0 && fr_open_profile)
         (*block)->export_mark = fr_timeline_mark();
@@ -207,14 +203,15 @@ fr_status fr_export_begin(const fr_array *array, fr_block **block, fr_error *err
 
 void fr_export_end(const fr_array *array)
 {
-    FR_ASSERT(array->storage->exports > 0 && !fr_node_is_pending(array->storage->version));
-    if (--array->storage->exports == 0)
-        fr_block_take_back(array->storage->version->block);
+    fr_storage *storage = array->storage;
+    FR_ASSERT(storage->exports > 0 && !fr_node_is_pending(storage->version));
+    if (--storage->exports == 0)
+        fr_block_take_back(storage->version->block);
 }
 
 const fr_mask_note *fr_known_mask(const fr_array *mask)
 {
-    const fr_mask_note *note = mask->storage ? mask->storage->version->mask_note : NULL;
+    const fr_mask_note *note = mask->storage ? fr_version_of(mask->storage)->mask_note : NULL;
     fr_view elements = fr_array_elements(mask);
     return note && fr_views_are_equal(&note->view, &elements) ? note : NULL;
 }
@@ -227,7 +224,7 @@ void fr_note_mask(const fr_array *mask, int64_t count, const fr_array *positions
     fr_mask_note *note = malloc(sizeof *note + 2 * list_bytes);
     if (!note)
         return;
-    note->positions = positions ? positions->storage->version : NULL;
+    note->positions = positions ? fr_version_of(positions->storage) : NULL;
     note->count = count;
     note->view =
         (fr_view){mask->dtype, mask->rank, mask->offset, note->extents, note->extents + mask->rank};
@@ -235,7 +232,7 @@ void fr_note_mask(const fr_array *mask, int64_t count, const fr_array *positions
     memcpy(note->view.strides, mask->strides, list_bytes);
     if (note->positions)
         fr_node_hold(note->positions);
-    fr_node *version = mask->storage->version;
+    fr_node *version = fr_version_of(mask->storage);
     if (version->mask_note)
         fr_node_forget(version);
     version->mask_note = note;

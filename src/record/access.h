@@ -19,10 +19,6 @@ fr_status fr_compute_all(fr_error *error);
 fr_array *fr_array_of_block(const fr_result *result, fr_block *block, int64_t count,
                             fr_error *error);
 
-/* Start computing the array's version, if reading the array needs all or most of that version.
- * Otherwise do nothing: a small part is computed alone when it is read. Requires a storage. */
-fr_status fr_start_read(const fr_array *array, fr_error *error);
-
 /* Copy the elements to host memory, in C order, and wait for that. */
 fr_status fr_read(const fr_array *array, void *to, fr_error *error);
 
@@ -33,12 +29,9 @@ fr_array *fr_copy_to_peer(const fr_result *result, const fr_array *array, fr_err
 /* The one element of `array` as a new 0-d array that aliases nothing. */
 fr_array *fr_snapshot(const fr_array *array, fr_error *error);
 
-/* Get ready for a write that the graph does not record, as by a user's kernel: compute the array's
- * storage, and give it memory of its own if a copy or a pending reader shares its version. */
-fr_status fr_prepare_to_write(const fr_array *array, fr_error *error);
-
-/* Export the memory of `array`, which is not a constant, to code outside the library. Pending work
- * on the array runs now, and until fr_export_end every operation on it runs at its call. Sets
+/* Export the memory of `array`, which is not a constant, to code that the graph knows nothing of.
+ * Pending work on the array runs now, it gets memory of its own if a copy or a reader shares it,
+ * and until fr_export_end every operation on it runs at its call. Sets
  * *block to the storage's memory, which does not move until then; the array starts at its offset in
  * the block. */
 fr_status fr_export_begin(const fr_array *array, fr_block **block, fr_error *error);

@@ -37,7 +37,7 @@ fr_status fr_input_of(fr_input *input, const fr_array *array, fr_queue *queue, f
     if (!array->storage)
         return FR_OK;
 
-    fr_node *version = array->storage->version;
+    fr_node *version = fr_version_of(array->storage);
     if (fr_node_is_fill(version) && version->place.dtype == array->dtype) {
         input->constant = version->edges[0].constant;
         return FR_OK;

@@ -52,7 +52,7 @@ bool fr_is_small_and_ready(const fr_node *node);
 fr_status fr_run_if_due(fr_node *node, bool is_small, fr_error *error);
 
 /* Publish a node as the storage's next version, and run it if it is due. Its edge 0 views the part
- * of the current version that changes. After a failure the storage is as it was. */
+ * that changes, of whichever version is the latest. After a failure the storage is as it was. */
 fr_status fr_submit_update(fr_storage *storage, fr_node *node, fr_error *error);
 
 /* Publish a node, and run it if it is due. The caller holds the node, even after a failure. */

@@ -1,11 +1,12 @@
 #include "record/ranges.h"
 
 #include "core/inlining.h"
+#include "graph/uses.h"
 #include "host/number.h"
 
 bool fr_known_range(const fr_array *array, fr_interval *range)
 {
-    const fr_node *version = array->storage ? array->storage->version : NULL;
+    const fr_node *version = array->storage ? fr_version_of(array->storage) : NULL;
     if (version && version->place.dtype != array->dtype)
         return false;
     if (version && !fr_node_is_fill(version)) {
@@ -29,7 +30,7 @@ void fr_note_range(const fr_array *array, int64_t least, int64_t greatest)
     fr_view sorted = {.shape = shape, .strides = strides};
     fr_view_sort_axes(&sorted, &elements, axes);
 
-    fr_node *version = array->storage->version;
+    fr_node *version = fr_version_of(array->storage);
     if (version->place.dtype == array->dtype && fr_view_is_packed(&sorted) &&
         fr_view_bytes(&sorted) == version->bytes) {
         version->has_range = true;
@@ -52,7 +53,7 @@ static bool can_infer(const fr_array *result, const fr_array *source)
 static void note_if_telling(const fr_array *result, fr_interval range)
 {
     fr_interval all = fr_interval_of_dtype(result->dtype);
-    fr_node *version = result->storage->version;
+    fr_node *version = fr_version_of(result->storage);
     if (range.least > all.least || range.greatest < all.greatest) {
         version->has_range = true;
         version->range = range;

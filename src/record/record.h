@@ -8,7 +8,7 @@
 #define FR_RECORD_RECORD_H
 
 #include "algorithms/routine.h"
-#include "graph/array.h"
+#include "graph/uses.h"
 
 /* The array to make. Its size in bytes is known not to overflow. */
 typedef struct fr_result {

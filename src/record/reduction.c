@@ -21,6 +21,10 @@ enum {
     MOST_COLUMNS_APART = 8, /* see reduce_each_column */
     SHORTEST_CHUNK = 8,     /* whatever the setting chunk_scale is */
 
+    /* Chunks are lengthened where their results would be more than this, down to so few chunks. */
+    MOST_PARTIAL_RESULTS = 1 << 21,
+    FEWEST_CHUNKS = 32,
+
     /* A row is split into chunks if it is longer than a limit. The limit is higher where there are
      * rows enough to keep the device busy. */
     ROW_CHUNK = 8192,
@@ -69,9 +73,12 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 static int64_t chunk_beyond(const problem *axis, int64_t limit, int64_t chunk)
 {
     int64_t scale = fr_setting.chunk_scale;
-    return axis->length > fr_larger(limit / scale, LONGEST_SHORT)
-               ? fr_larger(chunk / scale, SHORTEST_CHUNK)
-               : 0;
+    if (axis->length <= fr_larger(limit / scale, LONGEST_SHORT))
+        return 0;
+    int64_t most_chunks = fr_larger(MOST_PARTIAL_RESULTS / scale / axis->results, FEWEST_CHUNKS);
+    for (chunk = fr_larger(chunk / scale, SHORTEST_CHUNK); axis->length / chunk > most_chunks;)
+        chunk *= 2;
+    return chunk;
 }
 
 static fr_reduction_order order_on_cpu(const problem *axis)

@@ -24,7 +24,7 @@ static void free_copies(operand_list *list)
 static fr_status input_in_memory(fr_input *input, const fr_array *array, fr_queue *queue,
                                  fr_error *error)
 {
-    fr_node *version = array->storage->version;
+    fr_node *version = fr_version_of(array->storage);
     input->source = version;
     input->is_exported = fr_array_is_exported(array);
     input->view = fr_array_elements(array);
@@ -37,10 +37,10 @@ static fr_status input_in_memory(fr_input *input, const fr_array *array, fr_queu
  * copying it is cheaper than letting the planner copy the whole storage. */
 static bool is_in_the_way(const fr_array *array, const fr_array *target)
 {
-    const fr_node *memory = target->storage->version;
+    const fr_node *memory = fr_version_of(target->storage);
     if (fr_array_is_exported(target))
         return fr_array_is_exported(array);
-    return array->storage->version == memory &&
+    return fr_version_of(array->storage) == memory &&
            fr_array_count(array) < memory->bytes / (int64_t)fr_dtype_size(array->dtype);
 }
 

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "exec/bounds.h"
 #include "exec/evaluate.h"
+#include "exec/evaluation.h"
 #include "record/immediate.h"
 
 /* The elements that a write covers, in memory order. */
@@ -16,7 +17,7 @@ static void find_region(region *written, const fr_array *target)
 {
     fr_space *space = &written->space;
     fr_view elements = fr_array_elements(target);
-    written->old.source = target->storage->version;
+    written->old.source = fr_latest_version(target->storage);
     written->old.is_exported = fr_array_is_exported(target);
     written->old.view = (fr_view){.shape = space->shape, .strides = written->old.strides};
     fr_view_sort_axes(&written->old.view, &elements, space->axes);
@@ -54,25 +55,61 @@ static bool may_overlap(const region *written, const fr_input *value)
     return written->old.is_exported && value->is_exported;
 }
 
-fr_status fr_submit_update(fr_storage *storage, fr_node *node, fr_error *error)
+/* The update is made on a stand-in for the storage's version, which therefore stays as it is for
+ * other threads: like NumPy, they may read and write other parts meanwhile. */
+static fr_status update_exported(fr_storage *storage, fr_node *node, fr_error *error)
 {
-    fr_node *old = storage->version;
-    FR_ASSERT(node->edges[0].source == old);
-    node->updates = true;
-    node->bytes = old->bytes;
-    node->place.offset = node->edges[0].view.offset;
-    for (int axis = 0; axis < node->place.rank; axis++)
-        node->place.strides[axis] = node->edges[0].view.strides[axis];
-
-    /* The storage lets go of the old version first, so that the update can be made in place. */
+    fr_node *stand_in = node->edges[0].source = fr_node_borrowing(storage->version);
+    if (!stand_in) {
+        fr_node_discard(node);
+        return fr_fail_memory(error);
+    }
+    fr_node_hold(node->lender = storage->version);
+    node->is_due = true;
     fr_node_publish(node);
+    fr_node_release(stand_in);
+    storage->exports++;
+    fr_status status = fr_run_if_due(node, false, error);
+    storage->exports--;
+    fr_node_release(node);
+    return status;
+}
+
+static fr_status update_own(fr_storage *storage, fr_node *node, fr_error *error)
+{
+    /* The storage lets go of the old version first, so that the update can be made in place. */
+    fr_node *old = node->edges[0].source = storage->version;
+    fr_node_publish(node);
+    fr_node_hold(node);
     fr_storage_replace(storage, node);
     fr_status status = fr_run_if_due(node, fr_is_small_and_ready(node), error);
     if (status != FR_OK && fr_node_is_pending(node)) {
-        fr_node_hold(old);
-        fr_storage_replace(storage, old);
+        if (storage->version == node && !fr_claimant_of(node)) {
+            fr_node_hold(old);
+            fr_storage_replace(storage, old);
+        } else {
+            status = FR_OK; /* it is under way, or built upon, so it stands */
+        }
     }
+    fr_node_release(node);
     return status;
+}
+
+fr_status fr_submit_update(fr_storage *storage, fr_node *node, fr_error *error)
+{
+    for (fr_node *old;
+         fr_node_is_pending(old = fr_latest_version(storage)) && old->queue != node->queue;) {
+        if (fr_evaluate(&old, 1, error) != FR_OK) {
+            fr_node_discard(node);
+            return error->status;
+        }
+    }
+    node->updates = true;
+    node->bytes = storage->version->bytes;
+    node->place.offset = node->edges[0].view.offset;
+    for (int axis = 0; axis < node->place.rank; axis++)
+        node->place.strides[axis] = node->edges[0].view.strides[axis];
+    return (storage->exports > 0 ? update_exported : update_own)(storage, node, error);
 }
 
 static fr_status record_update(fr_storage *storage, const region *written, fr_input *value,
@@ -100,18 +137,13 @@ static fr_status record_update(fr_storage *storage, const region *written, fr_in
     return status;
 }
 
-static bool is_unshared_memory(const fr_node *version)
-{
-    return !fr_node_is_pending(version) && version->holders == 1 && !version->readers;
-}
-
 /* The fast path for `x[i] = number`, which loops in Python do for one element after another. It
  * skips the work on views that takes most of a small write's time. */
 static bool write_element_now(const fr_array *target, const fr_array *value)
 {
     fr_node *version = target->storage->version;
     if (target->rank > 0 || value->storage || !fr_is_small(target->queue, 1) ||
-        !is_unshared_memory(version))
+        !fr_can_write_directly(target->storage))
         return false;
     int64_t size = (int64_t)fr_dtype_size(target->dtype);
     fr_node_forget(version);
@@ -121,15 +153,15 @@ static bool write_element_now(const fr_array *target, const fr_array *value)
 }
 
 /* A small write on the CPU goes straight to memory that nothing else can see. */
-static fr_status try_writing_now(const region *written, const fr_input *value, bool *is_done,
-                                 fr_error *error)
+static fr_status try_writing_now(fr_storage *storage, const region *written, const fr_input *value,
+                                 bool *is_done, fr_error *error)
 {
     fr_node *old = written->old.source;
     FR_TRY(
         fr_choose_immediate(written->result.queue, written->space.count, value, 1, is_done, error));
     if (*is_done && fr_node_is_pending(old))
         FR_TRY(fr_evaluate(&old, 1, error));
-    *is_done = *is_done && is_unshared_memory(old);
+    *is_done = *is_done && storage->version == old && fr_can_write_directly(storage);
     if (!*is_done)
         return FR_OK;
     fr_node_forget(old);
@@ -158,16 +190,18 @@ fr_status fr_record_write(const fr_array *target, const fr_array *value, fr_erro
 
     if (covers_storage(&written) && !written.old.is_exported) {
         fr_node *version = fr_converted(&written.result, &written.space, &input, true, error);
-        if (version)
+        if (!version)
+            return error->status;
+        if (target->storage->exports == 0) { /* another thread may have exported it meanwhile */
             fr_storage_replace(target->storage, version);
-        return version ? FR_OK : error->status;
+            return FR_OK;
+        }
+        fr_node_release(version);
     }
     bool is_done;
-    FR_TRY(try_writing_now(&written, &input, &is_done, error));
+    FR_TRY(try_writing_now(target->storage, &written, &input, &is_done, error));
     if (is_done)
         return FR_OK;
-    if (fr_node_is_pending(old) && old->queue != target->queue)
-        FR_TRY(fr_evaluate(&old, 1, error));
     FR_TRY(fr_bound_pending(target->queue, error));
     return record_update(target->storage, &written, &input, error);
 }

@@ -44,7 +44,7 @@ static void combine(const scanning *job, void *out, const void *a, const void *b
     job->loop(out, (const void *[]){a, b}, 0, count);
 }
 
-static void scan_by_rows(const scanning *job, patch block, bool has_carry)
+static void scan_by_rows(const scanning *job, patch block, bool has_carry, fr_pace *pace)
 {
     _Alignas(64) char running[STRIP_BYTES];
     char *out = job->result + block.offset;
@@ -54,6 +54,7 @@ static void scan_by_rows(const scanning *job, patch block, bool has_carry)
     if (has_carry)
         combine(job, out, carry, running, block.width);
     for (int64_t row = 1; row < block.rows; row++) {
+        fr_poll_at_pace(pace, block.width);
         in += job->row_bytes;
         out += job->row_bytes;
         if (has_carry) {
@@ -83,15 +84,16 @@ static patch patch_of(const scanning *job, int64_t outer, int64_t chunk, int64_t
                    .width = fr_smaller(job->strip_width, job->lines.inner - column)};
 }
 
-static void scan_chunk(const scanning *job, patch chunk)
+static void scan_chunk(const scanning *job, patch chunk, fr_pace *pace)
 {
     for (int64_t row = 0; row < chunk.rows; row += job->block_length) {
         patch block = {chunk.offset + row * job->row_bytes,
                        fr_smaller(job->block_length, chunk.rows - row), chunk.width};
+        fr_poll_at_pace(pace, block.rows * block.width);
         if (job->chains)
             scan_by_columns(job, block, row > 0);
         else
-            scan_by_rows(job, block, row > 0);
+            scan_by_rows(job, block, row > 0, pace);
     }
 }
 
@@ -102,8 +104,9 @@ static void scan_chunks(void *context, int64_t first, int64_t end, int worker)
     const scanning *job = context;
     int64_t strip = first % job->strips, chunk = first / job->strips % job->chunks;
     int64_t outer = first / job->strips / job->chunks;
+    fr_pace pace = {0};
     for (int64_t task = first; task < end; task++) {
-        scan_chunk(job, patch_of(job, outer, chunk, strip));
+        scan_chunk(job, patch_of(job, outer, chunk, strip), &pace);
         if (++strip < job->strips)
             continue;
         strip = 0;
@@ -134,6 +137,7 @@ static void carry_to_other_rows(void *context, int64_t first, int64_t end, int w
     const scanning *job = context;
     _Alignas(64) char copies[STRIP_BYTES];
     int64_t rows_at_once = fr_larger(STRIP_BYTES / job->row_bytes, 1);
+    fr_pace pace = {0};
     for (int64_t task = first; task < end; task++) {
         patch chunk = patch_of(job, task / (job->chunks - 1), task % (job->chunks - 1) + 1, 0);
         char *rows = job->result + chunk.offset;
@@ -146,6 +150,7 @@ static void carry_to_other_rows(void *context, int64_t first, int64_t end, int w
         for (int64_t row = 0; row < chunk.rows - 1; row += rows_at_once) {
             char *out = rows + row * job->row_bytes;
             int64_t count = fr_smaller(rows_at_once, chunk.rows - 1 - row) * job->lines.inner;
+            fr_poll_at_pace(&pace, count);
             combine(job, out, carry, out, count);
         }
     }

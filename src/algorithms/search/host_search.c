@@ -36,6 +36,7 @@ static void count_slices(void *context, int64_t first, int64_t end, int worker)
     (void)worker;
     compaction *job = context;
     for (int64_t slice = first; slice < end; slice++) {
+        fr_poll();
         int64_t i = slice * job->slice_size, found = 0;
         int64_t stop = fr_smaller(i + job->slice_size, job->count);
         for (; i + WORD <= stop; i += WORD) /* the product sums the bytes into the top one */
@@ -46,14 +47,12 @@ static void count_slices(void *context, int64_t first, int64_t end, int worker)
     }
 }
 
-static void list_slices(void *context, int64_t first, int64_t end, int worker)
+static void list_slice(const compaction *job, int64_t slice)
 {
-    (void)worker;
-    const compaction *job = context;
     const uint8_t *mask = job->mask;
     int64_t *positions = job->positions;
-    int64_t i = first * job->slice_size, stop = fr_smaller(end * job->slice_size, job->count);
-    int64_t next = job->starts[first], last = fr_smaller(job->starts[end], job->capacity);
+    int64_t i = slice * job->slice_size, stop = fr_smaller(i + job->slice_size, job->count);
+    int64_t next = job->starts[slice], last = fr_smaller(job->starts[slice + 1], job->capacity);
     /* Every position is written, and kept only if it is true: there is no branch to mispredict. */
     for (; i + WORD <= stop && next + WORD <= last; i += WORD) {
         if (true_bytes(mask + i) == 0)
@@ -67,6 +66,15 @@ static void list_slices(void *context, int64_t first, int64_t end, int worker)
     for (; i < stop && next < last; i++)
         if (mask[i])
             positions[next++] = i;
+}
+
+static void list_slices(void *context, int64_t first, int64_t end, int worker)
+{
+    (void)worker;
+    for (int64_t slice = first; slice < end; slice++) {
+        fr_poll();
+        list_slice(context, slice);
+    }
 }
 
 void fr_host_nonzero(const fr_routine_call *call)
@@ -123,7 +131,9 @@ static void search_batches(void *context, int64_t first, int64_t end, int worker
     (void)worker;
     const search *job = context;
     int size = job->sorted.size;
+    fr_pace pace = {0};
     for (int64_t start = first * BATCH; start < end * BATCH; start += BATCH) {
+        fr_poll_at_pace(&pace, BATCH);
         if (job->sorted.is_complex)
             search_batch(job, start, size, true);
         else if (size == 8)

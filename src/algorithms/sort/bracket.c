@@ -49,6 +49,7 @@ static void count_slices(void *context, int64_t first, int64_t end, int worker)
     bracketing *job = context;
     fr_word_range pivots = job->pivots;
     for (int64_t slice = first; slice < end; slice++) {
+        fr_poll();
         int64_t start = slice_start(job, slice), stop = slice_start(job, slice + 1);
         int64_t below = 0, above = 0;
         for (int64_t block = start; block < stop; block += BLOCK) {
@@ -96,6 +97,7 @@ static void deal_slices(void *context, int64_t first, int64_t end, int worker)
     (void)worker;
     const bracketing *job = context;
     for (int64_t slice = first; slice < end; slice++) {
+        fr_poll();
         if (job->sequence.size == 8)
             deal_slice(job, slice, 8);
         else

@@ -93,7 +93,9 @@ size_t fr_host_sort_workspace(const fr_routine_call *call)
 static void sort_positions(const sorting *row, uint64_t *positions, uint64_t *spare, int64_t count,
                            bool by_minor)
 {
+    fr_pace pace = {0};
     for (int64_t i = 0; i < count; i++) {
+        fr_poll_at_pace(&pace, 1);
         uint64_t coming = positions[fr_smaller(i + LOOK_AHEAD, count - 1)];
         __builtin_prefetch(row->sequence.elements + coming * (uint64_t)row->sequence.size);
         fr_key key = fr_key_at(&row->sequence, (int64_t)positions[i]);
@@ -111,6 +113,7 @@ static void sort_positions(const sorting *row, uint64_t *positions, uint64_t *sp
     uint64_t mask = ((uint64_t)1 << position_bits) - 1;
     bool has_more_bits = shift > 0 || (row->sequence.is_complex && !by_minor);
     for (int64_t start = 0, end; start < count; start = end) {
+        fr_poll_at_pace(&pace, 1);
         uint64_t first = positions[start];
         positions[start] &= mask;
         for (end = start + 1; has_more_bits && end < count && (positions[end] ^ first) <= mask;
@@ -222,7 +225,9 @@ static void sort_short_rows(void *context, int64_t first, int64_t end, int worke
     const sorting *job = context;
     int64_t rows_per_task = fr_divide_up(job->rows, job->tasks * job->batch) * job->batch;
     int64_t stop = fr_smaller(end * rows_per_task, job->rows);
+    fr_pace pace = {0};
     for (int64_t i = first * rows_per_task; i < stop; i += job->batch) {
+        fr_poll_at_pace(&pace, job->batch * job->length);
         sorting row = row_of(job, i, first);
         if (job->batch > 1)
             sort_batch(&row, fr_smaller(job->batch, stop - i));
@@ -239,8 +244,10 @@ static void finish_buckets(void *context, int64_t first, int64_t end, int worker
     /* Reused, so that it stays cached, and most of the workspace is never touched. */
     uint64_t *spare = row->spare + (row->spare_per_worker ? worker * row->spare_per_worker
                                                           : starts[first * BUCKETS_PER_TASK]);
-    for (int64_t bucket = first * BUCKETS_PER_TASK; bucket < stop; bucket++)
+    for (int64_t bucket = first * BUCKETS_PER_TASK; bucket < stop; bucket++) {
+        fr_poll();
         finish_part(row, starts[bucket], starts[bucket + 1] - starts[bucket], spare);
+    }
 }
 
 /* Settle a partial sort of real elements whose cuts lie close together. False if it cannot. */
@@ -277,9 +284,10 @@ static void sort_long_row(sorting *row)
     int64_t room = WORKER_GAP;
     for (int64_t i = 0; i < partition->buckets; i++)
         room = fr_larger(room, partition->starts[i + 1] - partition->starts[i] + WORKER_GAP);
-    row->spare_per_worker = room <= row->length / fr_thread_count() ? room : 0;
-    fr_share_out(fr_divide_up(partition->buckets, BUCKETS_PER_TASK), row->length * SORT_COST,
-                 finish_buckets, row);
+    int64_t tasks = fr_divide_up(partition->buckets, BUCKETS_PER_TASK);
+    int workers = fr_workers_for(tasks, row->length * SORT_COST);
+    row->spare_per_worker = room <= row->length / workers ? room : 0;
+    fr_parallel_for(tasks, workers, finish_buckets, row);
     if (partition->loses_bits && !row->sorts_positions)
         fr_restore_lost_bits(&row->sequence, row->length, row->result);
 }
@@ -290,13 +298,16 @@ static void tally_row(const sorting *row)
     int size = row->sequence.size;
     uint64_t *tally = row->spare;
     uint64_t keys = fr_last_key(row->sequence.order) + 1;
-    fr_about_to_block();
     memset(tally, 0, keys * sizeof *tally);
-    for (int64_t i = 0; i < row->length; i++)
+    fr_pace pace = {0};
+    for (int64_t i = 0; i < row->length; i++) {
+        fr_poll_at_pace(&pace, 1);
         tally[fr_key_at(&row->sequence, i).major]++;
+    }
     int64_t place = 0;
     for (uint64_t key = 0; key < keys; key++) {
         uint64_t element;
+        fr_poll_at_pace(&pace, (int64_t)tally[key]);
         fr_decode_keys(&row->sequence, &key, 1, &element);
         fr_bits bits = fr_load_bits(&element, size, 0);
         for (int64_t end = place + (int64_t)tally[key]; place < end; place++)

@@ -1,5 +1,6 @@
 #include "algorithms/sort/keys.h"
 
+#include "core/interruption.h"
 #include "host/isa.h"
 
 static fr_bits infinity_of(fr_dtype dtype)
@@ -175,7 +176,9 @@ void fr_restore_lost_bits(const fr_sequence *sequence, int64_t count, void *sort
     result.elements = sorted;
     int64_t next_zero = count_before(&result, count, fr_real_key(order, 0));
     int64_t next_nan = count_before(&result, count, fr_last_key(order));
+    fr_pace pace = {0};
     for (int64_t i = 0; i < count; i++) {
+        fr_poll_at_pace(&pace, 1);
         fr_bits bits = fr_load_bits(sequence->elements, sequence->size, i);
         fr_bits magnitude = bits & (order.sign - 1);
         if (magnitude == 0)

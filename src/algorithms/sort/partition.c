@@ -79,12 +79,14 @@ static void count_slices(void *context, int64_t first, int64_t end, int worker)
     (void)worker;
     fr_partition *partition = context;
     placing rule = placing_of(partition);
+    fr_pace pace = {0};
     for (int64_t slice = first; slice < end; slice++) {
         int64_t *sizes = partition->next[slice];
         memset(sizes, 0, (size_t)partition->buckets * sizeof *sizes);
         bool loses_bits = false;
         int64_t stop = slice_start(partition, slice + 1);
         for (int64_t start = slice_start(partition, slice); start < stop; start += BLOCK) {
+            fr_poll_at_pace(&pace, BLOCK);
             uint64_t keys[BLOCK];
             int64_t count = fr_smaller(BLOCK, stop - start);
             loses_bits |= fr_encode_keys(&partition->sequence, start, count, keys);
@@ -116,10 +118,12 @@ static void deal_slices(void *context, int64_t first, int64_t end, int worker)
     placing rule = placing_of(partition);
     uint64_t *words = partition->words;
     bool writes_positions = partition->writes_positions;
+    fr_pace pace = {0};
     for (int64_t slice = first; slice < end; slice++) {
         int64_t *next = partition->next[slice];
         int64_t stop = slice_start(partition, slice + 1);
         for (int64_t start = slice_start(partition, slice); start < stop; start += BLOCK) {
+            fr_poll_at_pace(&pace, BLOCK);
             uint64_t keys[BLOCK];
             int64_t count = fr_smaller(BLOCK, stop - start);
             fr_encode_keys(&partition->sequence, start, count, keys);

@@ -6,6 +6,7 @@
 
 #include "algorithms/sort/word_sort.h"
 #include "core/arithmetic.h"
+#include "core/interruption.h"
 #include "host/isa.h"
 
 #include <immintrin.h>
@@ -163,6 +164,7 @@ static void sort_into(uint64_t *result, uint64_t *words, uint64_t *spare, int64_
         sort_few(result, words, count);
         return;
     }
+    fr_poll_at_pace(&(fr_pace){0}, count);
     int64_t lows =
         patience > 0 ? split(spare, words, count, median_of_sample(words, count)) : count;
     if (lows == count) {

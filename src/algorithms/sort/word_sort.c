@@ -6,6 +6,7 @@
 #include "algorithms/sort/vector_sort.h"
 #include "core/arithmetic.h"
 #include "core/inlining.h"
+#include "core/interruption.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -131,6 +132,7 @@ void fr_sort_words(uint64_t *words, uint64_t *spare, int64_t count)
         fr_sort_words_with_vectors(words, spare, count);
         return;
     }
+    fr_poll_at_pace(&(fr_pace){0}, count);
     fr_word_range range = fr_range_of_words(words, count);
     if (range.least == range.greatest)
         return;

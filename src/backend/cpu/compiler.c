@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "compile/service.h"
 #include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/error.h"
@@ -27,7 +28,6 @@
 enum {
     PATIENCE_SECONDS = 120,
     ABANDONED_SECONDS = 3600,
-    MOMENT_NANOSECONDS = 50 * 1000 * 1000,
     MOST_ARGUMENTS = 64,
     MESSAGE_BYTES = 900
 };
@@ -52,6 +52,8 @@ static const char *const flags[] = {"-std=gnu11",
                                     NULL};
 
 struct fr_compile {
+    fr_future future; /* first, so that it leads back to the rest */
+    int holds;
     char *source;
     fr_cache_key key;
     char program[PATH_MAX];
@@ -59,20 +61,15 @@ struct fr_compile {
     char **environment;
 
     /* Guarded by `mutex`. */
-    pid_t child; /* leads a process group; 0 when there is none */
-    bool is_released;
-    atomic_bool is_done;
-    fr_link in_running;
+    pid_t child;        /* leads a process group; 0 when there is none */
+    fr_link in_running; /* while it has a folder */
 
-    fr_error error; /* FR_OK if there is a library */
     void *library;
     size_t size;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 static fr_linked_list running;
-static atomic_int running_count;
 static bool is_exiting;
 
 /* ---- Finding the compiler ---- */
@@ -193,7 +190,7 @@ static bool read_library(fr_compile *compile, const char *path)
 
 /* ---- The compiler's process ---- */
 
-/* A copy, in one allocation, as the program may change its own meanwhile. */
+/* A copy, in one allocation, as the program may change its own meanwhile. The first is TMPDIR. */
 static char **copy_environment(const char *temporary_folder)
 {
     size_t count = 0, bytes = sizeof "TMPDIR=" + strlen(temporary_folder);
@@ -204,14 +201,14 @@ static char **copy_environment(const char *temporary_folder)
         return NULL;
 
     char **variable = copy, *next = (char *)(copy + count + 2);
+    *variable++ = next;
+    next = stpcpy(stpcpy(next, "TMPDIR="), temporary_folder) + 1;
     for (size_t k = 0; k < count; k++) {
         if (strncmp(environ[k], "TMPDIR=", strlen("TMPDIR=")) != 0) {
             *variable++ = next;
             next = stpcpy(next, environ[k]) + 1;
         }
     }
-    *variable++ = next;
-    stpcpy(stpcpy(next, "TMPDIR="), temporary_folder);
     *variable = NULL;
     return copy;
 }
@@ -346,35 +343,41 @@ static fr_status build(fr_compile *compile, fr_error *error)
 
 /* ---- Compiles ---- */
 
-static void destroy(fr_compile *compile)
+static void discard(fr_future *future)
 {
+    fr_compile *compile = (fr_compile *)future;
     free(compile->source);
     free(compile->environment);
     free(compile->library);
     free(compile);
 }
 
-/* Requires the mutex. */
-static void finish(fr_compile *compile)
+/* Under the mutex, so that no exit misses the folder. */
+static fr_status make_folder(fr_compile *compile, fr_error *error)
 {
-    fr_link_remove(&running, &compile->in_running);
-    running_count--;
-    compile->is_done = true;
-    if (compile->is_released)
-        destroy(compile);
+    pthread_mutex_lock(&mutex);
+    errno = ECANCELED;
+    bool is_made = !is_exiting && mkdtemp(compile->folder);
+    if (is_made)
+        fr_link_append(&running, &compile->in_running);
+    else
+        fr_fail(error, FR_ERROR_DEVICE, "cannot make a folder like %s: %m", compile->folder);
+    pthread_mutex_unlock(&mutex);
+    return is_made ? FR_OK : error->status;
 }
 
-static void *run_compile(void *context)
+static fr_status run_compile(fr_future *future, fr_error *error)
 {
-    fr_compile *compile = context;
+    fr_compile *compile = (fr_compile *)future;
+    FR_TRY(make_folder(compile, error));
+    stpcpy(compile->environment[0] + strlen("TMPDIR="), compile->folder);
     remove_abandoned_folders(compile->folder);
-    build(compile, &compile->error);
+    fr_status status = build(compile, error);
     remove_folder(compile->folder);
     pthread_mutex_lock(&mutex);
-    finish(compile);
-    pthread_cond_broadcast(&finished);
+    fr_link_remove(&running, &compile->in_running);
     pthread_mutex_unlock(&mutex);
-    return NULL;
+    return status;
 }
 
 static void before_fork(void)
@@ -390,11 +393,7 @@ static void after_fork_in_parent(void)
 /* The compilers and their folders stay the parent's. */
 static void after_fork_in_child(void)
 {
-    while (running.first) {
-        fr_compile *compile = FR_ITEM_OF(running.first, fr_compile, in_running);
-        fr_fail(&compile->error, FR_ERROR_INTERRUPTED, "the process forked during a compile");
-        finish(compile);
-    }
+    running = (fr_linked_list){0};
     pthread_mutex_unlock(&mutex);
 }
 
@@ -416,99 +415,64 @@ __attribute__((destructor)) static void stop_compilers(void)
     pthread_mutex_unlock(&mutex);
 }
 
-/* The thread takes no signals: they are for the program's own threads. */
-static bool start_thread(fr_compile *compile)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_mutex_lock(&mutex);
-    pthread_t thread;
-    bool has_started = pthread_create(&thread, NULL, run_compile, compile) == 0;
-    if (has_started) {
-        pthread_detach(thread);
-        fr_link_append(&running, &compile->in_running);
-        running_count++;
-    }
-    pthread_mutex_unlock(&mutex);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return has_started;
-}
-
-static fr_status start(fr_compile *compile, fr_error *error)
+static fr_status equip(fr_compile *compile, fr_error *error)
 {
     struct stat status;
     FR_TRY(find_compiler(compile->program, &status, error));
     snprintf(compile->folder, sizeof compile->folder, "%s/ferrule-compile-XXXXXX",
              fr_temporary_folder());
-    if (!mkdtemp(compile->folder))
-        return fr_fail(error, FR_ERROR_DEVICE, "cannot make a folder in %s: %m",
-                       fr_temporary_folder());
     compile->environment = copy_environment(compile->folder);
-    if (compile->environment && start_thread(compile))
-        return FR_OK;
-    remove_folder(compile->folder);
-    return fr_fail_memory(error);
+    return compile->environment ? FR_OK : fr_fail_memory(error);
 }
 
 fr_status fr_compile_start(char *source, const fr_cache_key *key, fr_compile **compile,
                            fr_error *error)
 {
-    fr_compile *started = calloc(1, sizeof *started);
+    fr_compile *started = malloc(sizeof *started);
     if (!started) {
         free(source);
         return fr_fail_memory(error);
     }
-    started->source = source;
-    started->key = *key;
-    fr_status status = start(started, error);
-    if (status == FR_OK)
-        *compile = started;
-    else
-        destroy(started);
-    return status;
+    *started = (fr_compile){{run_compile, discard}, .holds = 1, .source = source, .key = *key};
+    if (equip(started, error) != FR_OK) {
+        discard(&started->future);
+        return error->status;
+    }
+    fr_future_start(&started->future);
+    *compile = started;
+    return FR_OK;
 }
 
 bool fr_compile_has_room(void)
 {
-    return running_count < fr_divide_up(fr_thread_count(), 2);
+    return fr_unfinished_futures() < fr_divide_up(fr_thread_count(), 2);
 }
 
 bool fr_compile_is_done(const fr_compile *compile)
 {
-    return compile->is_done;
+    return fr_future_is_done(&compile->future);
 }
 
-bool fr_compile_ends_within_a_moment(const fr_compile *compile)
+fr_status fr_compile_wait(fr_compile *compile, fr_error *error)
 {
-    int64_t deadline = fr_clock_nanoseconds(CLOCK_REALTIME) + MOMENT_NANOSECONDS;
-    pthread_mutex_lock(&mutex);
-    if (!compile->is_done)
-        pthread_cond_timedwait(&finished, &mutex,
-                               &(struct timespec){deadline / 1000000000, deadline % 1000000000});
-    pthread_mutex_unlock(&mutex);
-    return compile->is_done;
+    compile->holds++;
+    fr_status status = fr_future_wait(&compile->future, error);
+    fr_compile_release(compile);
+    return status;
 }
 
-fr_status fr_compile_wait(fr_compile *compile, const void **library, size_t *size, fr_error *error)
+fr_status fr_compile_result(const fr_compile *compile, const void **library, size_t *size,
+                            fr_error *error)
 {
-    pthread_mutex_lock(&mutex);
-    while (!compile->is_done)
-        pthread_cond_wait(&finished, &mutex);
-    pthread_mutex_unlock(&mutex);
-
-    if (compile->error.status != FR_OK)
-        *error = compile->error;
+    if (compile->future.error.status != FR_OK)
+        *error = compile->future.error;
     *library = compile->library;
     *size = compile->size;
-    return compile->error.status;
+    return compile->future.error.status;
 }
 
 void fr_compile_release(fr_compile *compile)
 {
-    pthread_mutex_lock(&mutex);
-    compile->is_released = true;
-    if (compile->is_done)
-        destroy(compile);
-    pthread_mutex_unlock(&mutex);
+    if (--compile->holds == 0)
+        fr_future_abandon(&compile->future);
 }

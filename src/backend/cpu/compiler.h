@@ -1,5 +1,5 @@
-/* Running the system's C compiler in the background. Nothing is printed, no shell is used, and no
- * compiler outlives the process. Requires the engine lock. */
+/* Running the system's C compiler on the compile service. Nothing is printed, no shell is used, and
+ * no compiler outlives the process. Requires the engine lock. */
 #ifndef FR_BACKEND_CPU_COMPILER_H
 #define FR_BACKEND_CPU_COMPILER_H
 
@@ -21,11 +21,14 @@ fr_status fr_compile_start(char *source, const fr_cache_key *key, fr_compile **c
                            fr_error *error);
 
 bool fr_compile_is_done(const fr_compile *compile);
-bool fr_compile_ends_within_a_moment(const fr_compile *compile);
 
-/* Wait for the library's bytes, which last until the release. A failure quotes the compiler, or is
+/* Wait until it is done, with the call suspended. Another thread may have released it by then. */
+fr_status fr_compile_wait(fr_compile *compile, fr_error *error);
+
+/* The library's bytes, which last until the release. A failure quotes the compiler, or is
  * FR_ERROR_INTERRUPTED in a process that was forked in the meantime. */
-fr_status fr_compile_wait(fr_compile *compile, const void **library, size_t *size, fr_error *error);
+fr_status fr_compile_result(const fr_compile *compile, const void **library, size_t *size,
+                            fr_error *error);
 
 /* One that is still running goes on, for the disk cache's sake. */
 void fr_compile_release(fr_compile *compile);

@@ -12,20 +12,21 @@
 #include "core/counters.h"
 #include "core/error.h"
 #include "core/interruption.h"
-#include "core/lock.h"
 #include "core/settings.h"
 #include "host/isa.h"
+#include "host/long_work.h"
 #include "host/threads.h"
 
 enum {
     IDLE_URGENCY = 8,
-    SLICE_WORK = 1 << 29, /* for each worker: about 50 ms */
-    LEAST_SLICE_TASKS = 8,
+    WORK_PER_POLL = 1 << 22,
+    LEAST_SLICE_TASKS = 8, /* for each worker, where a slice can itself be stopped */
     ARGUMENT_BYTES = 1 << 20
 };
 
 typedef struct cpu_kernel {
     const fr_ir *ir; /* NULL for one made from text, which has only native code */
+    bool polls;      /* it has loops whose work is not known */
     fr_program program;
     fr_native native;
 } cpu_kernel;
@@ -104,6 +105,7 @@ static fr_status make_kernel(const fr_source *source, void **handle, fr_error *e
     if (!kernel)
         return fr_fail_memory(error);
     kernel->ir = source->ir;
+    kernel->polls = source->ir && fr_ir_contains(source->ir, 0, FR_IR_POLL);
     fr_status status = prepare(kernel, source, error);
     if (status == FR_OK)
         *handle = kernel;
@@ -129,25 +131,17 @@ static fr_status compile(void *device, const fr_source *sources, int count, void
 /* ---- Launches ---- */
 
 typedef struct run {
+    const fr_launch *launch;
+    int workers;
+    int64_t tasks_per_poll;
+
+    /* For the slice at hand. */
     fr_cpu_code code;
     char **buffers;
-    const int64_t *words;
-    int64_t first_task;
+    int64_t first_task, task_count;
     char *scratch;
     size_t scratch_stride; /* from one worker's to the next */
 } run;
-
-static char *launch_memory(size_t bytes)
-{
-    static char *memory;
-    static size_t capacity;
-    if (bytes > capacity) {
-        free(memory);
-        memory = aligned_alloc(FR_PAGE, bytes);
-        capacity = memory ? bytes : 0;
-    }
-    return memory;
-}
 
 /* Whole pages, so that one worker's prefetches do not take lines from another. */
 static size_t in_pages(size_t bytes)
@@ -191,57 +185,77 @@ static void code_ran(const fr_cpu_code *code, int64_t nanoseconds)
 static void run_tasks(void *context, int64_t first, int64_t end, int worker)
 {
     const run *run = context;
-    run_code(&run->code, run->buffers, run->words, run->first_task + first, run->first_task + end,
-             run->scratch + (size_t)worker * run->scratch_stride);
+    for (first += run->first_task, end += run->first_task; first < end;) {
+        int64_t stop = first + fr_smaller(run->tasks_per_poll, end - first);
+        run_code(&run->code, run->buffers, run->launch->words, first, stop,
+                 run->scratch + (size_t)worker * run->scratch_stride);
+        first = stop;
+        if (run->tasks_per_poll < run->task_count)
+            fr_poll();
+    }
 }
 
-static fr_status run_slice(const fr_launch *launch, int64_t first, int64_t count, int workers,
-                           fr_error *error)
+static void share_tasks(void *context)
 {
-    run run = {.words = launch->words, .first_task = first};
-    FR_TRY(code_for(launch->kernel, launch->work, &run.code, error));
+    const run *run = context;
+    fr_parallel_for(run->task_count, run->workers, run_tasks, context);
+}
 
-    run.scratch_stride = in_pages(run.code.scratch_bytes);
-    size_t scratch_bytes = (size_t)workers * run.scratch_stride;
-    run.scratch =
-        launch_memory(scratch_bytes + in_pages((size_t)launch->buffer_count * sizeof(char *)));
-    if (!run.scratch)
+static fr_status run_with_ticker(run *run, fr_error *error)
+{
+    fr_start_ticking();
+    fr_status status = fr_work_stoppably(INT64_MAX, share_tasks, run, error);
+    fr_stop_ticking();
+    return status;
+}
+
+static fr_status run_slice(void *context, int64_t first, int64_t end, int64_t work, fr_error *error)
+{
+    run *run = context;
+    const fr_launch *launch = run->launch;
+    FR_TRY(code_for(launch->kernel, launch->work, &run->code, error));
+    run->first_task = first;
+    run->task_count = end - first;
+    run->scratch_stride = in_pages(run->code.scratch_bytes);
+    size_t scratch_bytes = (size_t)run->workers * run->scratch_stride;
+    run->scratch =
+        fr_thread_scratch(scratch_bytes + in_pages((size_t)launch->buffer_count * sizeof(char *)));
+    if (!run->scratch)
         return fr_fail_memory(error);
-    run.buffers = (char **)(run.scratch + scratch_bytes);
+    run->buffers = (char **)(run->scratch + scratch_bytes);
     for (int k = 0; k < launch->buffer_count; k++)
-        run.buffers[k] = (char *)launch->buffers[k].handle + launch->buffers[k].offset;
+        run->buffers[k] = (char *)launch->buffers[k].handle + launch->buffers[k].offset;
 
-    int64_t start = run.code.native ? 0 : fr_clock_nanoseconds(CLOCK_MONOTONIC);
-    fr_parallel_for(count, workers, run_tasks, &run);
-    int64_t end = run.code.native ? 0 : fr_clock_nanoseconds(CLOCK_MONOTONIC);
+    int64_t start = run->code.native ? 0 : fr_clock_nanoseconds(CLOCK_MONOTONIC);
+    if (run->code.kernel->polls)
+        FR_TRY(run_with_ticker(run, error));
+    else if (launch->is_repeatable)
+        FR_TRY(fr_work_stoppably(work, share_tasks, run, error));
+    else
+        fr_work_whole(work, share_tasks, run);
+    int64_t taken = run->code.native ? 0 : fr_clock_nanoseconds(CLOCK_MONOTONIC) - start;
     /* Where a processor stands idle, the compiler takes little from the program. */
-    code_ran(&run.code, (end - start) * (workers < fr_thread_count() ? IDLE_URGENCY : 1) * workers);
+    code_ran(&run->code,
+             taken * (run->workers < fr_thread_count() ? IDLE_URGENCY : 1) * run->workers);
     return FR_OK;
 }
 
-/* A fused kernel can run for minutes. If it may be given up, it goes in slices, so that it can stop
- * at Ctrl-C, and change to native code as soon as that is compiled. */
-static int64_t tasks_per_slice(const fr_launch *launch, int workers)
-{
-    if (!launch->is_repeatable || launch->work <= SLICE_WORK)
-        return launch->groups;
-    return workers * fr_larger(launch->groups / (launch->work / SLICE_WORK), LEAST_SLICE_TASKS);
-}
-
+/* A kernel can run for minutes. It goes in slices if it destroys its input, so that it can be
+ * finished after Ctrl-C; and while it is interpreted, so that it can change to native code. */
 static fr_status launch(void *device, void *queue, const fr_launch *launch, fr_error *error)
 {
     (void)device;
     (void)queue;
-    if (launch->work >= FR_CPU_LONG_WORK)
-        fr_about_to_block();
-    int workers = fr_workers_for(launch->groups, launch->work);
-    int64_t slice = tasks_per_slice(launch, workers);
-    for (int64_t first = 0; first < launch->groups; first += slice) {
-        if (first > 0)
-            FR_TRY(fr_check_interruption(error));
-        FR_TRY(run_slice(launch, first, fr_smaller(slice, launch->groups - first), workers, error));
-    }
-    return FR_OK;
+    const cpu_kernel *kernel = launch->kernel;
+    run run = {launch, fr_workers_for(launch->groups, launch->work), launch->groups};
+    if (launch->work > WORK_PER_POLL && launch->is_repeatable)
+        run.tasks_per_poll = fr_divide_up(launch->groups, launch->work / WORK_PER_POLL);
+    if (!launch->progress || (launch->is_repeatable && kernel->native.entry))
+        return run_slice(&run, 0, launch->groups, launch->work, error);
+    fr_sliced_work job = {launch->groups, launch->work,
+                          (int64_t)run.workers * (launch->is_repeatable ? LEAST_SLICE_TASKS : 1),
+                          run_slice, &run};
+    return fr_work_in_slices(&job, &launch->progress->tasks_done, error);
 }
 
 const fr_backend fr_cpu_backend = {
@@ -260,5 +274,4 @@ const fr_cpu_interface fr_cpu_backend_interface = {
     .code_for = code_for,
     .run = run_code,
     .ran = code_ran,
-    .launch_memory = launch_memory,
 };

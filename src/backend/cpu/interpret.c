@@ -3,6 +3,7 @@
 
 #include "backend/cpu/program.h"
 #include "core/arithmetic.h"
+#include "core/interruption.h"
 #include "core/operation.h"
 
 /* Within a LANES region, the block at hand starts at `lane`. Its active lanes are `low` up to
@@ -275,6 +276,9 @@ void fr_program_run(const fr_program *program, char *const *buffers, const int64
             break;
         case FR_BYTECODE_FAULT:
             fault(m, code);
+            break;
+        case FR_BYTECODE_POLL:
+            fr_poll();
             break;
         case FR_BYTECODE_FENCE:
             __atomic_thread_fence(__ATOMIC_SEQ_CST);

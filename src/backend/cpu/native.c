@@ -8,8 +8,6 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/interruption.h"
-#include "core/lock.h"
 #include "emit/emit.h"
 #include "host/vector_math.h"
 
@@ -90,7 +88,7 @@ static fr_status finish_compile(fr_native *native, fr_error *error)
 {
     const void *bytes;
     size_t size;
-    fr_status status = fr_compile_wait(native->compile, &bytes, &size, error);
+    fr_status status = fr_compile_result(native->compile, &bytes, &size, error);
     native->stage = status == FR_ERROR_INTERRUPTED ? FR_NATIVE_NOT_CACHED : FR_NATIVE_FAILED;
     if (status == FR_OK && !load_from_cache(native))
         status = load_from_bytes(native, bytes, size, error);
@@ -122,9 +120,10 @@ static char *text_of(const fr_source *source)
 static fr_status require(fr_native *native, const fr_source *source, fr_error *error)
 {
     while (native->stage != FR_NATIVE_LOADED) {
-        fr_about_to_block();
-        while (native->compile && !fr_compile_ends_within_a_moment(native->compile))
-            FR_TRY(fr_check_interruption(error));
+        if (native->compile && !fr_compile_is_done(native->compile)) {
+            FR_TRY(fr_compile_wait(native->compile, error));
+            continue;
+        }
         fr_status status = native->stage == FR_NATIVE_COMPILING
                                ? finish_compile(native, error)
                                : obtain(native, text_of(source), true, error);

@@ -39,6 +39,7 @@ typedef enum fr_bytecode_kind {
     FR_BYTECODE_ATOMIC,
     FR_BYTECODE_FAULT,
     FR_BYTECODE_FENCE,
+    FR_BYTECODE_POLL,
 
     FR_BYTECODE_CLEAR,   /* each of the partial results r = a */
     FR_BYTECODE_FOLD,    /* fold a into the partial results r */

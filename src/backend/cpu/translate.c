@@ -196,6 +196,8 @@ static void translate_instruction(translator *t, fr_ir_id id)
         return (void)add(t, FR_BYTECODE_ATOMIC, id);
     case FR_IR_FAULT:
         return (void)add(t, FR_BYTECODE_FAULT, id);
+    case FR_IR_POLL:
+        return (void)add(t, FR_BYTECODE_POLL, id);
     case FR_IR_FENCE:
         return (void)add(t, FR_BYTECODE_FENCE, id);
     case FR_IR_VARIABLE:

@@ -114,9 +114,15 @@ const fr_backend fr_cuda_backend = {
     .has_peers = true,
 };
 
+static void ignore_captures(void)
+{
+    fr_cu.cuThreadExchangeStreamCaptureMode(&(int){CU_STREAM_CAPTURE_MODE_RELAXED});
+}
+
 const fr_cuda_interface fr_cuda_backend_interface = {
     .traits_of = fr_cuda_traits_of,
     .give_shared_memory = fr_cuda_give_shared_memory,
     .start_early = fr_cuda_start_early,
     .map_tensor = fr_cuda_map_tensor,
+    .ignore_captures = ignore_captures,
 };

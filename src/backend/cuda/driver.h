@@ -54,6 +54,7 @@ enum {
     CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
 
     CU_EVENT_DEFAULT = 0,
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     CU_MEM_ATTACH_GLOBAL = 1,
     CU_MEMHOSTALLOC_PORTABLE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
@@ -79,6 +80,7 @@ enum {
     X(CUresult, cuMemAllocManaged, void **address, size_t bytes, unsigned flags) \
     X(CUresult, cuMemHostAlloc, void **address, size_t bytes, unsigned flags) \
     X(CUresult, cuMemFree_v2, void *address) \
+    X(CUresult, cuThreadExchangeStreamCaptureMode, int *mode) \
     X(CUresult, cuMemFreeHost, void *address) \
     X(CUresult, cuMemcpyAsync, void *to, const void *from, size_t bytes, CUstream stream) \
     X(CUresult, cuStreamCreate, CUstream *stream, unsigned flags) \

@@ -43,6 +43,16 @@
     (UNLIKELY(fails) && (ATOMIC(CMPXCHG, 32)(BITS_AT(GLOBAL, 32, record), 0U, 1U) != 0 ||          \
                          (record[1] = (site), record[2] = (index), record[3] = (extent), 1)))
 
+/* As fr_ticker in core/interruption.h. A kernel that polls declares `seen_ticks`. */
+#define POLL(address)                                                                              \
+    {                                                                                              \
+        const struct {                                                                             \
+            stored_int64 ticks, (*poll)(void);                                                     \
+        } *ticker = (const void *)(address);                                                       \
+        if (UNLIKELY(__atomic_load_n(&ticker->ticks, __ATOMIC_RELAXED) != seen_ticks))             \
+            seen_ticks = ticker->poll();                                                           \
+    }
+
 #if LANE_COUNT == 1
 
 #define LANES_WITHIN(lane, first, end) ((first) <= (lane) && (lane) < (end))

@@ -69,6 +69,15 @@ static void contribute(framer *f, const fr_ir_instruction *given)
     FR_BUILD(b, STORE, .memory = registers, .operands = {f->lane, partial});
 }
 
+/* The body of a loop, or all of an item. Unless it is sure to end soon, Ctrl-C can stop it. */
+static void visit_inside(framer *f, fr_ir_id region)
+{
+    fr_builder *b = &f->pass.out;
+    if (!fr_ir_is_for_gpu(&b->ir) && !f->frame->is_proven[region])
+        FR_BUILD(b, POLL, .operands = {fr_build_argument(b, FR_ARGUMENT_TICKER)});
+    fr_visit_inside(&f->pass, region);
+}
+
 static void visit(fr_pass *pass, fr_ir_id id)
 {
     framer *f = (framer *)pass;
@@ -81,13 +90,16 @@ static void visit(fr_pass *pass, fr_ir_id id)
             (instruction.op == FR_ITEM_GLOBAL_ID ? f->global : ids)[instruction.immediate];
     } else if (instruction.code == FR_IR_CONTRIBUTE) {
         contribute(f, &instruction);
+    } else if (instruction.code == FR_IR_LOOP) {
+        instruction.immediate = unrolled_turns(f, id, instruction.operands);
+        pass->renamed[id] = fr_build(&pass->out, instruction);
+        visit_inside(f, id);
+        fr_build_end(&pass->out);
     } else {
         if (instruction.code == FR_IR_CHECK || instruction.code == FR_IR_REQUIRE) {
             instruction.flags |= f->frame->is_proven[id] ? FR_IR_PROVEN : 0;
             instruction.memory = (uint16_t)(f->code->buffer_count - 1);
             instruction.operands[2] = fr_build_argument(&pass->out, FR_ARGUMENT_FAULT_TAG);
-        } else if (instruction.code == FR_IR_LOOP) {
-            instruction.immediate = unrolled_turns(f, id, instruction.operands);
         } else if (fr_ir_has(&instruction, FR_IR_REACHES_MEMORY)) {
             aim(f, &instruction);
         }
@@ -128,7 +140,7 @@ static void visit_item_of_group(framer *f)
     for (int axis = first_axis(f); axis <= LAST_AXIS; axis++)
         f->global[axis] =
             fr_build_scaled(&f->pass.out, f->group[axis], f->frame->local[axis], f->local[axis]);
-    fr_visit_inside(&f->pass, 0);
+    visit_inside(f, 0);
 }
 
 /* ---- Frames. Each leaves its regions open. ---- */
@@ -155,7 +167,7 @@ static void frame_gpu_share(framer *f, fr_ir_id item)
         item = FR_BUILD(b, LOOP, .flags = FR_IR_INDEXING,
                         .operands = {item, count, fr_build_argument(b, 0)});
     unravel(f, f->global, item, sizes, LAST_AXIS);
-    fr_visit_inside(&f->pass, 0);
+    visit_inside(f, 0);
 }
 
 /* Open the lanes of one vector, of which there are at most `count`. */
@@ -241,7 +253,7 @@ static void frame_cpu_share(framer *f, fr_ir_id task)
     fr_ir_id start = FR_INDEX(b, MULTIPLY, vector, width);
     open_vector(f, FR_INDEX(b, SUBTRACT, sizes[LAST_AXIS], start));
     f->global[LAST_AXIS] = FR_INDEX(b, ADD, start, f->lane);
-    fr_visit_inside(&f->pass, 0);
+    visit_inside(f, 0);
 }
 
 /* ---- The kernel ---- */

@@ -310,8 +310,7 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
         return fr_fail_memory(error);
     *made = (variant){.device = device,
                       .is_proven = malloc(count * sizeof(bool)),
-                      .can_fail = can_fail(code, variants->intervals.is_proven),
-                      .next = variants->latest};
+                      .can_fail = can_fail(code, variants->intervals.is_proven)};
     memcpy(made->key, variants->key, variants->key_bytes);
     if (made->is_proven)
         memcpy(made->is_proven, variants->intervals.is_proven, count * sizeof(bool));
@@ -322,6 +321,7 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
         free_variant(made);
         return status;
     }
+    made->next = variants->latest;
     variants->latest = made;
     variant **link = &variants->latest;
     for (int kept = 0; *link && kept < MOST_VARIANTS; kept++)
@@ -354,7 +354,9 @@ static fr_status choose_variant(fr_code *code, const fr_launch_facts *facts, fr_
             return FR_OK;
         }
     }
-    return add_variant(code, facts->device, error);
+    /* Another thread may launch the code during the compile, and leave its own intervals. */
+    FR_TRY(add_variant(code, facts->device, error));
+    return choose_variant(code, facts, error);
 }
 
 static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *arguments)
@@ -390,7 +392,8 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
     double work = code->variants->intervals.item_work *
                   (double)product_at(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES);
     *prepared =
-        (fr_prepared_launch){.launch = {.kernel = fr_kernel_handle(chosen->kernel),
+        (fr_prepared_launch){.kernel = fr_kernel_hold(chosen->kernel),
+                             .launch = {.kernel = fr_kernel_handle(chosen->kernel),
                                         .groups = fr_ir_groups_for(&ir->threads, tasks),
                                         .group_size = ir->threads.group_size,
                                         .words = facts->arguments,

@@ -6,6 +6,7 @@
 #ifndef FR_EXTEND_CODE_VARIANT_H
 #define FR_EXTEND_CODE_VARIANT_H
 
+#include "compile/kernel.h"
 #include "extend/code/code.h"
 
 /* What a launch is, but for its buffers. */
@@ -16,7 +17,8 @@ typedef struct fr_launch_facts {
 } fr_launch_facts;
 
 typedef struct fr_prepared_launch {
-    fr_launch launch; /* lacks its buffers */
+    fr_kernel *kernel; /* held for the caller */
+    fr_launch launch;  /* lacks its buffers */
     bool can_fail;
     bool arguments_in_memory;
     int64_t partial_count; /* for each of the code's results */

@@ -6,6 +6,7 @@
 #include "gemm/cpu/amx.h"
 #include "gemm/cpu/pack.h"
 #include "host/isa.h"
+#include "host/long_work.h"
 #include "host/threads.h"
 
 #include <stdlib.h>
@@ -14,7 +15,8 @@
 enum {
     EDGE_COST = 16, /* fetching a tile's operands takes about as long as this many more rows */
     TASKS_PER_WORKER = 4,
-    MULTIPLIES_PER_WORK = 4 /* in the time of one addition in a loop over memory */
+    MOST_UNSTOPPABLE_MULTIPLIES = 1 << 29, /* of a task that overwrites an input: some 20 ms */
+    MULTIPLIES_PER_WORK = 4                /* in the time of one addition in a loop over memory */
 };
 
 /* Short rows stay end to end, to be converted in one go. */
@@ -82,13 +84,16 @@ static int64_t task_count(const fr_cpu_job *job)
     return job->product->batches * job->product->parts * job->row_tiles * job->column_tiles;
 }
 
-/* The candidate's macro tile, or a smaller one where that keeps the workers evenly busy. */
-static void choose_tiles(fr_cpu_job *job, int workers)
+/* The candidate's macro tile, or a smaller one where that keeps the workers evenly busy, or where
+ * it has more than `most_area` elements. */
+static void choose_tiles(fr_cpu_job *job, int workers, int64_t most_area)
 {
     const fr_cpu_product *product = job->product;
     int64_t m = product->problem.m, n = product->problem.n;
     int64_t row_tiles = fr_divide_up(m, product->candidate.tile_m);
     int64_t column_tiles = fr_divide_up(n, product->candidate.tile_n);
+    while (m / row_tiles * (n / column_tiles) > most_area)
+        ++*(m / row_tiles >= n / column_tiles ? &row_tiles : &column_tiles);
     int64_t best_rows = row_tiles, best_columns = column_tiles, least_time = INT64_MAX;
     for (int tries = 0; workers > 1 && tries < TASKS_PER_WORKER * workers; tries++) {
         cut(job, row_tiles, column_tiles);
@@ -145,7 +150,7 @@ static bool equip_workers(fr_cpu_job *job, int workers, const fr_launch *rest)
     for (int area = 0; area < AREAS; area++)
         starts[area + 1] = starts[area] + fr_round_up(sizes[area], FR_CACHE_LINE);
     job->worker_stride = (size_t)fr_round_up(starts[AREAS], FR_PAGE);
-    job->workers = product->cpu->launch_memory((size_t)workers * job->worker_stride);
+    job->workers = fr_thread_scratch((size_t)workers * job->worker_stride);
     if (!job->workers)
         return false;
 
@@ -173,40 +178,89 @@ static char *address_of(fr_buffer buffer)
     return buffer.handle ? (char *)buffer.handle + buffer.offset : NULL;
 }
 
+typedef struct run {
+    fr_cpu_job job;
+    int workers;
+    int64_t task_count; /* of the slice at hand */
+} run;
+
+static void multiply(void *context)
+{
+    run *run = context;
+    fr_parallel_for(run->task_count, run->workers, fr_multiply_tiles, &run->job);
+}
+
+static void add_up(void *context)
+{
+    run *run = context;
+    const fr_cpu_product *product = run->job.product;
+    int64_t rows = product->batches * product->problem.m;
+    int workers = fr_workers_for(rows, rows * product->problem.n * product->parts);
+    fr_parallel_for(rows, (int)fr_smaller(run->workers, workers), fr_add_up_parts, &run->job);
+}
+
+static fr_status multiply_slice(void *context, int64_t first, int64_t end, int64_t work,
+                                fr_error *error)
+{
+    (void)error;
+    run *run = context;
+    run->job.first_task = first;
+    run->task_count = end - first;
+    fr_work_whole(work, multiply, run);
+    return FR_OK;
+}
+
+static fr_status run_tasks(run *run, const fr_launch *rest, int64_t work, fr_error *error)
+{
+    const fr_cpu_product *product = run->job.product;
+    /* Parts of k go to the workspace, and overwrite nothing until they are added up. */
+    bool overwrites = !rest->is_repeatable && product->parts == 1;
+    fr_progress *progress = overwrites ? rest->progress : NULL;
+    if (progress && progress->workers)
+        run->workers = progress->workers;
+    choose_tiles(&run->job, run->workers,
+                 progress ? MOST_UNSTOPPABLE_MULTIPLIES / product->problem.k + 1 : INT64_MAX);
+    if (progress)
+        progress->workers = run->workers;
+    run->task_count = task_count(&run->job);
+    run->workers = (int)fr_smaller(run->workers, run->task_count);
+    if (!equip_workers(&run->job, run->workers, rest))
+        return fr_fail_memory(error);
+    if (progress)
+        return fr_work_in_slices(
+            &(fr_sliced_work){run->task_count, work, run->workers, multiply_slice, run},
+            &progress->tasks_done, error);
+    if (overwrites)
+        return multiply_slice(run, 0, run->task_count, work, error);
+    FR_TRY(fr_work_stoppably(work, multiply, run, error));
+    if (product->parts > 1)
+        fr_work_whole(work / product->part_depth, add_up, run);
+    return FR_OK;
+}
+
 fr_status fr_cpu_product_run(const void *prepared, fr_queue *queue, fr_buffer a, fr_buffer b,
                              fr_buffer workspace, const fr_launch *rest, fr_error *error)
 {
     (void)queue;
     const fr_cpu_product *product = prepared;
     const fr_gemm_problem *problem = &product->problem;
-    fr_cpu_job job = {product, address_of(a), address_of(b), .partial_sums = address_of(workspace)};
-    int64_t result_rows = product->batches * problem->m, results = result_rows * problem->n;
+    int64_t results = product->batches * problem->m * problem->n;
     int64_t work = results * fr_smaller(problem->k / MULTIPLIES_PER_WORK + 1, INT32_MAX);
-    if (work >= FR_CPU_LONG_WORK)
-        fr_about_to_block();
+    run run = {{product, address_of(a), address_of(b), .partial_sums = address_of(workspace)},
+               fr_workers_for(INT64_MAX, work)};
     if (product->epilogue)
         FR_TRY(product->cpu->code_for(fr_kernel_handle(product->epilogue),
-                                      results * product->epilogue_length / 4, &job.code, error));
+                                      results * product->epilogue_length / 4, &run.job.code,
+                                      error));
     else
-        job.result = address_of(rest->buffers[1]);
-
-    int workers = fr_workers_for(INT64_MAX, work);
-    choose_tiles(&job, workers);
-    workers = (int)fr_smaller(workers, task_count(&job));
-    if (!equip_workers(&job, workers, rest))
-        return fr_fail_memory(error);
-    fr_parallel_for(task_count(&job), workers, fr_multiply_tiles, &job);
-    if (product->parts > 1)
-        fr_parallel_for(
-            result_rows,
-            (int)fr_smaller(workers, fr_workers_for(result_rows, results * product->parts)),
-            fr_add_up_parts, &job);
+        run.job.result = address_of(rest->buffers[1]);
+    FR_TRY(run_tasks(&run, rest, work, error));
 
     if (product->epilogue) {
         int64_t interpreted = 0;
-        for (int number = 0; number < workers; number++)
-            interpreted += fr_worker_of(&job, number)->interpreted_nanoseconds;
-        product->cpu->ran(&job.code, interpreted);
+        for (int number = 0; number < run.workers; number++)
+            interpreted += fr_worker_of(&run.job, number)->interpreted_nanoseconds;
+        product->cpu->ran(&run.job.code, interpreted);
     }
     return FR_OK;
 }

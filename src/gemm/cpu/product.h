@@ -50,6 +50,7 @@ typedef struct fr_cpu_job {
     char *result; /* NULL with an epilogue */
     fr_cpu_code code;
     int64_t tile_m, tile_n, row_tiles, column_tiles;
+    int64_t first_task;                         /* of those that fr_multiply_tiles counts */
     int64_t rows_pitch, sums_pitch, panel_step; /* in bytes, within a worker's memory */
     char *workers;
     size_t worker_stride;

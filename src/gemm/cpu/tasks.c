@@ -1,6 +1,7 @@
 /* What one thread does of a product. */
 #include "core/arithmetic.h"
 #include "core/clock.h"
+#include "core/interruption.h"
 #include "gemm/cpu/amx.h"
 #include "gemm/cpu/pack.h"
 #include "gemm/cpu/product.h"
@@ -168,6 +169,7 @@ typedef struct task {
     int64_t b_pitch, panel_pitch, panel_step;
     lookahead next_a, next_b;
     int64_t a_lines_per_call, b_lines_per_call;
+    fr_pace pace;
 } task;
 
 static fr_matrix_block block_of_a(const task *task, int64_t row, int64_t k)
@@ -335,6 +337,7 @@ static void multiply_tile(task *task)
             strip.row += done;
             strip.rows = fr_smaller(FR_STRIP_ROWS, tile->rows - done);
             strip.sums += keeps_sums ? done * tile->pitch : 0;
+            fr_poll_at_pace(&task->pace, strip.rows * strip.columns);
             plan_prefetches(task, &strip, k);
             multiply_strip(task, bring_in_a(task, strip.row, k), &strip);
             if (k + depth >= task->k_end && !task->sums_are_placed)
@@ -409,7 +412,7 @@ void fr_multiply_tiles(void *job, int64_t first, int64_t end, int worker)
 {
     task task = {.job = job, .worker = fr_worker_of(job, worker)};
     for (int64_t number = first; number < end; number++) {
-        set_up(&task, number);
+        set_up(&task, task.job->first_task + number);
         multiply_tile(&task);
     }
 }

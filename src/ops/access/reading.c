@@ -6,21 +6,14 @@
 
 #include <inttypes.h>
 
-/* A nested call keeps the lock, since the outer operation may count on an unchanged graph. */
 static bool wait_for(fr_scope *scope, fr_queue *queue)
 {
-    return fr_succeeded(scope, scope->depth == 1 ? fr_queue_finish_unlocked(queue, &scope->error)
-                                                 : fr_queue_finish(queue, &scope->error)) &&
+    return fr_succeeded(scope, fr_queue_finish(queue, &scope->error)) &&
            fr_succeeded(scope, fr_report_fault(queue, &scope->error));
 }
 
-/* A download waits for the device with the lock held. For the sake of other threads, wait first. */
 static bool read_elements(fr_scope *scope, const fr_array *array, void *to)
 {
-    if (fr_lock_is_shared() && array->storage && array->queue->device->backend->finish &&
-        !(fr_succeeded(scope, fr_start_read(array, &scope->error)) &&
-          wait_for(scope, array->queue)))
-        return false;
     return fr_succeeded(scope, fr_read(array, to, &scope->error));
 }
 
@@ -153,15 +146,8 @@ static bool is_exported(const fr_array *array)
 void fr_unmap(fr_array *array)
 {
     fr_lock();
-    /* The array is exported already, so a second export computes nothing and only finds its block.
-     */
-    fr_block *block;
-    fr_error error;
-    if (is_exported(array) && fr_export_begin(array, &block, &error) == FR_OK) {
-        if (block->maps > 0) {
-            fr_block_unmap(block);
-            fr_export_end(array);
-        }
+    if (is_exported(array) && array->storage->version->block->maps > 0) {
+        fr_block_unmap(array->storage->version->block);
         fr_export_end(array);
     }
     fr_unlock();
@@ -192,7 +178,7 @@ void fr_unexport(fr_array *array)
 void fr_expect_other_streams(const fr_array *array)
 {
     fr_lock();
-    if (is_exported(array) && !fr_node_is_pending(array->storage->version))
+    if (is_exported(array))
         array->storage->version->block->has_other_streams = true;
     fr_unlock();
 }

@@ -2,6 +2,7 @@
 
 #include "core/dtype.h"
 #include "core/error.h"
+#include "graph/uses.h"
 #include "ops/common/view_builder.h"
 
 #include <inttypes.h>
@@ -52,6 +53,7 @@ static void finish_call(fr_scope *scope)
         scope->temporaries = temporary->older;
         fr_array_free(temporary);
     }
+    fr_end_uses();
     fr_unlock();
 }
 

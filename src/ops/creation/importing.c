@@ -1,5 +1,7 @@
 #include "ops/creation/importing.h"
 
+#include "core/interruption.h"
+#include "host/long_work.h"
 #include "host/loops.h"
 #include "ops/common/order.h"
 #include "record/access.h"
@@ -51,14 +53,23 @@ static void copy_row(char *to, const char *from, int64_t stride, int64_t size, i
             memcpy(to + i * size, from + i * stride, (size_t)size);
 }
 
-static void pack(char *to, const host_source *source)
+typedef struct packing {
+    char *to;
+    const host_source *source;
+} packing;
+
+static void pack_rows(void *context)
 {
+    const host_source *source = ((const packing *)context)->source;
+    char *to = ((const packing *)context)->to;
+    fr_pace pace = {0};
     int64_t index[FR_MAX_RANK] = {0}, offset = 0;
     int last = source->rank - 1, axis;
     do {
         copy_row(to, source->first + offset, source->strides[last], source->size,
                  source->shape[last]);
         to += source->shape[last] * source->size;
+        fr_poll_at_pace(&pace, source->shape[last]);
         for (axis = last - 1; axis >= 0; axis--) {
             offset += source->strides[axis];
             if (++index[axis] < source->shape[axis])
@@ -96,19 +107,21 @@ static bool upload(fr_scope *scope, const fr_array *array, fr_block *block,
     bool is_packed = source->rank == 1 && source->strides[0] == source->size &&
                      (uintptr_t)source->first % (uintptr_t)source->size == 0;
     bool is_host = array->queue->device->is_host;
-    if (is_host && !is_packed) {
-        pack(block->handle, source);
-        return true;
-    }
-    size_t bytes = (size_t)(fr_array_count(array) * source->size);
-    char *staged = is_packed ? NULL : malloc(bytes);
+    int64_t bytes = fr_array_count(array) * source->size;
+    if (is_host && !is_packed)
+        return fr_succeeded(
+            scope,
+            fr_work_stoppably(bytes, pack_rows, &(packing){block->handle, source}, &scope->error));
+    char *staged = is_packed ? NULL : malloc((size_t)bytes);
     if (!is_packed && !staged)
         return fr_refuse_memory(scope);
-    if (staged)
-        pack(staged, source);
     const char *elements = staged ? staged : source->first;
-    fr_status status = fr_queue_upload(array->queue, (fr_buffer){block->handle, 0}, elements, bytes,
-                                       &scope->error);
+    fr_status status =
+        staged ? fr_work_stoppably(bytes, pack_rows, &(packing){staged, source}, &scope->error)
+               : FR_OK;
+    if (status == FR_OK)
+        status = fr_queue_upload(array->queue, (fr_buffer){block->handle, 0}, elements,
+                                 (size_t)bytes, &scope->error);
     if (status == FR_OK && !is_host)
         note_range_of_upload(array, elements);
     free(staged);
@@ -382,7 +395,7 @@ void fr_claim_when(const fr_array *array, bool (*is_abandoned)(void *context), v
     fr_lock();
     if (array && fr_array_is_exported(array) && array->queue->device->is_host) {
         const fr_node *version = array->storage->version;
-        if (!fr_node_is_pending(version) && version->block->is_foreign) {
+        if (version->block->is_foreign) {
             array->storage->is_abandoned = is_abandoned;
             array->storage->context = context;
         }

@@ -1,12 +1,14 @@
 /* Launching a user's code. The graph knows nothing of what it does, so it starts at the call. */
 #include "core/counters.h"
 #include "core/error.h"
+#include "core/interruption.h"
 #include "core/operation.h"
 #include "device/timeline.h"
 #include "extend/code/variant.h"
 #include "ops/common/operand.h"
 #include "record/access.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* One launch, as it is worked out. */
@@ -15,25 +17,26 @@ typedef struct launch {
     fr_queue *queue;
     bool touches_export;
     int64_t bytes[2]; /* of the arrays that are only read, and that are written */
+    int64_t *words;   /* the kernel's scalar arguments */
+
+    /* These have an entry for each buffer, and one more. */
+    const fr_array **arrays;
+    fr_buffer *buffers;
+    bool *is_written, *is_aliased;
 } launch;
 
-/* The lists are kept between launches, to save allocating them. `words` holds the kernel's scalar
- * arguments, and each of the others has an entry for each buffer. */
-static FR_LIST(int64_t) words;
-static FR_LIST(const fr_array *) arrays;
-static FR_LIST(bool) is_written;
-static FR_LIST(bool) is_aliased;
-static FR_LIST(fr_buffer) buffers;
-
-static bool make_room(fr_scope *scope, const fr_code *code)
+/* The lists are one allocation, which starts with `words`. */
+static bool make_room(fr_scope *scope, launch *l)
 {
-    int count = code->buffer_count + 1;
-    if (!FR_RESERVE(words, code->argument_count) || !FR_RESERVE(arrays, count) ||
-        !FR_RESERVE(is_written, count) || !FR_RESERVE(is_aliased, count) ||
-        !FR_RESERVE(buffers, count))
+    size_t count = (size_t)l->code->buffer_count + 1;
+    l->words = calloc(1, (size_t)l->code->argument_count * sizeof *l->words +
+                             count * (sizeof(fr_array *) + sizeof(fr_buffer) + 2 * sizeof(bool)));
+    if (!l->words)
         return fr_refuse_memory(scope);
-    memset(words.items, 0, (size_t)code->argument_count * sizeof *words.items);
-    memset(arrays.items, 0, (size_t)count * sizeof(fr_array *));
+    l->arrays = (const fr_array **)(l->words + l->code->argument_count);
+    l->buffers = (fr_buffer *)(l->arrays + count);
+    l->is_written = (bool *)(l->buffers + count);
+    l->is_aliased = l->is_written + count;
     return true;
 }
 
@@ -55,17 +58,17 @@ static bool check_range(fr_scope *scope, const fr_code *code, fr_dims global, fr
     return true;
 }
 
-static void put_range(fr_dims global, fr_dims local)
+static void put_range(const launch *l, fr_dims global, fr_dims local)
 {
     for (int axis = 0; axis < FR_MAX_RANGE_RANK; axis++) {
         int k = axis - (FR_MAX_RANGE_RANK - global.count);
         int64_t size = k >= 0 ? global.values[k] : 1;
         int64_t local_size = k >= 0 && local.count > 0 ? local.values[k] : 1;
-        words.items[FR_ARGUMENT_GLOBAL_SIZES + axis] = size;
-        words.items[FR_ARGUMENT_LOCAL_SIZES + axis] = local_size;
-        words.items[FR_ARGUMENT_GROUP_COUNTS + axis] = size / local_size;
+        l->words[FR_ARGUMENT_GLOBAL_SIZES + axis] = size;
+        l->words[FR_ARGUMENT_LOCAL_SIZES + axis] = local_size;
+        l->words[FR_ARGUMENT_GROUP_COUNTS + axis] = size / local_size;
     }
-    words.items[FR_ARGUMENT_GROUP_ITEMS] = fr_shape_size(local);
+    l->words[FR_ARGUMENT_GROUP_ITEMS] = fr_shape_size(local);
 }
 
 /* ---- Arguments ---- */
@@ -99,7 +102,8 @@ static bool check_arguments(fr_scope *scope, launch *l, const fr_array *const *a
     return true;
 }
 
-static bool put_number(fr_scope *scope, const fr_code_parameter *parameter, const fr_array *given)
+static bool put_number(fr_scope *scope, const launch *l, const fr_code_parameter *parameter,
+                       const fr_array *given)
 {
     fr_array number = *given;
     fr_scalar element;
@@ -108,7 +112,7 @@ static bool put_number(fr_scope *scope, const fr_code_parameter *parameter, cons
     if ((given->storage && !fr_succeeded(scope, fr_read(given, &number.constant, &scope->error))) ||
         !fr_constant_convert(scope, &number, parameter->dtype, &element))
         return false;
-    memcpy(&words.items[parameter->word], &element, fr_dtype_size(parameter->dtype));
+    memcpy(&l->words[parameter->word], &element, fr_dtype_size(parameter->dtype));
     return true;
 }
 
@@ -121,14 +125,14 @@ static bool put_array(fr_scope *scope, launch *l, const fr_code_parameter *param
         if (!(given = fr_filled(scope, &copy, given)))
             return false;
     }
-    int64_t *word = &words.items[parameter->word], count = fr_array_count(given);
+    int64_t *word = &l->words[parameter->word], count = fr_array_count(given);
     for (int axis = 0; axis < given->rank; axis++) {
         word[axis] = given->shape[axis];
         word[given->rank + axis] = count > 0 ? given->strides[axis] : 0;
     }
     const fr_code_memory *memory = &l->code->memories.items[parameter->memory];
-    arrays.items[memory->number] = count > 0 ? given : NULL;
-    is_written.items[memory->number] = memory->space == FR_IR_OUTPUT;
+    l->arrays[memory->number] = count > 0 ? given : NULL;
+    l->is_written[memory->number] = memory->space == FR_IR_OUTPUT;
     l->bytes[memory->space == FR_IR_OUTPUT] += count * (int64_t)fr_dtype_size(given->dtype);
     l->touches_export |= fr_array_is_exported(given);
     return true;
@@ -138,7 +142,7 @@ static bool put_arguments(fr_scope *scope, launch *l, const fr_array *const *arg
 {
     for (int64_t k = 0; k < l->code->parameters.count; k++) {
         const fr_code_parameter *parameter = &l->code->parameters.items[k];
-        if (parameter->rank == FR_CODE_NONE ? !put_number(scope, parameter, arguments[k])
+        if (parameter->rank == FR_CODE_NONE ? !put_number(scope, l, parameter, arguments[k])
                                             : !put_array(scope, l, parameter, arguments[k]))
             return false;
     }
@@ -151,41 +155,41 @@ static bool may_overlap(const fr_array *a, const fr_array *b)
            (a->storage == b->storage || (fr_array_is_exported(a) && fr_array_is_exported(b)));
 }
 
-static void find_aliases(int count)
+static void find_aliases(const launch *l)
 {
+    int count = l->code->buffer_count;
     for (int k = 0; k < count; k++) {
-        is_aliased.items[k] = false;
+        l->is_aliased[k] = false;
         for (int other = 0; other < count; other++)
-            if (may_overlap(arrays.items[k], arrays.items[other]) && is_written.items[other])
-                is_aliased.items[k] = true;
+            if (may_overlap(l->arrays[k], l->arrays[other]) && l->is_written[other])
+                l->is_aliased[k] = true;
     }
 }
 
 /* ---- Starting ---- */
 
-/* Run the pending work that the arrays need, all together, and find their memory. */
-static fr_status bring_into_memory(const launch *l, fr_error *error)
+/* Run the pending work that the arrays need, all together. */
+static fr_status compute_arrays(const launch *l, fr_error *error)
 {
     int count = l->code->buffer_count, filled = 0;
     const fr_array *needed[count];
     for (int k = 0; k < count; k++)
-        if (arrays.items[k])
-            needed[filled++] = arrays.items[k];
-    FR_TRY(fr_compute(needed, filled, error));
-    for (int k = 0; k < count; k++)
-        if (arrays.items[k] && is_written.items[k])
-            FR_TRY(fr_prepare_to_write(arrays.items[k], error));
+        if (l->arrays[k])
+            needed[filled++] = l->arrays[k];
+    return fr_compute(needed, filled, error);
+}
 
-    fr_buffer record;
-    FR_TRY(fr_fault_record(l->queue, &record, error));
-    for (int k = 0; k < count; k++) {
-        const fr_array *array = arrays.items[k];
-        buffers.items[k] = record;
+/* An empty array stands on the fault record. */
+static fr_status find_buffers(const launch *l, fr_buffer record, fr_error *error)
+{
+    for (int k = 0; k < l->code->buffer_count; k++) {
+        const fr_array *array = l->arrays[k];
+        l->buffers[k] = record;
         if (!array)
             continue;
-        fr_block *block = array->storage->version->block;
+        fr_block *block = fr_version_of(array->storage)->block;
         FR_TRY(fr_block_use(block, l->queue, error));
-        buffers.items[k] =
+        l->buffers[k] =
             (fr_buffer){block->handle, array->offset * (int64_t)fr_dtype_size(array->dtype)};
     }
     return FR_OK;
@@ -193,13 +197,14 @@ static fr_status bring_into_memory(const launch *l, fr_error *error)
 
 static fr_status start_kernel(const launch *l, fr_launch *run, fr_error *error)
 {
-    run->buffers = buffers.items;
+    run->buffers = l->buffers;
     run->buffer_count += l->code->buffer_count;
+    fr_timed_kernel timing = {0};
     if (fr_open_profile)
-        fr_profile_begin_kernel(l->queue, "user", l->code->name, l->bytes[0], l->bytes[1]);
+        timing = fr_profile_begin_kernel(l->queue, "user", l->code->name, l->bytes[0], l->bytes[1]);
     fr_status status = fr_queue_launch(l->queue, run, error);
-    if (fr_open_profile)
-        fr_timeline_end_kernel(false);
+    if (timing.profile)
+        fr_timeline_end_kernel(&timing, false);
     fr_counted.kernels_launched += status == FR_OK;
     return status;
 }
@@ -209,7 +214,7 @@ static fr_status start_with_words_in_memory(const launch *l, fr_launch *run, fr_
     size_t bytes = (size_t)run->word_count * sizeof *run->words;
     fr_block *block;
     FR_TRY(fr_block_allocate(l->queue, FR_MEMORY_DEVICE, bytes, &block, error));
-    fr_buffer memory = buffers.items[l->code->buffer_count] = (fr_buffer){block->handle, 0};
+    fr_buffer memory = l->buffers[l->code->buffer_count] = (fr_buffer){block->handle, 0};
     run->buffer_count = 1;
     run->word_count = 0;
     fr_status status = fr_queue_upload(l->queue, memory, run->words, bytes, error);
@@ -219,18 +224,48 @@ static fr_status start_with_words_in_memory(const launch *l, fr_launch *run, fr_
     return status;
 }
 
-static fr_status start(const launch *l, fr_prepared_launch *prepared, fr_error *error)
+static fr_status run_on_cpu(const launch *l, fr_prepared_launch *prepared, fr_error *error)
+{
+    fr_fault fault = {0};
+    FR_TRY(find_buffers(l, (fr_buffer){&fault}, error));
+    prepared->launch.is_repeatable = true; /* like a loop in Python, it may stop at any turn */
+    l->words[FR_ARGUMENT_TICKER] = (intptr_t)&fr_the_ticker;
+    FR_TRY(start_kernel(l, &prepared->launch, error));
+    return fr_describe_fault(l->code->sites, &fault, error);
+}
+
+static fr_status start_on_device(const launch *l, fr_prepared_launch *prepared, fr_error *error)
 {
     fr_device *device = l->queue->device;
-    FR_TRY(bring_into_memory(l, error));
+    fr_buffer record;
+    FR_TRY(fr_fault_record(l->queue, &record, error));
+    FR_TRY(find_buffers(l, record, error));
     if (prepared->can_fail)
-        FR_TRY(
-            fr_expect_faults(device, l->code->sites, &words.items[FR_ARGUMENT_FAULT_TAG], error));
+        FR_TRY(fr_expect_faults(device, l->code->sites, &l->words[FR_ARGUMENT_FAULT_TAG], error));
     FR_TRY(prepared->arguments_in_memory ? start_with_words_in_memory(l, &prepared->launch, error)
                                          : start_kernel(l, &prepared->launch, error));
     if (l->touches_export)
         FR_TRY(fr_queue_finish(l->queue, error));
     return l->touches_export || !device->backend->finish ? fr_report_fault(l->queue, error) : FR_OK;
+}
+
+/* The arrays that it writes are exported meanwhile, so that other threads can share them. */
+static fr_status start(const launch *l, fr_prepared_launch *prepared, fr_error *error)
+{
+    FR_TRY(compute_arrays(l, error));
+    fr_block *block;
+    int ready = 0;
+    while (ready < l->code->buffer_count &&
+           (!l->arrays[ready] || !l->is_written[ready] ||
+            fr_export_begin(l->arrays[ready], &block, error) == FR_OK))
+        ready++;
+    fr_status status = ready < l->code->buffer_count ? error->status
+                       : l->queue->device->is_host   ? run_on_cpu(l, prepared, error)
+                                                     : start_on_device(l, prepared, error);
+    while (ready-- > 0)
+        if (l->arrays[ready] && l->is_written[ready])
+            fr_export_end(l->arrays[ready]);
+    return status;
 }
 
 /* ---- Results ---- */
@@ -243,8 +278,8 @@ static bool make_partials(fr_scope *scope, const launch *l, int64_t count, fr_ar
         if (!fr_check_result(scope, &partials) ||
             !(results[k] = fr_made(scope, fr_record_empty(&partials, &scope->error))))
             return false;
-        arrays.items[memory->number] = results[k];
-        is_written.items[memory->number] = true;
+        l->arrays[memory->number] = results[k];
+        l->is_written[memory->number] = true;
     }
     return true;
 }
@@ -266,14 +301,16 @@ static void fold_partials(fr_scope *scope, const launch *l, fr_array **results)
 static void run(fr_scope *scope, launch *l, bool has_items, fr_array **results)
 {
     fr_prepared_launch prepared = {0};
-    fr_launch_facts facts = {l->queue->device, words.items, is_aliased.items};
-    find_aliases(l->code->buffer_count);
+    fr_launch_facts facts = {l->queue->device, l->words, l->is_aliased};
+    find_aliases(l);
     if (has_items &&
         !fr_succeeded(scope, fr_prepare_launch(l->code, &facts, &prepared, &scope->error)))
         return;
     if (make_partials(scope, l, prepared.partial_count, results) &&
         (!has_items || fr_succeeded(scope, start(l, &prepared, &scope->error))))
         fold_partials(scope, l, results);
+    if (has_items)
+        fr_kernel_drop(prepared.kernel);
 }
 
 fr_status fr_code_launch(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
@@ -290,10 +327,11 @@ fr_status fr_code_launch(fr_scope *scope, fr_code *code, fr_dims global, fr_dims
         fr_refuse(scope, mistake.status, "%s", mistake.message);
     } else if ((code->results.count == 0 || fr_check_pointer(scope, results, "the results")) &&
                check_range(scope, code, global, local) &&
-               check_arguments(scope, &l, arguments, count) && make_room(scope, code) &&
+               check_arguments(scope, &l, arguments, count) && make_room(scope, &l) &&
                put_arguments(scope, &l, arguments)) {
-        put_range(global, local);
+        put_range(&l, global, local);
         run(scope, &l, fr_shape_size(global) > 0, results);
     }
+    free(l.words);
     return fr_leave_several(scope, results, result_count);
 }

@@ -23,7 +23,8 @@ typedef struct trial {
 static fr_status run_once(const trial *trial, fr_error *error)
 {
     fr_buffer buffers[] = {trial->buffers[A], trial->buffers[RESULT]};
-    fr_launch rest = {.buffers = buffers, .buffer_count = FR_COUNT_OF(buffers)};
+    fr_launch rest = {
+        .buffers = buffers, .buffer_count = FR_COUNT_OF(buffers), .is_repeatable = true};
     return fr_product_run(trial->product, trial->queue, trial->buffers[A], trial->buffers[B],
                           trial->workspace, &rest, error);
 }

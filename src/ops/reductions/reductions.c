@@ -245,7 +245,7 @@ static const fr_array *find_by_rows(fr_scope *scope, fr_op op, const fr_array *a
 static bool suits_blocks(const fr_array *array, int64_t length)
 {
     return length >= 32 * FIND_BLOCK && array->storage &&
-           !fr_node_is_pending(array->storage->version) &&
+           !fr_node_is_pending(fr_version_of(array->storage)) &&
            fr_array_is_contiguous(array, FR_ORDER_C);
 }
 

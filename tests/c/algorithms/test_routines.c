@@ -8,6 +8,7 @@
 #include "core/lock.h"
 #include "device/allocator.h"
 #include "ferrule/device.h"
+#include "host/long_work.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -113,7 +114,7 @@ static void expect(const void *expected, const fr_routine *routine, int64_t firs
     for (int i = 0; i < count; i++)
         operands[i] = place(&inputs[i], &arrays[i]);
     fr_routine_call call = {routine,  queue, parameters, place(&output, &result),
-                            operands, count, NULL};
+                            operands, count, NULL,       &(fr_progress){0}};
     check(routine->prepare(&call, &sizes, &error));
     fr_buffer buffers[FR_WORKSPACE_BUFFERS] = {place_bytes(&workspace, NULL, sizes.bytes[0])};
     call.workspace = buffers;

@@ -53,7 +53,8 @@ static void *build_library(char *source)
     fr_lock();
     assert_ok(fr_compile_key(source, &key, &error));
     assert_ok(fr_compile_start(source, &key, &compile, &error));
-    assert_ok(fr_compile_wait(compile, &bytes, &size, &error));
+    assert_ok(fr_compile_wait(compile, &error));
+    assert_ok(fr_compile_result(compile, &bytes, &size, &error));
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/ferrule-prelude-XXXXXX", fr_temporary_folder());
     int file = mkstemp(path);

@@ -1,6 +1,7 @@
 /* The engine lock, its hooks and the thread pool. */
 #include "checks.h"
 
+#include "core/interruption.h"
 #include "core/lock.h"
 #include "ferrule/runtime.h"
 #include "host/threads.h"
@@ -106,9 +107,9 @@ static void an_interrupt_is_reported(void **state)
 {
     (void)state;
     fr_lock();
-    assert_false(fr_interrupted());
+    assert_int_equal(fr_check_interruption(&(fr_error){0}), FR_OK);
     fr_set_hooks(&(fr_hooks){.is_interrupted = always});
-    assert_true(fr_interrupted());
+    assert_int_equal(fr_check_interruption(&(fr_error){0}), FR_ERROR_INTERRUPTED);
     fr_set_hooks(NULL);
     fr_unlock();
 }

@@ -117,13 +117,15 @@ static void waiting_for_a_device_holds_up_no_other_thread(void **state)
     assert_int_equal(fr_queue_create(device, &queue, &error), FR_OK);
     assert_int_equal(fr_event_record(queue, &event, &error), FR_OK);
     fr_scope *s = fr_scope_open_on(queue);
-    const fr_array *x = counting(s, FR_INT64, FR_SHAPE(3));
+    const fr_array *x = counting(s, FR_INT64, FR_SHAPE(LENGTH));
+    static int64_t elements[LENGTH];
 
     fr_queue_wait(queue, &error);
     fr_event_wait(event, &error);
     fr_sync(s, &x, 1);
     fr_sync(s, NULL, 0);
-    assert_elements(s, x, 0, 1, 2);
+    assert_int_equal(fr_to_host(s, x, elements, sizeof elements), FR_OK);
+    assert_int_equal(elements[LENGTH - 1], LENGTH - 1);
     assert_int_equal(waits_seen_through, 5);
     fr_scope_close(s);
 }

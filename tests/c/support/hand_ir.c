@@ -266,7 +266,8 @@ static void run_as_plain_c(void)
     size_t size;
     check(fr_compile_key(source, &key, &error));
     check(fr_compile_start(source, &key, &compile, &error));
-    check(fr_compile_wait(compile, &bytes, &size, &error));
+    check(fr_compile_wait(compile, &error));
+    check(fr_compile_result(compile, &bytes, &size, &error));
     fr_compile_release(compile);
     assert_true(fr_disk_cache_find(&key, path));
 

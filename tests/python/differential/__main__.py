@@ -34,7 +34,7 @@ def check_share(options, seeds, tally):
             program = generate(seed)
             print(f"# seed {seed}, with settings {program.settings}\n{program}\n", flush=True)
         try:
-            report = check_seed(seed, options.device, options.native, find)
+            report = check_seed(seed, options.device, options.native, find, not options.whole)
         except Exception:
             report = f"# seed {seed} broke the test itself\n{traceback.format_exc()}"
         if report:
@@ -72,6 +72,7 @@ def main():
     parser.add_argument("--device", default="cpu", help="a device filter")
     parser.add_argument("--native", action="store_true", help="also compile every CPU kernel")
     parser.add_argument("--isolate", action="store_true", help="survive and shrink crashes; slower")
+    parser.add_argument("--whole", action="store_true", help="do not shrink a program that fails")
     parser.add_argument("--show", action="store_true", help="print each program before it runs")
     parser.add_argument("--max-failures", type=int, default=10, help="in each process")
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this long")

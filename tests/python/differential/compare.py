@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 
@@ -135,4 +136,29 @@ def find_mismatch(program, device, native=False):
                 return found
     except Exception as error:
         return Mismatch(type(error).__name__, str(error))
+    return None
+
+
+def find_mismatch_in_threads(programs, device, threads=4):
+    """The first way in which the programs differ when they run side by side, or None.
+
+    They share the settings of the first, and each runs twice, so that threads also share plans.
+    """
+
+    def run(program):
+        running = Ferrule(device)
+        with fr.default_device(device):
+            try:
+                return running.run(str(program))
+            finally:
+                running.names.clear()
+
+    twice = [program for program in programs for _ in range(2)]
+    with settings(**programs[0].settings), warnings.catch_warnings(action="ignore"):
+        with ThreadPoolExecutor(threads) as pool:
+            together = list(pool.map(run, twice))
+        for number, (program, readings) in enumerate(zip(twice, together, strict=True)):
+            title = f"program {number // 2}, in threads against alone"
+            if found := first_difference(title, readings, run(program), True):
+                return found
     return None

@@ -52,7 +52,7 @@ def shrink(program, fails):
             return program
 
 
-def check_seed(seed, device, native=False, find=find_mismatch):
+def check_seed(seed, device, native=False, find=find_mismatch, shrinks=True):
     """None if the seed's program runs right; otherwise a report with the shrunk program."""
     program = generate(seed)
     mismatch = find(program, device, native)
@@ -67,7 +67,8 @@ def check_seed(seed, device, native=False, find=find_mismatch):
         mismatch = found
         return True
 
-    program = shrink(replace(program, readings=None), fails)
+    if shrinks:
+        program = shrink(replace(program, readings=None), fails)
     return (
         f"# seed {seed} on {device}, with settings {program.settings}\n"
         f"# {mismatch.kind}: {mismatch.detail}\n{program}\n"

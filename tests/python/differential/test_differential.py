@@ -3,9 +3,11 @@
 import pytest
 
 import ferrule as fr
+from differential.compare import find_mismatch_in_threads
 from differential.generator import generate
 from differential.program import Program
 from differential.shrink import check_seed, shrink
+from ferrule._base.settings import settings
 
 BATCH = 100
 
@@ -26,6 +28,14 @@ def test_random_programs(device, batch):
 @pytest.mark.parametrize("seed", range(10_000, 10_020))
 def test_native_code_gives_the_interpreters_bits(seed):
     check([seed], fr.Device("cpu"), native=True)
+
+
+@pytest.mark.parametrize("batch", range(8))
+def test_random_programs_in_threads(device, batch):
+    first, count = 20_000 + batch * BATCH, BATCH // 2 if device.backend == "native" else 1
+    programs = [generate(seed) for seed in range(first, first + count)]
+    with settings(blocking_work=0):
+        assert find_mismatch_in_threads(programs, device) is None
 
 
 def test_a_seed_always_gives_one_program():

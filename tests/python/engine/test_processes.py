@@ -1,17 +1,12 @@
-"""The environment, threads, fork and Ctrl-C."""
+"""The environment, and fork."""
 
 import multiprocessing
 import platform
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from threading import Event
 
-import numpy
 import pytest
-from support import run_python, same
+from support import run_python
 
 import ferrule as fr
-from ferrule._base.settings import settings
 
 SUM = """
     import ferrule as fr
@@ -100,21 +95,6 @@ def test_native_code_goes_to_the_cache_unless_it_is_off(tmp_path, compiler):
     assert (printed, is_cached) == (f"9999900000 {compiler == 'cc'}", compiler == "cc")
 
 
-def test_threads_share_arrays(device):
-    source, table = fr.arange(50_000), fr.zeros((8, 50_000), dtype=fr.int64)
-
-    def work(row):
-        for step in range(20):
-            table[row] += source * row
-            assert int(table[row, 1]) == row * (step + 1)
-            with pytest.raises(IndexError, match=str(100 + row)):
-                table[100 + row]
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(work, range(8)))
-    same(table, numpy.outer(range(8), range(50_000)) * 20)
-
-
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_can_compute():
     n = 1_000_000  # enough for the thread pool
@@ -138,41 +118,6 @@ def test_a_forked_child_can_compute():
         reader.close()
 
 
-def test_ctrl_c_stops_a_long_evaluation_which_can_be_tried_again():
-    # The thread can send the signal only if the evaluation has let go of the GIL.
-    code = """
-        import os, signal, sys, threading
-        import ferrule as fr
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        x = fr.arange(1_000_000.0)
-        for _ in range(60):
-            x = fr.sort(-x)
-        sys.setswitchinterval(1000)
-        go = threading.Event()
-        threading.Thread(target=lambda: go.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
-        try:
-            go.set()
-            fr.sync(x)
-        except KeyboardInterrupt:
-            print(len(fr.explain(x)) > 0, float(x[-1]))
-    """
-    assert run_python(code) == "True 999999.0"
-
-
-@pytest.mark.parametrize("is_in_place", [False, True])
-def test_ctrl_c_stops_a_long_kernel_unless_it_works_in_place(is_in_place):
-    x = numpy.linspace(0, 1, 20_000, dtype="float32")
-    with fr.default_device("cpu"):
-        points, totals = fr.array(x), fr.array(x)
-    pulls = fr.exp(points[:, None] - points).sum(axis=1)
-    totals = totals.__iadd__(pulls) if is_in_place else points + pulls
-    assert len(fr.explain(totals)) == 1
-    outcome = nullcontext() if is_in_place else pytest.raises(KeyboardInterrupt)
-    with settings(threads=1, stopping_check=1), outcome:
-        fr.sync(totals)
-    numpy.testing.assert_allclose(fr.asnumpy(totals), x + numpy.exp(x) * numpy.exp(-x).sum(), 1e-4)
-
-
 def test_a_driver_that_the_parent_loaded_is_a_clear_error_in_a_forked_child(device):
     if device.backend not in ("cuda", "opencl"):
         pytest.skip("it has no driver")
@@ -191,53 +136,3 @@ def test_a_driver_that_the_parent_loaded_is_a_clear_error_in_a_forked_child(devi
         print(os.wait()[1], int(x.max()))
     """
     assert run_python(code) == "True 10\n0 4"
-
-
-def test_an_array_may_be_made_read_only_while_other_threads_read_it():
-    x, is_over = fr.arange(300_000, device="native"), Event()
-
-    def read():
-        while not is_over.is_set():
-            assert int(fr.sum(x + x)) == 300_000 * 299_999
-
-    with ThreadPoolExecutor(4) as pool:
-        readers = [pool.submit(read) for _ in range(4)]
-        for turn in range(200):
-            x.flags.writeable = bool(turn % 2)
-        is_over.set()
-        assert [reader.result() for reader in readers] == [None] * 4
-
-
-def test_exit_does_not_wait_for_pending_work_or_trip_over_busy_threads():
-    code = """
-        import threading, ferrule as fr
-        never_read = fr.sin(fr.arange(2.0**40)).sum(keepdims=True)
-        def work():
-            while True:
-                float(fr.sort(-fr.arange(10.0**5))[0])
-                started.set()
-        started = threading.Event()
-        for _ in range(3):
-            threading.Thread(target=work, daemon=True).start()
-        print(started.wait())
-    """
-    assert run_python(code) == "True"
-
-
-def test_a_real_shortage_names_size_and_device_and_the_work_can_be_tried_again():
-    code = """
-        import resource, ferrule as fr
-        x = fr.arange(2**25) + 1
-        fr.sync(fr.ones(2**24))  # which leaves idle memory, too small for x
-        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + 2**26, -1))
-        try:
-            fr.sync(x)
-        except MemoryError as error:
-            print(error)
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + 2**27 + 2**26, -1))
-        print(int(x.max()), fr.sync(x))
-    """
-    message, retried = run_python(code).splitlines()
-    assert f"{2**28} bytes" in message and "native:cpu:0" in message
-    assert retried.startswith(str(2**25))

@@ -132,6 +132,12 @@ CUresult cuMemAlloc_v2(void **address, size_t bytes)
     return CUDA_SUCCESS;
 }
 
+CUresult cuThreadExchangeStreamCaptureMode(int *mode)
+{
+    *mode = 0;
+    return 0;
+}
+
 CUresult cuMemFree_v2(void *address)
 {
     *allocation_holding(address) = (struct allocation){0};
