@@ -19,7 +19,7 @@ PYTHON = $(abspath $(VENV))/bin/python
 INSTALL = VENV=$(VENV) tools/install-missing.sh
 WITH_PYTHON = -DFERRULE_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 CONFIGURE = cmake -S . -B $(BUILD) $(WITH_PYTHON)
-C_FILES = $(shell find include src python/ext tests examples -name '*.[ch]')
+C_FILES = $(shell find include src python/ext tests examples bench -name '*.[ch]')
 # Embedded files are compiled only at run time, or as part of the files that include them.
 ANALYSED = $(shell find src python/ext examples -name '*.c' -not -path '*/kernels/*')
 

@@ -89,13 +89,20 @@ encode_with_avx2(const fr_sequence *sequence, int64_t first, int64_t count, fr_b
 {
     return encode(sequence, first, count, keys);
 }
+
+__attribute__((target("avx512f"))) static bool
+encode_with_avx512(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
+{
+    return encode(sequence, first, count, keys);
+}
 #endif
 
 bool fr_encode_keys(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
 {
 #ifdef __x86_64__
     if (fr_isa()->vector_bytes > 16)
-        return encode_with_avx2(sequence, first, count, keys);
+        return (fr_isa()->vector_bytes > 32 ? encode_with_avx512
+                                            : encode_with_avx2)(sequence, first, count, keys);
 #endif
     return encode(sequence, first, count, keys);
 }
@@ -142,13 +149,20 @@ decode_with_avx2(const fr_sequence *sequence, const fr_bits *keys, int64_t count
 {
     decode(sequence, keys, count, elements);
 }
+
+__attribute__((target("avx512f"))) static void
+decode_with_avx512(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+{
+    decode(sequence, keys, count, elements);
+}
 #endif
 
 void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
 {
 #ifdef __x86_64__
     if (fr_isa()->vector_bytes > 16) {
-        decode_with_avx2(sequence, keys, count, elements);
+        (fr_isa()->vector_bytes > 32 ? decode_with_avx512 : decode_with_avx2)(sequence, keys, count,
+                                                                              elements);
         return;
     }
 #endif

@@ -1,0 +1,208 @@
+/* Template: the quicksort of vector_sort.c, for unsigned words of BITS bits, LANES to a vector. */
+
+#define WORD JOIN(JOIN(uint, BITS), _t)
+#define MASK JOIN(__mmask, LANES)
+#define OWN(name) JOIN(name##_, BITS)
+#define SIGNED(intrinsic) JOIN(_mm512_##intrinsic##_epi, BITS)
+#define UNSIGNED(intrinsic) JOIN(_mm512_##intrinsic##_epu, BITS)
+
+/* The first `count` lanes, for any count. */
+static inline MASK OWN(first_lanes)(int64_t count)
+{
+    return (MASK)((1U << fr_larger(fr_smaller(count, LANES), 0)) - 1);
+}
+
+/* Put each pair of lanes that differ by `flip` in order. */
+INLINED __m512i OWN(order_lanes)(__m512i words, int flip)
+{
+    MASK upper_lanes = (MASK)(flip >= 8   ? 0xFF00
+                              : flip >= 4 ? 0xF0F0
+                              : flip >= 2 ? 0xCCCC
+                                          : 0xAAAA);
+    __m512i others = swapped(words, flip * BITS / 32);
+    return UNSIGNED(mask_max)(UNSIGNED(min)(words, others), upper_lanes, words, others);
+}
+
+/* Finish merging runs of `run` lanes, whose halves are in order with each other. */
+INLINED __m512i OWN(settle_lanes)(__m512i words, int run)
+{
+    UNROLLED
+    for (int level = 3; level >= 0; level--)
+        if (2 << level <= run)
+            words = OWN(order_lanes)(words, 1 << level);
+    return words;
+}
+
+INLINED __m512i OWN(sort_lanes)(__m512i words)
+{
+    UNROLLED
+    for (int level = 0; level < 4; level++)
+        if (2 << level <= LANES)
+            words = OWN(settle_lanes)(OWN(order_lanes)(words, (2 << level) - 1), 1 << level);
+    return words;
+}
+
+INLINED __m512i OWN(reversed)(__m512i words)
+{
+    return swapped(words, (LANES - 1) * BITS / 32);
+}
+
+INLINED void OWN(order_vectors)(__m512i *low, __m512i *high)
+{
+    __m512i least = UNSIGNED(min)(*low, *high);
+    *high = UNSIGNED(max)(*low, *high);
+    *low = least;
+}
+
+/* Merge each two sorted runs of `run` vectors. The first step pairs words in mirror image. The
+ * upper vectors stay reversed, which leaves them as fit to be settled. */
+INLINED void OWN(merge_runs)(__m512i *vectors, int count, int run)
+{
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        int mirror = i ^ (2 * run - 1);
+        if (i < mirror && mirror < count) {
+            vectors[mirror] = OWN(reversed)(vectors[mirror]);
+            OWN(order_vectors)(&vectors[i], &vectors[mirror]);
+        }
+    }
+    UNROLLED
+    for (int step = MOST_VECTORS / 4; step > 0; step /= 2) {
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            if (step < run && !(i & step) && i + step < count)
+                OWN(order_vectors)(&vectors[i], &vectors[i + step]);
+    }
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        vectors[i] = OWN(settle_lanes)(vectors[i], LANES);
+}
+
+/* Every exchange sends the greater up, so vectors of padding need not exist. */
+INLINED void OWN(sort_in_registers)(WORD *to, const WORD *from, int64_t words, int count)
+{
+    __m512i vectors[MOST_VECTORS], greatest = _mm512_set1_epi64(-1);
+    UNROLLED
+    for (int64_t i = 0; i < count; i++)
+        vectors[i] = OWN(sort_lanes)(
+            SIGNED(mask_loadu)(greatest, OWN(first_lanes)(words - i * LANES), from + i * LANES));
+    UNROLLED
+    for (int level = 0; level < 4; level++)
+        if (1 << level < count)
+            OWN(merge_runs)(vectors, count, 1 << level);
+    UNROLLED
+    for (int64_t i = 0; i < count; i++)
+        SIGNED(mask_storeu)(to + i * LANES, OWN(first_lanes)(words - i * LANES), vectors[i]);
+}
+
+/* Requires at most MOST_VECTORS vectors. `to` may be `from`. */
+WITH_VECTORS static void OWN(sort_few)(WORD *to, const WORD *from, int64_t count)
+{
+    int64_t vectors = fr_divide_up(count, LANES);
+    if (vectors <= 2)
+        OWN(sort_in_registers)(to, from, count, 2);
+    else if (vectors <= 4)
+        OWN(sort_in_registers)(to, from, count, 4);
+    else if (vectors <= 8)
+        OWN(sort_in_registers)(to, from, count, 8);
+    else if (vectors <= 12)
+        OWN(sort_in_registers)(to, from, count, 12);
+    else
+        OWN(sort_in_registers)(to, from, count, MOST_VECTORS);
+}
+
+/* The median of a vector's worth of medians of three. */
+INLINED WORD OWN(median_of_sample)(const WORD *words, int64_t count)
+{
+    __m512i a = _mm512_loadu_si512(words + count / 6), b = _mm512_loadu_si512(words + count / 2);
+    __m512i c = _mm512_loadu_si512(words + count - count / 6 - LANES);
+    OWN(order_vectors)(&a, &b);
+    WORD sample[LANES];
+    _mm512_storeu_si512(sample, OWN(sort_lanes)(UNSIGNED(max)(a, UNSIGNED(min)(b, c))));
+    WORD below = sample[LANES / 2 - 1], above = sample[LANES / 2];
+    return below + (above - below) / 2;
+}
+
+/* Copy the words that are at most `bound` first, and then the rest. Returns how many the first are.
+ * While the gap between the two parts is wide, whole vectors are stored into it. */
+INLINED int64_t OWN(split)(WORD *to, const WORD *from, int64_t count, WORD bound)
+{
+    __m512i bounds = SIGNED(set1)(bound);
+    WORD *start = to, *end = to + count;
+    for (; count > SPLIT_VECTORS * LANES + LANES; count -= SPLIT_VECTORS * LANES) {
+        __m512i words[SPLIT_VECTORS];
+        MASK low[SPLIT_VECTORS];
+        UNROLLED
+        for (int k = 0; k < SPLIT_VECTORS; k++, from += LANES) {
+            words[k] = _mm512_loadu_si512(from);
+            low[k] = JOIN(UNSIGNED(cmple), _mask)(words[k], bounds);
+        }
+        UNROLLED
+        for (int k = 0; k < SPLIT_VECTORS; k++) {
+            _mm512_storeu_si512(start, SIGNED(mask_compress)(words[k], low[k], words[k]));
+            start += __builtin_popcount(low[k]);
+        }
+        UNROLLED
+        for (int k = 0; k < SPLIT_VECTORS; k++) {
+            __m512i highs = SIGNED(mask_compress)(words[k], (MASK)~low[k], words[k]);
+            _mm512_storeu_si512(end - LANES, OWN(reversed)(highs));
+            end -= LANES - __builtin_popcount(low[k]);
+        }
+    }
+    for (; count > 0; count -= LANES, from += LANES) {
+        MASK lanes = OWN(first_lanes)(count);
+        __m512i words = SIGNED(maskz_loadu)(lanes, from);
+        MASK low = JOIN(UNSIGNED(mask_cmple), _mask)(lanes, words, bounds), high = lanes ^ low;
+        int lows = __builtin_popcount(low), highs = __builtin_popcount(high);
+        end -= highs;
+        SIGNED(mask_storeu)
+        (start, (MASK)((1U << lows) - 1), SIGNED(mask_compress)(words, low, words));
+        SIGNED(mask_storeu)
+        (end, (MASK)((1U << highs) - 1), SIGNED(mask_compress)(words, high, words));
+        start += lows;
+    }
+    return start - to;
+}
+
+WITH_VECTORS static fr_word_range OWN(range_of)(const WORD *words, int64_t count)
+{
+    WORD least = words[0], greatest = words[0];
+    for (int64_t i = 1; i < count; i++) {
+        least = words[i] < least ? words[i] : least;
+        greatest = words[i] > greatest ? words[i] : greatest;
+    }
+    return (fr_word_range){least, greatest};
+}
+
+/* Sort `words` into `result`, which is either those or `spare`. Once `patience` runs out, each
+ * split halves the range of the words, which can happen only BITS times. */
+WITH_VECTORS static void OWN(sort_into)(WORD *result, WORD *words, WORD *spare, int64_t count,
+                                        int patience)
+{
+    if (count <= LANES * MOST_VECTORS) {
+        OWN(sort_few)(result, words, count);
+        return;
+    }
+    fr_poll_at_pace(&(fr_pace){0}, count);
+    int64_t lows =
+        patience > 0 ? OWN(split)(spare, words, count, OWN(median_of_sample)(words, count)) : count;
+    if (lows == count) {
+        fr_word_range range = OWN(range_of)(words, count);
+        if (range.least == range.greatest) {
+            memmove(result, words, (size_t)count * sizeof *words);
+            return;
+        }
+        uint64_t middle = range.least + (range.greatest - range.least) / 2;
+        lows = OWN(split)(spare, words, count, (WORD)(patience > 0 ? range.greatest - 1 : middle));
+    }
+    OWN(sort_into)(result, spare, words, lows, patience - 1);
+    OWN(sort_into)(result + lows, spare + lows, words + lows, count - lows, patience - 1);
+}
+
+#undef WORD
+#undef LANES
+#undef MASK
+#undef OWN
+#undef SIGNED
+#undef UNSIGNED
+#undef BITS
