@@ -101,11 +101,12 @@ test-address:
 	$(SANITIZE) address,undefined python -m differential --seeds 0:3000 --processes $(JOBS)
 	$(SANITIZE) address,undefined python -m differential --seeds 3000:3030 --processes $(JOBS) --native
 
+# The test that is left out signals to a running kernel, which is a race by design.
 test-threads:
 	@$(INSTALL) test
 	$(SANITIZE) thread ctest -R 'threads|sharing'
-	$(SANITIZE) thread python -m pytest -q --device=native -k 'threads or interruption' \
-	    tests/python/engine tests/python/differential
+	$(SANITIZE) thread python -m pytest -q --device=native tests/python/engine \
+	    tests/python/differential -k '(threads or a_loop_stops) and not while_a_loop_runs'
 
 lint:
 	@$(INSTALL) lint

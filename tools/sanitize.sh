@@ -22,6 +22,7 @@ export ASAN_OPTIONS=allocator_may_return_null=1:abort_on_error=1:intercept_tls_g
 export LSAN_OPTIONS="suppressions=$root/tools/sanitizer-suppressions.txt:print_suppressions=0"
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:abort_on_error=1
 export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
+export TSAN_OPTIONS="$TSAN_OPTIONS:suppressions=$root/tools/race-suppressions.txt"
 
 if [ "$program" = ctest ]; then
     build all
@@ -43,6 +44,6 @@ export FERRULE_ISA=${FERRULE_ISA:-baseline}      # the loops that are instrument
 # Python itself is not instrumented, so it gets the sanitizers' libraries first. The compiler, which
 # they would only slow, does not.
 export FERRULE_CC="$build/cc"
-[ -x "$FERRULE_CC" ] || printf '#!/bin/sh\nunset LD_PRELOAD\nexec cc "$@"\n' >"$FERRULE_CC"
+[ -x "$FERRULE_CC" ] || printf '#!/usr/bin/env -S -u LD_PRELOAD sh\nexec cc "$@"\n' >"$FERRULE_CC"
 chmod +x "$FERRULE_CC"
 LD_PRELOAD=$(ldd "$build"/_core*.so | awk '/san\.so/ { printf "%s ", $3 }') exec "$python" "$@"

@@ -40,10 +40,9 @@ typedef struct fr_hooks {
     /* Undo that, given what it returned. The library holds no lock by then, except in a fork. */
     void (*after_blocking)(void *token);
     /* Whether the user has asked to stop, as by Ctrl-C. Called between kernels and during long
-     * ones, at most every 50 ms, perhaps after before_blocking. The library's lock is held, so it
-     * must not use arrays. It may take the interpreter's lock, since no thread waits for the
-     * library's while holding that.
-     */
+     * ones, at most every 40 ms in each thread, perhaps after before_blocking. It must not use
+     * arrays. It may take the interpreter's lock, since no thread waits for the library's while
+     * holding that. */
     bool (*is_interrupted)(void);
 } fr_hooks;
 

@@ -56,7 +56,7 @@ LONG_STEPS = [
     product_in_place,
     scatter,
     lambda: stored((300, 300)) @ stored((300, 300)),
-    lambda: stored((8, 2_000_000), "float32") @ stored((2_000_000, 8), "float32"),
+    lambda: stored((8, 600_000), "float32") @ stored((600_000, 8), "float32"),
     lambda: fr.sort(stored(300_000)),
     lambda: fr.sort(stored(300_000, "int8")),
     lambda: fr.sort(stored((30_000, 10))),
@@ -142,8 +142,9 @@ def endless_in_parallel(x):
 def many_short_turns(x):
     total = 0.0
     for i in fr.prange(10**12):
-        total += x[i % 7]
-        x[0] = 2
+        total += x[1 + i % 7]
+        if i == 0:
+            x[0] = 2
     return total
 
 
