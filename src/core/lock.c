@@ -4,6 +4,7 @@
  * the fence that the owner left out. From then on every thread takes a plain mutex. */
 #include "core/lock.h"
 
+#include "core/arithmetic.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/futex.h"
@@ -19,7 +20,9 @@ enum {
     AWAITED
 };
 enum {
-    SPINS = 400 /* some microseconds, which most holders do not take */
+    FIRST_PAUSE_NANOSECONDS = 1000,
+    LONGEST_PAUSE_NANOSECONDS = 8000,
+    SPIN_NANOSECONDS = 200 * 1000 /* which few holders take */
 };
 
 /* From <linux/membarrier.h>, which does not come with musl. */
@@ -74,13 +77,19 @@ static void revoke_bias(void)
         fr_futex_wait(&bias_owner_is_inside, true);
 }
 
+/* A thread makes several calls in a row, with the graph's records in its cache. So the others look
+ * only now and then, which mostly leaves it the lock until it is done. */
 static bool take_mutex_soon(void)
 {
-    for (int spin = 0; spin < SPINS; spin++, fr_relax()) {
+    for (int64_t pause = FIRST_PAUSE_NANOSECONDS, spun = 0; spun < SPIN_NANOSECONDS;
+         spun += pause, pause = fr_smaller(2 * pause, LONGEST_PAUSE_NANOSECONDS)) {
         unsigned state = atomic_load_explicit(&mutex, memory_order_relaxed);
         if (state == FREE && atomic_compare_exchange_strong_explicit(
                                  &mutex, &state, HELD, memory_order_acquire, memory_order_relaxed))
             return true;
+        for (int64_t end = fr_clock_nanoseconds(CLOCK_MONOTONIC) + pause;
+             fr_clock_nanoseconds(CLOCK_MONOTONIC) < end;)
+            fr_relax();
     }
     return false;
 }

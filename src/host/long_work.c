@@ -18,12 +18,33 @@ enum {
     FIRST_SLICE_WORK = 1 << 26, /* for each thread; the clock sets the size of later slices */
     SLICE_NANOSECONDS = 30 * FR_MILLISECOND,
     MOST_GROWTH = 4,
+    RECENT_NANOSECONDS = 10 * FR_MILLISECOND,
     COPIED_BYTES = 1 << 26 /* at once; the C library streams only copies that are large */
 };
 
 static bool is_brief(int64_t work)
 {
     return work < fr_setting.blocking_work / SUSPENDING_SHARE;
+}
+
+static int working_callers;
+
+/* The threads that have started work lately, this one too. One that is between two kernels will
+ * soon want its processor again. */
+static int count_recent_callers(void)
+{
+    static int64_t period;
+    static int counts[2]; /* in the period before, and in this one */
+    static _Thread_local int64_t own_period;
+    int64_t now = fr_clock_nanoseconds(CLOCK_MONOTONIC_COARSE) / RECENT_NANOSECONDS;
+    if (now != period) {
+        counts[0] = now == period + 1 ? counts[1] : 0;
+        counts[1] = 0;
+        period = now;
+    }
+    counts[1] += own_period != now;
+    own_period = now;
+    return (int)fr_larger(counts[0], counts[1]);
 }
 
 void fr_work_whole(int64_t work, fr_work_function *run, void *context)
@@ -35,11 +56,13 @@ void fr_work_whole(int64_t work, fr_work_function *run, void *context)
     if (work >= fr_setting.blocking_work)
         fr_about_to_block();
     fr_suspension call;
-    fr_working_callers++;
+    working_callers++;
+    fr_busy_callers =
+        (int)fr_larger(working_callers, fr_lock_is_shared() ? count_recent_callers() : 1);
     fr_suspend(&call);
     run(context);
     fr_resume(&call);
-    fr_working_callers--;
+    working_callers--;
 }
 
 typedef struct stoppable_call {

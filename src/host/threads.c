@@ -53,7 +53,7 @@ static struct {
     worker members[FR_MAX_THREADS];
 } pool;
 
-atomic_int fr_working_callers;
+atomic_int fr_busy_callers;
 
 static int allowed_processors;
 
@@ -174,8 +174,8 @@ void fr_parallel_for(int64_t tasks, int workers, fr_task_range run, void *contex
     if (tasks <= 0)
         return;
     workers = (int)fr_smaller(fr_smaller(workers, tasks), FR_MAX_THREADS);
-    if (workers > 1 && fr_working_callers > 1) /* each of the others has a processor */
-        workers = (int)fr_smaller(workers, fr_thread_count() - (fr_working_callers - 1));
+    if (workers > 1 && fr_busy_callers > 1) /* each of the others has a processor */
+        workers = (int)fr_smaller(workers, fr_thread_count() - (fr_busy_callers - 1));
     if (workers <= 1 || atomic_exchange(&pool.is_busy, true)) {
         run(context, 0, tasks, 0);
         return;

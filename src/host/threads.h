@@ -10,8 +10,8 @@ enum {
     FR_MAX_THREADS = 256
 };
 
-/* How many of the program's threads are running the library's work on the CPU. */
-extern atomic_int fr_working_callers;
+/* How many of the program's threads were busy with work on the CPU, when some last started. */
+extern atomic_int fr_busy_callers;
 
 /* Do the tasks from `first` up to `end`. No two calls at one time have the same `worker`, so it can
  * index scratch memory. It must not take the engine lock. */

@@ -20,7 +20,8 @@ INLINED __m512i OWN(order_lanes)(__m512i words, int flip)
                               : flip >= 2 ? 0xCCCC
                                           : 0xAAAA);
     __m512i others = swapped(words, flip * BITS / 32);
-    return UNSIGNED(mask_max)(UNSIGNED(min)(words, others), upper_lanes, words, others);
+    return SIGNED(mask_ternarylogic)(UNSIGNED(min)(words, others), upper_lanes, words, others,
+                                     THE_OTHER);
 }
 
 /* Finish merging runs of `run` lanes, whose halves are in order with each other. */
@@ -50,7 +51,7 @@ INLINED __m512i OWN(reversed)(__m512i words)
 INLINED void OWN(order_vectors)(__m512i *low, __m512i *high)
 {
     __m512i least = UNSIGNED(min)(*low, *high);
-    *high = UNSIGNED(max)(*low, *high);
+    *high = SIGNED(ternarylogic)(*high, *low, least, THE_OTHER);
     *low = least;
 }
 
@@ -130,24 +131,18 @@ INLINED int64_t OWN(split)(WORD *to, const WORD *from, int64_t count, WORD bound
     __m512i bounds = SIGNED(set1)(bound);
     WORD *start = to, *end = to + count;
     for (; count > SPLIT_VECTORS * LANES + LANES; count -= SPLIT_VECTORS * LANES) {
-        __m512i words[SPLIT_VECTORS];
-        MASK low[SPLIT_VECTORS];
+        parted vectors[SPLIT_VECTORS];
         UNROLLED
         for (int k = 0; k < SPLIT_VECTORS; k++, from += LANES) {
-            words[k] = _mm512_loadu_si512(from);
-            low[k] = JOIN(UNSIGNED(cmple), _mask)(words[k], bounds);
+            __m512i words = _mm512_loadu_si512(from);
+            vectors[k] = OWN(part)(words, JOIN(UNSIGNED(cmple), _mask)(words, bounds));
         }
         UNROLLED
-        for (int k = 0; k < SPLIT_VECTORS; k++) {
-            _mm512_storeu_si512(start, SIGNED(mask_compress)(words[k], low[k], words[k]));
-            start += __builtin_popcount(low[k]);
-        }
+        for (int k = 0; k < SPLIT_VECTORS; start += vectors[k++].lows)
+            _mm512_storeu_si512(start, vectors[k].lows_first);
         UNROLLED
-        for (int k = 0; k < SPLIT_VECTORS; k++) {
-            __m512i highs = SIGNED(mask_compress)(words[k], (MASK)~low[k], words[k]);
-            _mm512_storeu_si512(end - LANES, OWN(reversed)(highs));
-            end -= LANES - __builtin_popcount(low[k]);
-        }
+        for (int k = 0; k < SPLIT_VECTORS; end -= LANES - vectors[k++].lows)
+            _mm512_storeu_si512(end - LANES, vectors[k].highs_last);
     }
     for (; count > 0; count -= LANES, from += LANES) {
         MASK lanes = OWN(first_lanes)(count);

@@ -22,7 +22,10 @@
 enum {
     MOST_VECTORS = 16,
     SPLIT_VECTORS = 4, /* at once: stores to one part follow each other, and so can merge */
-    FEWEST_TO_NARROW = 64
+    FEWEST_TO_NARROW = 64,
+    /* a ^ b ^ c, which for two words and the lesser is the greater. On Intel's processors it does
+     * not compete with shuffles for a port, as a maximum does. */
+    THE_OTHER = 0x96
 };
 
 /* Each 32 bits get those of the place that differs from theirs by `flip`. */
@@ -36,6 +39,39 @@ INLINED __m512i swapped(__m512i words, int flip)
         return _mm512_shuffle_epi32(words, _MM_PERM_ABCD);
     __m512i places = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     return _mm512_permutexvar_epi32(places ^ _mm512_set1_epi32(flip), words);
+}
+
+/* A vector's words, rearranged for the two parts of a split. */
+typedef struct parted {
+    __m512i lows_first, highs_last;
+    int64_t lows;
+} parted;
+
+INLINED parted part_32(__m512i words, __mmask16 low)
+{
+    return (parted){_mm512_mask_compress_epi32(words, low, words),
+                    swapped(_mm512_mask_compress_epi32(words, (__mmask16)~low, words), 15),
+                    __builtin_popcount(low)};
+}
+
+/* For each mask of 8 lanes: those that are in it and then the others, at 4 bits each. */
+static uint32_t lanes_by_part[256];
+
+__attribute__((constructor)) static void list_lanes_by_part(void)
+{
+    for (unsigned low = 0; low < FR_COUNT_OF(lanes_by_part); low++) {
+        int next[] = {__builtin_popcount(low), 0};
+        for (unsigned lane = 0; lane < 8; lane++)
+            lanes_by_part[low] |= lane << 4 * next[low >> lane & 1]++;
+    }
+}
+
+INLINED parted part_64(__m512i words, __mmask8 low)
+{
+    __m512i lanes = _mm512_srlv_epi64(_mm512_set1_epi32((int)lanes_by_part[low]),
+                                      _mm512_setr_epi64(0, 4, 8, 12, 16, 20, 24, 28));
+    words = _mm512_permutexvar_epi64(lanes, words);
+    return (parted){words, words, __builtin_popcount(low)};
 }
 
 #define BITS 32

@@ -73,7 +73,7 @@ static void contribute(framer *f, const fr_ir_instruction *given)
 static void visit_inside(framer *f, fr_ir_id region)
 {
     fr_builder *b = &f->pass.out;
-    if (!fr_ir_is_for_gpu(&b->ir) && !f->frame->is_proven[region])
+    if (f->frame->polls && !f->frame->is_proven[region])
         FR_BUILD(b, POLL, .operands = {fr_build_argument(b, FR_ARGUMENT_TICKER)});
     fr_visit_inside(&f->pass, region);
 }

@@ -11,6 +11,7 @@ typedef struct fr_frame {
     const int64_t *local;  /* a group's shape; all 1 without groups */
     const int64_t *pins;   /* the value of each of the code's pins, or 0 */
     const bool *is_proven; /* as in fr_intervals */
+    bool polls;            /* it runs in this process, so Ctrl-C can reach it */
 } fr_frame;
 
 fr_ir fr_framed(const fr_code *code, const fr_frame *frame, fr_arena *arena);

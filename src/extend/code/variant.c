@@ -289,7 +289,8 @@ static fr_status compile(const fr_code *code, variant *made, fr_arena *arena, fr
                        .waits_for_compiler = true},
                       .local = made->key + KEY_LOCAL,
                       .pins = made->key + KEY_MEMORIES + code->memories.count,
-                      .is_proven = made->is_proven};
+                      .is_proven = made->is_proven,
+                      .polls = made->device->is_host};
     specialise_memories(code, made, &frame.model);
     FR_TRY(check_amounts(code, made, &frame.model, error));
     FR_TRY(check_dtypes(code, made, &frame.model, error));

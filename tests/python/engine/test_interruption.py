@@ -1,13 +1,14 @@
 """Ctrl-C. The setting `stopping_check` stands for it, at the Nth time that the library asks."""
 
 import itertools
+from contextlib import suppress
 
 import numpy
 import pytest
 from support import run_python, same
 
 import ferrule as fr
-from ferrule._base.settings import NATIVE_ALWAYS, NATIVE_OFF, settings
+from ferrule._base.settings import NATIVE_ALWAYS, NATIVE_OFF, settings, swap_setting
 
 
 @pytest.fixture(autouse=True)
@@ -68,20 +69,22 @@ LONG_STEPS = [
 ]
 
 
-@pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("make", LONG_STEPS)
-def test_a_long_step_stops_and_then_gives_the_same_result(make, threads):
-    expected, result = fr.asnumpy(make()), make()
-    steps, stops = len(fr.explain(result)), 0
-    for check in itertools.accumulate(itertools.repeat(1), lambda last, _: 2 * last):
-        try:
-            with settings(threads=threads if stops % 2 == 0 else 3, stopping_check=check):
-                fr.sync(result)
+def test_a_long_step_stops_and_then_gives_the_same_result(make):
+    expected, result = make(), make()
+    checks_between_steps = len(fr.explain(expected)) - 1
+    with settings(threads=1, stopping_check=10**9):
+        fr.sync(expected)
+        assert 10**9 - swap_setting("stopping_check", 0) > checks_between_steps
+    for attempt in itertools.count():
+        with (
+            settings(threads=1 + attempt % 3, stopping_check=2**attempt),
+            suppress(KeyboardInterrupt),
+        ):
+            fr.sync(result)
             break
-        except KeyboardInterrupt:
-            stops += 1
-    assert stops >= steps, "it stopped only between steps"
-    same(result, expected)
+    assert attempt > 0
+    same(result, fr.asnumpy(expected))
 
 
 def interrupted(make):
