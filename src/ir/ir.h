@@ -130,6 +130,7 @@ typedef struct fr_ir {
      */
     int lane_count;
     bool waits_for_compiler; /* the CPU interprets it only where there is no compiler */
+    bool stays_rolled;       /* for an interpreter: a thread's lanes become a loop, not COPIES */
 } fr_ir;
 
 /* The instructions that stand directly in a region. */

@@ -45,7 +45,7 @@ void fr_strip_body(fr_stripper *s, fr_ir_id first, fr_ir_id end, int copies)
 {
     fr_builder *b = &s->pass.out;
     fr_ir_id u = fr_build_index(b, 0), outer = b->region;
-    bool is_jammed = copies > 1 && !fr_ir_lanes_branch(s->pass.in, s->lanes);
+    bool is_jammed = copies > 1 && !b->ir.stays_rolled && !fr_ir_lanes_branch(s->pass.in, s->lanes);
     if (is_jammed)
         u = FR_BUILD(b, COPIES, .dtype = fr_ir_index_dtype(&b->ir), .immediate = copies);
     else if (copies > 1)
