@@ -43,10 +43,11 @@ typedef struct fr_launch {
     struct fr_progress *progress; /* for the library's own CPU back end */
 } fr_launch;
 
-/* The library calls these from any thread, and one at a time but for the two that wait: `finish`,
- * and `poll_event` with `wait` set, may overlap any. They must not call the library. One that
- * fails fills *error and returns its status. `device`, `queue`, `kernel` and `event` are whatever
- * the back end made them. Each group marked optional is given whole or left NULL. */
+/* The library calls these from any thread, and one at a time but for those that take long:
+ * `finish`, `poll_event` with `wait` set and, if the table says so, `compile` may overlap any call,
+ * their own too. They must not call the library. One that fails fills *error and returns its
+ * status. `device`, `queue`, `kernel` and `event` are whatever the back end made them. Each group
+ * marked optional is given whole or left NULL. */
 typedef struct fr_backend {
     uint32_t size;    /* sizeof(fr_backend) */
     uint32_t version; /* FR_BACKEND_VERSION */
@@ -115,6 +116,14 @@ typedef struct fr_backend {
     /* Whether `copy` also takes its source, and `follow_event` its event, from another of the back
      * end's devices. Otherwise such copies pass through the host. */
     bool has_peers;
+
+    /* Whether `compile` may overlap other calls. It is then given one source at a time, on threads
+     * of the library's own. Otherwise the program's other threads wait while it runs. */
+    bool compiles_concurrently;
+
+    /* Optional, for a GPU that compiles concurrently and has memory of its own: whether `compile`
+     * would find the source in a cache. With this, work starts on the generic kernel. */
+    bool (*is_cached)(void *device, const fr_source *source);
 } fr_backend;
 
 /* A plug-in is a shared library, named in FERRULE_PLUGINS, that defines this table. */

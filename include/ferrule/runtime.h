@@ -14,10 +14,17 @@ typedef enum fr_native_mode {
     FR_NATIVE_ALWAYS    /* every kernel is compiled, and waited for, before it runs */
 } fr_native_mode;
 
+/* The values of the setting "generic". */
+typedef enum fr_generic_mode {
+    FR_GENERIC_OFF,       /* a GPU compiles every kernel, and waits for it, before it runs */
+    FR_GENERIC_UNTIL_HOT, /* the generic kernel runs the work until its own kernel is compiled */
+    FR_GENERIC_ALWAYS     /* it runs all that it can */
+} fr_generic_mode;
+
 /* Change or read a setting, for the whole process. The names are "fuse", "threads", "native",
- * "immediate_size", "pending_nodes", "kernel_terms", "chunk_scale", "cache_bytes", "idle_bytes",
- * "verify", "failing_block" and "stopping_check"; docs/devices.md describes them. An unknown name
- * or a value out of range fails with FR_ERROR_VALUE. */
+ * "generic", "immediate_size", "pending_nodes", "kernel_terms", "chunk_scale", "cache_bytes",
+ * "idle_bytes", "verify", "failing_block" and "stopping_check"; docs/devices.md describes them. An
+ * unknown name or a value out of range fails with FR_ERROR_VALUE. */
 FR_API fr_status fr_set_setting(const char *name, int64_t value, fr_error *error);
 FR_API fr_status fr_get_setting(const char *name, int64_t *value, fr_error *error);
 

@@ -2,6 +2,7 @@
 
 #include "algorithms/sort/keys.h"
 #include "compile/kernel.h"
+#include "core/assert.h"
 #include "core/embedded.h"
 #include "core/error.h"
 #include "emit/prelude.h"
@@ -13,15 +14,14 @@
 enum {
     LARGEST_GROUP = 256,
     MOST_GROUPS = 1 << 20,
-    MOST_NEW_KERNELS = 16, /* more than any routine uses */
+    MOST_KERNELS = 16, /* more than any routine uses */
     CHAINS = 64
 };
 
 typedef struct fr_steps_progress {
     /* What the survey finds. */
-    fr_step_kernel missing[MOST_NEW_KERNELS];
-    int missing_count;
-    int group_limit; /* the group size, or less if one of the compiled kernels cannot have that */
+    fr_kernel *kernels[MOST_KERNELS];
+    int kernel_count;
     fr_workspace_sizes used;
 
     bool is_launching;
@@ -50,15 +50,6 @@ static bool is_same_variant(const fr_step_kernel *a, const fr_step_kernel *b)
 static known_kernel **chain_of(const fr_step_kernel *variant)
 {
     return &known_kernels[((unsigned)variant->op * FR_DTYPE_COUNT + variant->dtype) % CHAINS];
-}
-
-static fr_kernel *find_kernel(const fr_steps *steps, const fr_step_kernel *variant)
-{
-    for (const known_kernel *known = *chain_of(variant); known; known = known->next)
-        if (known->device == steps->queue->device && known->group_size == steps->group_size &&
-            is_same_variant(&known->variant, variant))
-            return known->kernel;
-    return NULL;
 }
 
 /* The prelude, with the operation's body under the names that the kernels use. */
@@ -99,49 +90,43 @@ static char *kernel_source(const fr_device *device, int group_size, const fr_ste
     return fr_text_finish(&text);
 }
 
-static fr_status compile_kernels(fr_device *device, int group_size, const fr_step_kernel *variants,
-                                 int count, fr_error *error)
+/* The variant's kernel, which may not be compiled yet. NULL if out of memory. */
+static fr_kernel *kernel_for(const fr_steps *steps, const fr_step_kernel *variant)
 {
-    char *texts[MOST_NEW_KERNELS];
-    fr_source sources[MOST_NEW_KERNELS];
-    known_kernel *entries[MOST_NEW_KERNELS];
-    bool has_memory = true;
-    for (int i = 0; i < count; i++) {
-        texts[i] = kernel_source(device, group_size, &variants[i]);
-        sources[i] = (fr_source){.entry = variants[i].entry, .text = texts[i]};
-        entries[i] = malloc(sizeof *entries[i]);
-        has_memory &= texts[i] && entries[i];
+    fr_device *device = steps->queue->device;
+    known_kernel **chain = chain_of(variant);
+    for (const known_kernel *known = *chain; known; known = known->next)
+        if (known->device == device && known->group_size == steps->group_size &&
+            is_same_variant(&known->variant, variant))
+            return known->kernel;
+
+    known_kernel *entry = malloc(sizeof *entry);
+    char *text = entry ? kernel_source(device, steps->group_size, variant) : NULL;
+    fr_kernel *kernel =
+        text ? fr_kernel_of_source(device, &(fr_source){variant->entry, text}) : NULL;
+    free(text);
+    if (!kernel) {
+        free(entry);
+        return NULL;
     }
-    fr_kernel *kernels[MOST_NEW_KERNELS] = {0};
-    fr_status status = has_memory ? fr_kernels_from_source(device, sources, count, kernels, error)
-                                  : fr_fail_memory(error);
-    for (int i = 0; i < count; i++) {
-        free(texts[i]);
-        if (has_memory && status == FR_OK) {
-            known_kernel **chain = chain_of(&variants[i]);
-            *entries[i] = (known_kernel){device, group_size, variants[i], kernels[i], *chain};
-            *chain = entries[i];
-        } else {
-            free(entries[i]);
-        }
-    }
-    return status;
+    *entry = (known_kernel){device, steps->group_size, *variant, kernel, *chain};
+    *chain = entry;
+    return kernel;
 }
 
 /* The dtype that stands for all with the same layout and infinity, so that they share kernels. */
 static fr_dtype layout_of(fr_dtype dtype)
 {
-    if (fr_dtype_kind(dtype) >= FR_KIND_FLOAT)
-        return dtype;
-    return (fr_dtype)(FR_UINT8 + __builtin_ctzll(fr_dtype_size(dtype)));
+    return fr_dtype_kind(dtype) >= FR_KIND_FLOAT ? dtype : fr_unsigned_like(dtype);
 }
 
-static void note_missing(progress *state, const fr_step_kernel *variant)
+static void note_kernel(progress *state, fr_kernel *kernel)
 {
-    for (int i = 0; i < state->missing_count; i++)
-        if (is_same_variant(&state->missing[i], variant))
+    for (int i = 0; i < state->kernel_count; i++)
+        if (state->kernels[i] == kernel)
             return;
-    state->missing[state->missing_count++] = *variant;
+    FR_ASSERT(state->kernel_count < MOST_KERNELS);
+    state->kernels[state->kernel_count++] = kernel;
 }
 
 void fr_step_launch(fr_steps *steps, fr_step_kernel kernel, int64_t groups,
@@ -153,12 +138,12 @@ void fr_step_launch(fr_steps *steps, fr_step_kernel kernel, int64_t groups,
         return;
     if (!kernel.computes)
         kernel.dtype = layout_of(kernel.dtype);
-    fr_kernel *compiled = find_kernel(steps, &kernel);
+    fr_kernel *compiled = kernel_for(steps, &kernel);
     if (!compiled)
-        note_missing(state, &kernel);
-    else
-        state->group_limit = (int)fr_smaller(state->group_limit, fr_kernel_group_limit(compiled));
-    if (!state->is_launching)
+        state->status = fr_fail_memory(state->error);
+    else if (!state->is_launching)
+        note_kernel(state, compiled);
+    if (!compiled || !state->is_launching)
         return;
     fr_launch launch = {.kernel = fr_kernel_handle(compiled),
                         .groups = groups,
@@ -187,32 +172,63 @@ fr_buffer fr_step_memory(fr_steps *steps, int64_t count, size_t size)
     }
 }
 
-/* Settle on the largest group that all the kernels can have. It depends only on the device and the
- * call, so the order of a scan does too. */
+static fr_steps first_steps(const fr_routine_call *call, progress *state)
+{
+    return (fr_steps){call->queue,
+                      (int)fr_smaller(call->queue->device->target.max_group_size, LARGEST_GROUP),
+                      state};
+}
+
 static fr_status survey(fr_steps *steps, fr_steps_function describe, const fr_routine_call *call)
 {
     progress *state = steps->progress;
-    steps->group_size = (int)fr_smaller(steps->queue->device->target.max_group_size, LARGEST_GROUP);
+    state->kernel_count = 0;
+    state->used = (fr_workspace_sizes){0};
+    describe(steps, call);
+    return state->status;
+}
+
+/* Settle on the largest group that all the kernels can have. It depends only on the device and the
+ * call, so the order of a scan does too. */
+static fr_status settle(fr_steps *steps, fr_steps_function describe, const fr_routine_call *call)
+{
+    const progress *state = steps->progress;
     for (;;) {
-        state->missing_count = 0;
-        state->group_limit = steps->group_size;
-        state->used = (fr_workspace_sizes){0};
-        describe(steps, call);
-        if (state->missing_count > 0)
-            FR_TRY(compile_kernels(steps->queue->device, steps->group_size, state->missing,
-                                   state->missing_count, state->error));
-        else if (state->group_limit < steps->group_size)
-            steps->group_size = (int)fr_power_of_two_down(state->group_limit);
-        else
+        FR_TRY(survey(steps, describe, call));
+        FR_TRY(fr_kernels_await(state->kernels, state->kernel_count, state->error));
+        int64_t limit = steps->group_size;
+        for (int i = 0; i < state->kernel_count; i++)
+            limit = fr_smaller(limit, fr_kernel_group_limit(state->kernels[i]));
+        if (limit == steps->group_size)
             return FR_OK;
+        steps->group_size = (int)fr_power_of_two_down(limit);
     }
+}
+
+fr_status fr_steps_request(fr_steps_function describe, const fr_routine_call *call, fr_error *error)
+{
+    progress state = {.error = error};
+    fr_steps steps = first_steps(call, &state);
+    FR_TRY(survey(&steps, describe, call));
+    return fr_kernels_request(state.kernels, state.kernel_count, error);
+}
+
+void fr_steps_stock(fr_steps_function describe, const fr_routine_call *call)
+{
+    fr_error ignored; /* whatever is left out is compiled when it is needed */
+    progress state = {.error = &ignored};
+    fr_steps steps = first_steps(call, &state);
+    survey(&steps, describe, call);
+    for (int i = 0; i < state.kernel_count; i++)
+        fr_kernel_stock(state.kernels[i]);
 }
 
 fr_status fr_steps_prepare(fr_steps_function describe, const fr_routine_call *call,
                            fr_workspace_sizes *sizes, fr_error *error)
 {
     progress state = {.error = error};
-    FR_TRY(survey(&(fr_steps){.queue = call->queue, .progress = &state}, describe, call));
+    fr_steps steps = first_steps(call, &state);
+    FR_TRY(settle(&steps, describe, call));
     *sizes = state.used;
     return FR_OK;
 }
@@ -220,8 +236,8 @@ fr_status fr_steps_prepare(fr_steps_function describe, const fr_routine_call *ca
 fr_status fr_steps_run(fr_steps_function describe, const fr_routine_call *call, fr_error *error)
 {
     progress state = {.workspace = call->workspace, .error = error};
-    fr_steps steps = {.queue = call->queue, .progress = &state};
-    FR_TRY(survey(&steps, describe, call));
+    fr_steps steps = first_steps(call, &state);
+    FR_TRY(settle(&steps, describe, call));
     state.is_launching = true;
     state.used = (fr_workspace_sizes){0};
     describe(&steps, call);

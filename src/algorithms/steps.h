@@ -19,6 +19,12 @@ typedef struct fr_step_kernel {
     const char *shared_file; /* goes before `file`; may be NULL */
 } fr_step_kernel;
 
+/* The unsigned dtype of a real dtype's size. */
+static inline fr_dtype fr_unsigned_like(fr_dtype dtype)
+{
+    return (fr_dtype)(FR_UINT8 + __builtin_ctzll(fr_dtype_size(dtype)));
+}
+
 typedef struct fr_steps {
     fr_queue *queue;
     int group_size; /* threads in each group */
@@ -27,6 +33,12 @@ typedef struct fr_steps {
 
 typedef void (*fr_steps_function)(fr_steps *steps, const fr_routine_call *call);
 
+/* Start to compile the kernels that a call needs; or fr_kernel_stock them. */
+fr_status fr_steps_request(fr_steps_function describe, const fr_routine_call *call,
+                           fr_error *error);
+void fr_steps_stock(fr_steps_function describe, const fr_routine_call *call);
+
+/* An fr_routine's two functions. */
 fr_status fr_steps_prepare(fr_steps_function describe, const fr_routine_call *call,
                            fr_workspace_sizes *sizes, fr_error *error);
 fr_status fr_steps_run(fr_steps_function describe, const fr_routine_call *call, fr_error *error);

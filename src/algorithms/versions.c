@@ -23,6 +23,14 @@ static size_t host_workspace(const fr_routine_call *call)
     return versions->host_workspace ? versions->host_workspace(call) : 0;
 }
 
+fr_status fr_routine_request(const fr_routine_call *call, fr_error *error)
+{
+    const fr_versions *versions = call->routine->versions;
+    if (!versions || has_nothing_to_do(call) || !has_kernels(call->queue->device))
+        return FR_OK;
+    return fr_steps_request(versions->steps, call, error);
+}
+
 fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *sizes,
                               fr_error *error)
 {

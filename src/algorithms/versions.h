@@ -17,4 +17,10 @@ fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *s
                               fr_error *error);
 fr_status fr_versions_run(const fr_routine_call *call, fr_error *error);
 
+/* Start to compile what any routine's `prepare` would wait for. */
+fr_status fr_routine_request(const fr_routine_call *call, fr_error *error);
+
+/* fr_kernel_stock the kernels of the routines, for the dtypes that most programs use. */
+void fr_stock_routines(fr_queue *queue);
+
 #endif

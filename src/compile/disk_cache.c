@@ -163,6 +163,12 @@ void *fr_disk_cache_read(const fr_cache_key *key, size_t *size)
     return read_entry(key, path, size);
 }
 
+bool fr_disk_cache_has(const fr_cache_key *key)
+{
+    char path[PATH_MAX];
+    return entry_path(key, "", path) && access(path, R_OK) == 0;
+}
+
 bool fr_disk_cache_find(const fr_cache_key *key, char path[PATH_MAX])
 {
     size_t size;

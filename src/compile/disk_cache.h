@@ -18,6 +18,9 @@ fr_cache_key fr_cache_key_of(const char *const *parts, int count);
 /* The entry's bytes, which the caller frees; NULL if it is missing or damaged. */
 void *fr_disk_cache_read(const fr_cache_key *key, size_t *size);
 
+/* Whether the entry is there, without reading it. */
+bool fr_disk_cache_has(const fr_cache_key *key);
+
 /* If the entry is there and sound, give its path. The file is the entry's bytes and then a
  * checksum, so dlopen can load a shared library from it. */
 bool fr_disk_cache_find(const fr_cache_key *key, char path[PATH_MAX]);

@@ -1,5 +1,6 @@
 #include "compile/service.h"
 
+#include "core/arithmetic.h"
 #include "core/chores.h"
 #include "core/clock.h"
 #include "core/error.h"
@@ -23,54 +24,80 @@ enum {
 
 /* The mutex guards these, and what is the service's own in each future. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static fr_linked_list queued, running;
-static int thread_count;
-static bool is_exiting;
+static fr_linked_list queued, speculative, running;
+static int thread_count, processors;
+static int pauses; /* for an exit or a fork: no job starts */
 static atomic_uint unfinished_count;
+static atomic_uint finished_count; /* those that wait sleep on it */
 
 static fr_future *future_at(fr_link *link)
 {
-    return FR_ITEM_OF(link, fr_future, in_list);
+    return link ? FR_ITEM_OF(link, fr_future, in_list) : NULL;
+}
+
+static fr_linked_list *list_of(const fr_future *future)
+{
+    if (future->stage == RUNNING)
+        return &running;
+    return future->is_speculative ? &speculative : &queued;
 }
 
 static void finish(fr_future *future)
 {
-    fr_link_remove(future->stage == QUEUED ? &queued : &running, &future->in_list);
-    future->stage = DONE;
+    bool is_abandoned = future->is_abandoned;
+    fr_link_remove(list_of(future), &future->in_list);
     unfinished_count--;
-    fr_futex_wake_all(&unfinished_count);
-    if (future->is_abandoned)
+    future->stage = DONE; /* from here on, its owner may free it */
+    finished_count++;
+    fr_futex_wake_all(&finished_count);
+    if (is_abandoned)
         future->discard(future);
-}
-
-static void begin(fr_future *future)
-{
-    fr_link_remove(&queued, &future->in_list);
-    fr_link_append(&running, &future->in_list);
-    future->stage = RUNNING;
 }
 
 /* Called with the mutex held, which it drops meanwhile. */
 static void run(fr_future *future)
 {
-    begin(future);
+    fr_link_remove(list_of(future), &future->in_list);
+    fr_link_append(&running, &future->in_list);
+    future->stage = RUNNING;
     pthread_mutex_unlock(&mutex);
     future->error.status = future->run(future, &future->error);
     pthread_mutex_lock(&mutex);
     finish(future);
 }
 
+/* The job to start now, if any. Speculation never holds up what is needed, and leaves the program a
+ * quarter of the processors; but one such job always runs. */
+static fr_future *next_job(void)
+{
+    int needed = 0, spare = 0;
+    for (fr_link *link = running.first; link; link = link->next)
+        ++*(future_at(link)->is_speculative ? &spare : &needed);
+    if (pauses > 0)
+        return NULL;
+    if (queued.first && needed < processors)
+        return future_at(queued.first);
+    return spare == 0 || needed + spare < processors * 3 / 4 ? future_at(speculative.first) : NULL;
+}
+
 static void *serve(void *unused)
 {
     pthread_mutex_lock(&mutex);
-    while (queued.first && !is_exiting)
-        run(future_at(queued.first));
+    for (fr_future *future; (future = next_job());)
+        run(future);
     thread_count--;
     pthread_mutex_unlock(&mutex);
     return unused;
 }
 
-/* ---- The end of the process ---- */
+/* If a job could start, add a thread to take it. One that finds none ends at once. */
+static void offer_thread(void)
+{
+    if (next_job())
+        thread_count += fr_start_thread(serve, NULL);
+}
+
+/* ---- Exits and forks ---- */
 
 static bool has_job_that_delays_exit(void)
 {
@@ -80,16 +107,21 @@ static bool has_job_that_delays_exit(void)
     return false;
 }
 
-static void finish_before_exit(void)
+/* Start no more jobs, and wait for those that are inside a library. Returns with the mutex held. */
+static void pause_service(void)
 {
     pthread_mutex_lock(&mutex);
-    is_exiting = true;
-    while (has_job_that_delays_exit()) {
-        unsigned seen = unfinished_count;
+    for (pauses++; has_job_that_delays_exit();) {
+        unsigned seen = finished_count;
         pthread_mutex_unlock(&mutex);
-        fr_futex_wait(&unfinished_count, seen);
+        fr_futex_wait(&finished_count, seen);
         pthread_mutex_lock(&mutex);
     }
+}
+
+static void finish_before_exit(void)
+{
+    pause_service();
     pthread_mutex_unlock(&mutex);
 }
 
@@ -112,45 +144,36 @@ static void watch_for_exit(void)
         __cxa_thread_atexit_impl(at_end_of_thread, NULL, &__dso_handle);
 }
 
-/* ---- Forks ---- */
-
-static void before_fork(void)
-{
-    pthread_mutex_lock(&mutex);
-}
-
 static void after_fork_in_parent(void)
 {
+    pauses--;
+    for (int k = 0; k < processors; k++)
+        offer_thread();
     pthread_mutex_unlock(&mutex);
 }
 
 static void after_fork_in_child(void)
 {
-    while (running.first || queued.first) {
-        fr_future *future = future_at(running.first ? running.first : queued.first);
-        fr_fail(&future->error, FR_ERROR_INTERRUPTED, "the process forked during a compile");
-        future->is_abandoned = false; /* what it owns may be half made */
-        finish(future);
+    fr_linked_list *lists[] = {&running, &queued, &speculative};
+    for (int k = 0; k < FR_COUNT_OF(lists); k++) {
+        for (fr_future *future; (future = future_at(lists[k]->first));) {
+            fr_fail(&future->error, FR_ERROR_INTERRUPTED, "the process forked during a compile");
+            future->is_abandoned = false; /* what it owns may be half made */
+            finish(future);
+        }
     }
-    thread_count = 0;
+    thread_count = pauses = 0;
     pthread_mutex_unlock(&mutex);
 }
 
 /* Before the engine lock's handlers, so that a fork takes that lock first, as all do. */
 __attribute__((constructor(101))) static void watch_process(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(pause_service, after_fork_in_parent, after_fork_in_child);
     watch_for_exit();
 }
 
 /* ---- Futures ---- */
-
-static bool add_thread(void)
-{
-    bool has_started = fr_start_thread(serve, NULL);
-    thread_count += has_started;
-    return has_started;
-}
 
 void fr_future_start(fr_future *future)
 {
@@ -158,10 +181,29 @@ void fr_future_start(fr_future *future)
     if (future->delays_exit && !has_exit_handler) /* for an exit from another thread */
         has_exit_handler = atexit(finish_before_exit) == 0;
     pthread_mutex_lock(&mutex);
-    fr_link_append(&queued, &future->in_list);
+    processors = fr_thread_count();
+    future->stage = QUEUED;
+    future->is_abandoned = false;
+    fr_link_append(list_of(future), &future->in_list);
     unfinished_count++;
-    if (thread_count < fr_thread_count())
-        add_thread();
+    offer_thread();
+    pthread_mutex_unlock(&mutex);
+}
+
+/* Move a job that has not started to one end of those that are needed. */
+static void requeue(fr_future *future, void (*insert)(fr_linked_list *list, fr_link *link))
+{
+    fr_link_remove(list_of(future), &future->in_list);
+    future->is_speculative = false;
+    insert(&queued, &future->in_list);
+    offer_thread();
+}
+
+void fr_future_demand(fr_future *future)
+{
+    pthread_mutex_lock(&mutex);
+    if (future->stage == QUEUED && future->is_speculative)
+        requeue(future, fr_link_append);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -175,9 +217,8 @@ static void hurry(fr_future *future)
 {
     pthread_mutex_lock(&mutex);
     if (future->stage == QUEUED) {
-        fr_link_remove(&queued, &future->in_list);
-        fr_link_prepend(&queued, &future->in_list);
-        if (is_exiting || (thread_count == 0 && !add_thread()))
+        requeue(future, fr_link_prepend);
+        if (thread_count == 0)
             run(future);
     }
     pthread_mutex_unlock(&mutex);
@@ -186,9 +227,9 @@ static void hurry(fr_future *future)
 static fr_status await(void *context, fr_error *error)
 {
     fr_future *future = context;
-    hurry(future);
-    for (unsigned seen = unfinished_count; future->stage != DONE; seen = unfinished_count) {
-        fr_futex_wait_for(&unfinished_count, seen, WATCH_NANOSECONDS);
+    for (unsigned seen = finished_count; future->stage != DONE; seen = finished_count) {
+        hurry(future);
+        fr_futex_wait_for(&finished_count, seen, WATCH_NANOSECONDS);
         if (future->stage != DONE)
             FR_TRY(fr_check_interruption(error));
     }

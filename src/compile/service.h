@@ -12,7 +12,8 @@
 typedef struct fr_future {
     fr_status (*run)(struct fr_future *future, fr_error *error);
     void (*discard)(struct fr_future *future); /* frees it, on any thread, once it is abandoned */
-    bool delays_exit; /* it runs a library that must not be torn down under it */
+    bool delays_exit;    /* it runs a library that must not be torn down under it */
+    bool is_speculative; /* nothing needs it yet, so it takes only a processor that is to spare */
 
     fr_error error; /* once it is done; FR_ERROR_INTERRUPTED if a fork took its thread away */
 
@@ -22,8 +23,11 @@ typedef struct fr_future {
     fr_link in_list;
 } fr_future;
 
-/* Queue a future whose first three fields are set, and whose others are zeros. */
+/* Queue a future whose first four fields are set. It is new, or done and to run again. */
 void fr_future_start(fr_future *future);
+
+/* Say that a future is no longer speculative, if it was. */
+void fr_future_demand(fr_future *future);
 
 bool fr_future_is_done(const fr_future *future);
 

@@ -3,6 +3,7 @@
 #include "core/lock.h"
 
 fr_counters fr_counted;
+int64_t fr_generic_launches;
 
 fr_counters fr_get_counters(void)
 {

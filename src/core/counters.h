@@ -6,4 +6,7 @@
 /* What fr_get_counters reports. Requires the engine lock. */
 extern fr_counters fr_counted;
 
+/* The steps that ran on a GPU's generic tier. */
+extern int64_t fr_generic_launches;
+
 #endif

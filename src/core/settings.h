@@ -11,6 +11,7 @@ typedef struct fr_settings {
     int64_t kernel_terms;   /* about the most operations in one kernel: 400 */
     int64_t chunk_scale;    /* reductions are chunked this many times sooner, for tests: 1 */
     int64_t native;      /* when the CPU compiles kernels, an fr_native_mode: FR_NATIVE_WHEN_HOT */
+    int64_t generic;     /* FERRULE_GENERIC: when a GPU interprets, an fr_generic_mode: until hot */
     int64_t threads;     /* FERRULE_THREADS; 0 for as many as the process may run at once */
     int64_t cache_bytes; /* about the most that the disk cache holds: 1 GiB */
     int64_t idle_bytes;  /* a further cap on the freed memory that a device keeps: none */

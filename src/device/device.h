@@ -35,6 +35,7 @@ struct fr_device {
     int64_t queues_made;
     struct fr_block_cache *blocks;
     struct fr_fault_watch *faults; /* NULL until a user's kernel is launched */
+    struct fr_tiers *tiers;        /* of compile/; NULL until it has a kernel */
     fr_device *next;               /* of the same back end */
 };
 
@@ -72,7 +73,7 @@ fr_status fr_device_check_dtype(const fr_device *device, fr_dtype dtype, fr_erro
 fr_status fr_device_check_memory_kind(const fr_device *device, fr_memory_kind kind,
                                       fr_error *error);
 
-/* Make a kernel of each source, side by side. On failure none is left to free. */
+/* Make a kernel of each source, on this thread. On failure none is left to free. */
 fr_status fr_device_compile(fr_device *device, const fr_source *sources, int count, void **kernels,
                             fr_error *error);
 void fr_device_free_kernel(fr_device *device, void *kernel);

@@ -1,5 +1,7 @@
 #include "exec/compile_plan.h"
 
+#include "algorithms/versions.h"
+#include "compile/tiers.h"
 #include "core/error.h"
 #include "exec/run.h"
 
@@ -8,58 +10,76 @@ static bool is_kernel(const fr_step *step)
     return step->routine == FR_NO_NODE && !step->problem;
 }
 
-static fr_status prepare_routine(const fr_node *node, fr_workspace_sizes *sizes, fr_error *error)
+static fr_routine_call call_of(const fr_work *work, const fr_step *step,
+                               fr_operand operands[FR_ROUTINE_OPERANDS])
 {
-    fr_operand operands[FR_ROUTINE_OPERANDS];
-    fr_routine_call call = fr_routine_call_of(node, operands);
-    return node->routine->prepare ? node->routine->prepare(&call, sizes, error) : FR_OK;
+    return fr_routine_call_of(work->nodes.items[step->routine], operands);
 }
 
-static fr_status prepare_product(fr_device *device, fr_step *step, fr_workspace_sizes *sizes,
-                                 fr_error *error)
+/* Start to compile what the step needs. *awaited gets a fused kernel that cannot do without. */
+static fr_status start_step(const fr_work *work, fr_step *step, fr_kernel **awaited,
+                            fr_error *error)
 {
-    FR_TRY(fr_product_prepare(device, step->problem, step->ir.count ? &step->ir : NULL,
-                              &step->product, error));
-    sizes->bytes[0] = fr_product_workspace(step->product);
-    return FR_OK;
-}
-
-/* Products and routines compile their own kernels, which settle the workspace that they need. */
-static fr_status prepare_other_steps(const fr_work *work, fr_plan *plan, fr_error *error)
-{
-    for (fr_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        fr_workspace_sizes sizes = {0};
-        if (step->problem)
-            FR_TRY(prepare_product(work->queue->device, step, &sizes, error));
-        else if (step->routine != FR_NO_NODE)
-            FR_TRY(prepare_routine(work->nodes.items[step->routine], &sizes, error));
-        for (int k = 0; k < FR_WORKSPACE_BUFFERS; k++)
-            if (sizes.bytes[k] > plan->workspace.bytes[k])
-                plan->workspace.bytes[k] = sizes.bytes[k];
+    fr_device *device = work->queue->device;
+    if (step->problem)
+        return fr_product_prepare(device, step->problem, step->ir.count ? &step->ir : NULL,
+                                  &step->product, error);
+    if (!is_kernel(step)) {
+        fr_operand operands[FR_ROUTINE_OPERANDS];
+        fr_routine_call call = call_of(work, step, operands);
+        return fr_routine_request(&call, error);
     }
+    if (!(step->kernel = fr_kernel_of_ir(device, &step->ir)))
+        return fr_fail_memory(error);
+    fr_tier tier;
+    FR_TRY(fr_choose_fused_tier(step->kernel, step->tasks, step->work, &tier, error));
+    *awaited = tier == FR_TIER_COMPILED ? step->kernel : NULL;
     return FR_OK;
 }
 
-static void give_kernel(fr_step *step, fr_kernel *kernel)
+/* Wait for a product's or a routine's kernels, which settle the workspace that it needs. */
+static fr_status finish_step(const fr_work *work, const fr_step *step, fr_workspace_sizes *sizes,
+                             fr_error *error)
 {
-    const fr_ir_threads *threads = &fr_kernel_ir(kernel)->threads;
-    step->kernel = kernel;
-    step->group_size = threads->group_size;
-    step->groups = fr_ir_groups_for(threads, step->tasks);
+    if (step->product) {
+        sizes->bytes[0] = fr_product_workspace(step->product);
+        return fr_product_await(step->product, error);
+    }
+    if (is_kernel(step))
+        return FR_OK;
+    fr_operand operands[FR_ROUTINE_OPERANDS];
+    fr_routine_call call = call_of(work, step, operands);
+    return call.routine->prepare ? call.routine->prepare(&call, sizes, error) : FR_OK;
+}
+
+/* So that the next program, and the rest of this one, need not wait as this one has. */
+static void stock_cache(fr_queue *queue)
+{
+    fr_stock_generic_kernels(queue->device);
+    if (queue->device->target.dialect != FR_DIALECT_CUDA)
+        return; /* an OpenCL driver builds one program at a time, so these would be in the way */
+    fr_stock_products(queue->device);
+    fr_stock_routines(queue);
 }
 
 fr_status fr_compile_plan(fr_planner *planner, fr_plan *plan, fr_error *error)
 {
-    const fr_ir **irs = FR_NEW(&planner->arena, const fr_ir *, plan->step_count);
-    fr_kernel **kernels = FR_NEW(&planner->arena, fr_kernel *, plan->step_count);
+    const fr_work *work = planner->work;
+    fr_kernel **awaited = FR_NEW(&planner->arena, fr_kernel *, plan->step_count);
     int count = 0;
-    for (int i = 0; i < plan->step_count; i++)
-        if (is_kernel(&plan->steps[i]))
-            irs[count++] = &plan->steps[i].ir;
-    if (count > 0)
-        FR_TRY(fr_kernels_for(planner->work->queue->device, irs, count, kernels, error));
-    for (int i = plan->step_count - 1; i >= 0; i--)
-        if (is_kernel(&plan->steps[i]))
-            give_kernel(&plan->steps[i], kernels[--count]);
-    return prepare_other_steps(planner->work, plan, error);
+    for (int i = 0; i < plan->step_count; i++) {
+        FR_TRY(start_step(work, &plan->steps[i], &awaited[count], error));
+        count += awaited[count] != NULL;
+    }
+    FR_TRY(fr_kernels_await(awaited, count, error));
+    for (int i = 0; i < plan->step_count; i++) {
+        fr_workspace_sizes sizes = {0};
+        FR_TRY(finish_step(work, &plan->steps[i], &sizes, error));
+        for (int k = 0; k < FR_WORKSPACE_BUFFERS; k++)
+            if (sizes.bytes[k] > plan->workspace.bytes[k])
+                plan->workspace.bytes[k] = sizes.bytes[k];
+    }
+    if (fr_is_time_to_stock(work->queue->device))
+        stock_cache(work->queue);
+    return FR_OK;
 }

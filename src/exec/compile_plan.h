@@ -5,8 +5,9 @@
 #include "fuse/fusion.h"
 #include "fuse/plan.h"
 
-/* Give each step its kernels, and the plan the size of its workspace. The call may be suspended,
- * which spoils the planner's notes on the nodes. */
+/* Give each step its kernels, and the plan the size of its workspace. All that must be compiled
+ * first is compiled side by side. The call may be suspended, which spoils the planner's notes on
+ * the nodes. */
 fr_status fr_compile_plan(fr_planner *planner, fr_plan *plan, fr_error *error);
 
 #endif

@@ -24,9 +24,9 @@ bool fr_gemm_takes(const fr_device *device, fr_dtype input)
     return generator && generator->takes(fr_gemm_target_of(device), input);
 }
 
-fr_status fr_product_prepare_with(fr_device *device, const fr_gemm_problem *problem,
-                                  const fr_gemm_candidate *candidate, const fr_ir *epilogue,
-                                  fr_product **product, fr_error *error)
+static fr_status prepare(fr_device *device, const fr_gemm_problem *problem,
+                         const fr_gemm_candidate *candidate, const fr_ir *epilogue,
+                         fr_product **product, fr_error *error)
 {
     fr_product *made = calloc(1, sizeof *made);
     if (!made)
@@ -41,13 +41,38 @@ fr_status fr_product_prepare_with(fr_device *device, const fr_gemm_problem *prob
     return status;
 }
 
+static fr_status await(const fr_product *product, bool needs_own, fr_error *error)
+{
+    const fr_gemm_generator *generator = product->generator;
+    return generator->await ? generator->await(product->prepared, needs_own, error) : FR_OK;
+}
+
+fr_status fr_product_prepare_with(fr_device *device, const fr_gemm_problem *problem,
+                                  const fr_gemm_candidate *candidate, const fr_ir *epilogue,
+                                  fr_product **product, fr_error *error)
+{
+    fr_product *made = NULL;
+    FR_TRY(prepare(device, problem, candidate, epilogue, &made, error));
+    fr_status status = await(made, true, error);
+    if (status == FR_OK)
+        *product = made;
+    else
+        fr_product_free(made);
+    return status;
+}
+
 fr_status fr_product_prepare(fr_device *device, const fr_gemm_problem *problem,
                              const fr_ir *epilogue, fr_product **product, fr_error *error)
 {
     fr_gemm_candidate candidate;
     bool is_tuned;
     FR_TRY(fr_select_candidate(fr_gemm_target_of(device), problem, &candidate, &is_tuned, error));
-    return fr_product_prepare_with(device, problem, &candidate, epilogue, product, error);
+    return prepare(device, problem, &candidate, epilogue, product, error);
+}
+
+fr_status fr_product_await(const fr_product *product, fr_error *error)
+{
+    return await(product, false, error);
 }
 
 size_t fr_product_workspace(const fr_product *product)

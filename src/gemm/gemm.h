@@ -63,21 +63,29 @@ static inline fr_dtype fr_gemm_output(fr_dtype input, fr_dtype wanted)
 /* Whether the device has kernels for operands of `input`. If not, the fuser does the product. */
 bool fr_gemm_takes(const fr_device *device, fr_dtype input);
 
-/* A product with its kernels chosen and compiled. */
+/* A product with its kernels chosen. */
 typedef struct fr_product fr_product;
 
-/* Choose and compile the kernels. `epilogue` may be NULL, and is not kept. */
+/* Choose the kernels, and start to compile those that the first run needs. `epilogue` may be NULL,
+ * and is not kept. */
 fr_status fr_product_prepare(fr_device *device, const fr_gemm_problem *problem,
                              const fr_ir *epilogue, fr_product **product, fr_error *error);
+
+/* Wait for those, so that a run need not. */
+fr_status fr_product_await(const fr_product *product, fr_error *error);
 
 size_t fr_product_workspace(const fr_product *product);
 
 /* Start the product. `rest` has the epilogue's buffers and arguments; without an epilogue, its
- * buffer 1 is the result. A failure comes before anything but the workspace is written. */
+ * buffer 1 is the result. A failure comes before anything but the workspace is written. On a GPU it
+ * may wait for a compile. */
 fr_status fr_product_run(const fr_product *product, fr_queue *queue, fr_buffer a, fr_buffer b,
                          fr_buffer workspace, const fr_launch *rest, fr_error *error);
 
 void fr_product_free(fr_product *product);
+
+/* fr_kernel_stock a GPU's generic products, for the dtypes that most programs use. */
+void fr_stock_products(fr_device *device);
 
 /* The source of the main kernel that would be chosen, for fr_explain; the caller frees it. */
 char *fr_product_source(const fr_device *device, const fr_gemm_problem *problem,

@@ -48,6 +48,8 @@ typedef struct fr_gemm_generator {
     fr_status (*prepare)(fr_device *device, const fr_gemm_problem *problem,
                          const fr_gemm_candidate *candidate, const fr_ir *epilogue, void **prepared,
                          size_t *workspace_bytes, fr_error *error);
+    /* NULL if `prepare` leaves nothing to wait for. With `needs_own`, no generic kernel will do. */
+    fr_status (*await)(void *prepared, bool needs_own, fr_error *error);
     fr_status (*run)(const void *prepared, fr_queue *queue, fr_buffer a, fr_buffer b,
                      fr_buffer workspace, const fr_launch *rest, fr_error *error);
     void (*free)(void *prepared);

@@ -28,7 +28,8 @@ fr_status fr_check_problem(fr_gemm_target target, const fr_gemm_problem *problem
 fr_status fr_candidate_from_text(fr_gemm_target target, const fr_gemm_problem *problem,
                                  const char *text, fr_gemm_candidate *candidate, fr_error *error);
 
-/* fr_product_prepare, for a complete candidate. */
+/* fr_product_prepare and fr_product_await, for a complete candidate whose own kernels are to run.
+ */
 fr_status fr_product_prepare_with(fr_device *device, const fr_gemm_problem *problem,
                                   const fr_gemm_candidate *candidate, const fr_ir *epilogue,
                                   fr_product **product, fr_error *error);

@@ -5,10 +5,23 @@ from contextlib import ExitStack, contextmanager
 
 from .._core import counters, swap_setting
 
-__all__ = ["NATIVE_ALWAYS", "NATIVE_OFF", "NATIVE_WHEN_HOT", "counters", "settings", "swap_setting"]
+__all__ = [
+    "GENERIC_ALWAYS",
+    "GENERIC_OFF",
+    "GENERIC_UNTIL_HOT",
+    "NATIVE_ALWAYS",
+    "NATIVE_OFF",
+    "NATIVE_WHEN_HOT",
+    "counters",
+    "settings",
+    "swap_setting",
+]
 
 # The values of the setting `native`.
 NATIVE_OFF, NATIVE_WHEN_HOT, NATIVE_ALWAYS = range(3)
+
+# The values of the setting `generic`.
+GENERIC_OFF, GENERIC_UNTIL_HOT, GENERIC_ALWAYS = range(3)
 
 
 @contextmanager

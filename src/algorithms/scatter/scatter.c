@@ -11,8 +11,11 @@ enum {
     PLACES_PER_INDEX = 16 /* ...and on this many, about as much as sorting does */
 };
 
+/* Real dtypes of one size share it. */
 static fr_step_kernel moving_kernel(const char *entry, fr_dtype dtype)
 {
+    if (fr_dtype_kind(dtype) == FR_KIND_FLOAT)
+        dtype = fr_unsigned_like(dtype);
     return (fr_step_kernel){
         .file = "algorithms/kernels/scatter.h", .entry = entry, .dtype = dtype, .items = 1};
 }

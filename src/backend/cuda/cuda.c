@@ -112,6 +112,8 @@ const fr_backend fr_cuda_backend = {
     .time_events = time_events,
     .finish_all = finish_all,
     .has_peers = true,
+    .compiles_concurrently = true,
+    .is_cached = fr_cuda_is_cached,
 };
 
 const fr_cuda_interface fr_cuda_backend_interface = {

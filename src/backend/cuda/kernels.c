@@ -1,6 +1,6 @@
 /* Loading and launching CUDA's kernels. */
-#include "backend/batch.h"
 #include "backend/cuda/parts.h"
+#include "core/assert.h"
 #include "core/error.h"
 
 #include <inttypes.h>
@@ -41,8 +41,10 @@ static fr_status load_kernel(const void *device, const void *image, const char *
     return fr_cuda_leave(status);
 }
 
-static fr_status compile_one(void *handle, const fr_source *source, void **made, fr_error *error)
+fr_status fr_cuda_compile(void *handle, const fr_source *source, int count, void **made,
+                          fr_error *error)
 {
+    FR_ASSERT(count == 1);
     fr_cuda_device *device = handle;
     cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
@@ -60,11 +62,9 @@ static fr_status compile_one(void *handle, const fr_source *source, void **made,
     return status;
 }
 
-fr_status fr_cuda_compile(void *device, const fr_source *sources, int count, void **kernels,
-                          fr_error *error)
+bool fr_cuda_is_cached(void *device, const fr_source *source)
 {
-    return fr_compile_batch(compile_one, fr_cuda_free_kernel, device, sources, count, kernels,
-                            error);
+    return fr_nvrtc_is_cached(&((fr_cuda_device *)device)->compiler, source);
 }
 
 fr_status fr_cuda_launch(void *device, void *stream, const fr_launch *run, fr_error *error)

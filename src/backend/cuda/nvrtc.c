@@ -13,7 +13,8 @@
 enum {
     NVRTC_SUCCESS = 0,
     OLDEST_MAJOR = 12,
-    MOST_ARCHITECTURES = 256
+    MOST_ARCHITECTURES = 256,
+    MOST_OPTIONS = 10
 };
 
 /* ---- Choosing one ---- */
@@ -140,9 +141,48 @@ static fr_status fail_to_compile(const fr_nvrtc *nvrtc, void *program, int resul
     return FR_ERROR_DEVICE;
 }
 
-static fr_status compile(const fr_nvrtc *nvrtc, const fr_source *source, const char *const *options,
-                         int option_count, void **image, size_t *size, fr_error *error)
+typedef struct options {
+    char target[48];
+    const char *list[MOST_OPTIONS];
+    int count;
+} options;
+
+static void choose_options(const fr_nvrtc *nvrtc, options *chosen)
 {
+    *chosen = (options){
+        .list =
+            {chosen->target,
+             /* Every step rounds as IEEE 754 says. */
+             "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--std=c++17",
+             "--device-as-default-execution-space", "--disable-warnings",
+             /* For NVRTC 13: parse no unused built-ins, and keep no copy in the driver's cache. */
+             "--minimal", "--no-cache"},
+        .count = MOST_OPTIONS - (nvrtc->major < 13 ? 2 : 0)};
+    /* Only sm_90a has Hopper's wgmma, and a cubin is for one architecture anyway. */
+    snprintf(chosen->target, sizeof chosen->target, "--gpu-architecture=%s_%d%s",
+             nvrtc->makes_ptx ? "compute" : "sm", nvrtc->architecture,
+             nvrtc->architecture == 90 && !nvrtc->makes_ptx ? "a" : "");
+}
+
+static fr_cache_key key_of(const fr_nvrtc *nvrtc, const fr_source *source)
+{
+    enum {
+        BEFORE_OPTIONS = 3
+    };
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d", nvrtc->major, nvrtc->minor);
+    options chosen;
+    choose_options(nvrtc, &chosen);
+    const char *parts[BEFORE_OPTIONS + MOST_OPTIONS] = {"nvrtc", version, source->text};
+    memcpy(parts + BEFORE_OPTIONS, chosen.list, sizeof chosen.list);
+    return fr_cache_key_of(parts, FR_COUNT_OF(parts));
+}
+
+static fr_status compile(const fr_nvrtc *nvrtc, const fr_source *source, void **image, size_t *size,
+                         fr_error *error)
+{
+    options chosen;
+    choose_options(nvrtc, &chosen);
     int (*get_size)(void *, size_t *) =
         nvrtc->makes_ptx ? nvrtc->call.nvrtcGetPTXSize : nvrtc->call.nvrtcGetCUBINSize;
     int (*get_bytes)(void *, char *) =
@@ -150,7 +190,7 @@ static fr_status compile(const fr_nvrtc *nvrtc, const fr_source *source, const c
     void *program = NULL;
     int result = nvrtc->call.nvrtcCreateProgram(&program, source->text, "kernel.cu", 0, NULL, NULL);
     if (result == NVRTC_SUCCESS)
-        result = nvrtc->call.nvrtcCompileProgram(program, option_count, options);
+        result = nvrtc->call.nvrtcCompileProgram(program, chosen.count, chosen.list);
     if (result == NVRTC_SUCCESS)
         result = get_size(program, size);
     char *bytes = result == NVRTC_SUCCESS ? malloc(*size) : NULL;
@@ -174,28 +214,17 @@ static fr_status compile(const fr_nvrtc *nvrtc, const fr_source *source, const c
 fr_status fr_nvrtc_compile(const fr_nvrtc *nvrtc, const fr_source *source, void **image,
                            size_t *size, fr_error *error)
 {
-    char version[32], target[48];
-    snprintf(version, sizeof version, "%d.%d", nvrtc->major, nvrtc->minor);
-    /* Only sm_90a has Hopper's wgmma, and a cubin is for one architecture anyway. */
-    snprintf(target, sizeof target, "--gpu-architecture=%s_%d%s",
-             nvrtc->makes_ptx ? "compute" : "sm", nvrtc->architecture,
-             nvrtc->architecture == 90 && !nvrtc->makes_ptx ? "a" : "");
-    enum {
-        BEFORE_OPTIONS = 3
-    };
-    const char *const parts[] = {
-        "nvrtc", version, source->text,
-        /* The options: every step rounds as IEEE 754 says. */
-        target, "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--std=c++17",
-        "--device-as-default-execution-space", "--disable-warnings",
-        /* For NVRTC 13: parse no unused built-ins, and keep no copy in the driver's cache. */
-        "--minimal", "--no-cache"};
-    int option_count = FR_COUNT_OF(parts) - BEFORE_OPTIONS - (nvrtc->major < 13 ? 2 : 0);
-    fr_cache_key key = fr_cache_key_of(parts, FR_COUNT_OF(parts));
+    fr_cache_key key = key_of(nvrtc, source);
     *image = fr_disk_cache_read(&key, size);
     if (*image)
         return FR_OK;
-    FR_TRY(compile(nvrtc, source, parts + BEFORE_OPTIONS, option_count, image, size, error));
+    FR_TRY(compile(nvrtc, source, image, size, error));
     fr_disk_cache_write(&key, *image, *size);
     return FR_OK;
+}
+
+bool fr_nvrtc_is_cached(const fr_nvrtc *nvrtc, const fr_source *source)
+{
+    fr_cache_key key = key_of(nvrtc, source);
+    return fr_disk_cache_has(&key);
 }

@@ -45,4 +45,6 @@ fr_status fr_nvrtc_find(int architecture, int driver_version, fr_nvrtc *nvrtc, f
 fr_status fr_nvrtc_compile(const fr_nvrtc *nvrtc, const fr_source *source, void **image,
                            size_t *size, fr_error *error);
 
+bool fr_nvrtc_is_cached(const fr_nvrtc *nvrtc, const fr_source *source);
+
 #endif

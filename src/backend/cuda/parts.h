@@ -63,8 +63,9 @@ fr_status fr_cuda_open(int index, void **opened, fr_error *error);
 fr_cuda_traits fr_cuda_traits_of(const void *device);
 
 /* kernels.c */
-fr_status fr_cuda_compile(void *device, const fr_source *sources, int count, void **kernels,
+fr_status fr_cuda_compile(void *device, const fr_source *source, int count, void **made,
                           fr_error *error);
+bool fr_cuda_is_cached(void *device, const fr_source *source);
 void fr_cuda_free_kernel(void *device, void *kernel);
 fr_status fr_cuda_launch(void *device, void *stream, const fr_launch *run, fr_error *error);
 fr_status fr_cuda_give_shared_memory(void *device, void *kernel, int bytes, fr_error *error);

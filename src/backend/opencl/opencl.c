@@ -147,4 +147,6 @@ const fr_backend fr_opencl_backend = {
     .follow_event = follow_event,
     .time_events = time_events,
     .max_group_size = fr_opencl_max_group_size,
+    .compiles_concurrently = true,
+    .is_cached = fr_opencl_is_cached,
 };

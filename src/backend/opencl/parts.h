@@ -21,8 +21,9 @@ fr_status fr_opencl_describe(int index, fr_device_info *info, fr_error *error);
 fr_status fr_opencl_open(int index, void **opened, fr_error *error);
 
 /* programs.c */
-fr_status fr_opencl_compile(void *device, const fr_source *sources, int count, void **kernels,
+fr_status fr_opencl_compile(void *device, const fr_source *source, int count, void **made,
                             fr_error *error);
+bool fr_opencl_is_cached(void *device, const fr_source *source);
 void fr_opencl_free_kernel(void *device, void *kernel);
 int fr_opencl_max_group_size(void *device, void *kernel);
 

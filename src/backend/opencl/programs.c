@@ -1,8 +1,8 @@
 /* Building OpenCL kernels, and keeping their binaries on disk. */
-#include "backend/batch.h"
 #include "backend/opencl/parts.h"
 #include "compile/disk_cache.h"
 #include "core/arithmetic.h"
+#include "core/assert.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -105,12 +105,25 @@ static fr_status build_source(const fr_opencl_device *device, const fr_source *s
     return FR_OK;
 }
 
-static fr_status compile_one(void *handle, const fr_source *source, void **made, fr_error *error)
+static fr_cache_key key_of(const fr_opencl_device *device, const fr_source *source)
 {
-    const fr_opencl_device *device = handle;
     const char *const parts[] = {device->info.vendor, device->info.name,     device->info.driver,
                                  device->version,     device->build_options, source->text};
-    fr_cache_key key = fr_cache_key_of(parts, FR_COUNT_OF(parts));
+    return fr_cache_key_of(parts, FR_COUNT_OF(parts));
+}
+
+bool fr_opencl_is_cached(void *device, const fr_source *source)
+{
+    fr_cache_key key = key_of(device, source);
+    return fr_disk_cache_has(&key);
+}
+
+fr_status fr_opencl_compile(void *handle, const fr_source *source, int count, void **made,
+                            fr_error *error)
+{
+    FR_ASSERT(count == 1);
+    const fr_opencl_device *device = handle;
+    fr_cache_key key = key_of(device, source);
     cl_program program = load_binary(device, &key);
     if (!program) {
         FR_TRY(build_source(device, source, &program, error));
@@ -122,13 +135,6 @@ static fr_status compile_one(void *handle, const fr_source *source, void **made,
     FR_TRY(fr_opencl_check(result, "clCreateKernel", error));
     *made = kernel;
     return FR_OK;
-}
-
-fr_status fr_opencl_compile(void *device, const fr_source *sources, int count, void **kernels,
-                            fr_error *error)
-{
-    return fr_compile_batch(compile_one, fr_opencl_free_kernel, device, sources, count, kernels,
-                            error);
 }
 
 void fr_opencl_free_kernel(void *device, void *kernel)

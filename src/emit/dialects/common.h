@@ -2,7 +2,8 @@
  * header, which defines these as that language spells them:
  *
  *   KERNEL(threads)                   starts a kernel; KERNEL_FITTING also says how many of its
- *                                     groups should fit one multiprocessor
+ *                                     groups should fit one multiprocessor. KERNEL_UP_TO starts
+ *                                     one whose groups may be smaller.
  *   PARAMETER(type, qualifier, name)  a buffer as a parameter. OPEN_PARAMETER(type, name) makes
  *                                     `name` a pointer to it, and FORWARD(name) passes it on.
  *   ADDRESS(name)                     the start of a parameter BUFFER(name), which is of bytes

@@ -17,6 +17,7 @@
 #define LANE_LIBRARY_64(name) name
 
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define KERNEL_UP_TO(threads) __kernel void
 #define KERNEL_FITTING(threads, groups) KERNEL(threads)
 #define PARAMETER(type, qualifier, name) __global type *qualifier name##_base, long name##_offset
 #define OPEN_PARAMETER(type, name)                                                                 \

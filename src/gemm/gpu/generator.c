@@ -1,6 +1,6 @@
 /* The generator for CUDA, OpenCL and HIP: its families of kernels, behind one table. */
 #include "core/error.h"
-#include "gemm/gpu/launch.h"
+#include "gemm/gpu/product.h"
 #include "gemm/gpu/source.h"
 
 #include <math.h>
@@ -146,5 +146,6 @@ const fr_gemm_generator fr_gpu_generator = {.applies = applies,
                                             .estimate = estimate,
                                             .source = source,
                                             .prepare = prepare,
+                                            .await = fr_gpu_await,
                                             .run = fr_gpu_run,
                                             .free = fr_gpu_free};

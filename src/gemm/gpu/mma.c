@@ -205,6 +205,7 @@ static void write(const fr_gpu_plan *plan, fr_text *text)
 {
     (void)plan;
     fr_add_kernel_file(text, "fragments.h");
+    fr_add_kernel_file(text, "mma_instruction.h");
     fr_add_kernel_file(text, "mma.h");
 }
 

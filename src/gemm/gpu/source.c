@@ -209,3 +209,27 @@ fr_source fr_gpu_repacking_source(const fr_gpu_plan *plan, int side)
     fr_add_kernel_file(&d.text, "repack.h");
     return finish(&d, "ferrule_repack");
 }
+
+fr_source fr_gpu_generic_source(const fr_gpu_plan *plan)
+{
+    fr_gpu_plan general = {.card = plan->card,
+                           .input = plan->input,
+                           .sum = plan->input,
+                           .batch_rank = FR_GENERIC_PRODUCT_BATCH_RANK};
+    bool is_mma = plan->family == &fr_mma_family;
+    draft d = {.plan = &general};
+    define_rounding(&d);
+    fr_define(&d.text, is_mma ? "IN_FLOAT64" : "DOT", 1);
+    add_common(&d, FR_GENERIC_PRODUCT_THREADS, 1, FR_GENERIC_PRODUCT_ROWS,
+               FR_GENERIC_PRODUCT_COLUMNS);
+    fr_add_kernel_file(&d.text, is_mma ? "mma_instruction.h" : "portable_cells.h");
+    fr_add_kernel_file(&d.text, "generic.h");
+    return finish(&d, "ferrule_generic_product");
+}
+
+fr_kernel *fr_gpu_kernel_of(fr_device *device, fr_source source)
+{
+    fr_kernel *kernel = source.text ? fr_kernel_of_source(device, &source) : NULL;
+    free((char *)source.text);
+    return kernel;
+}

@@ -2,12 +2,18 @@
 #ifndef FR_GEMM_GPU_SOURCE_H
 #define FR_GEMM_GPU_SOURCE_H
 
+#include "compile/kernel.h"
 #include "gemm/gpu/plan.h"
 
 enum {
     FR_REPACK_THREADS = 256,
     FR_REPACK_LINES = 64, /* and this many bytes of each are one group's share of a copy */
-    FR_REPACK_BYTES = 256
+    FR_REPACK_BYTES = 256,
+
+    FR_GENERIC_PRODUCT_THREADS = 32, /* these compute a tile of so many rows and columns */
+    FR_GENERIC_PRODUCT_ROWS = 16,
+    FR_GENERIC_PRODUCT_COLUMNS = 8,
+    FR_GENERIC_PRODUCT_BATCH_RANK = 3
 };
 
 /* Whether the main kernel leaves partial sums, for a second to add up and deliver. */
@@ -22,6 +28,12 @@ int fr_gpu_sharers(const fr_gpu_plan *plan);
 fr_source fr_gpu_main_source(const fr_gpu_plan *plan, const fr_ir *epilogue);
 fr_source fr_gpu_adding_source(const fr_gpu_plan *plan, const fr_ir *epilogue);
 fr_source fr_gpu_repacking_source(const fr_gpu_plan *plan, int side);
+
+/* That of kernels/generic.h, which depends only on the plan's card, input and family. */
+fr_source fr_gpu_generic_source(const fr_gpu_plan *plan);
+
+/* Hold the kernel of one of those sources, and free its text. NULL if out of memory. */
+fr_kernel *fr_gpu_kernel_of(fr_device *device, fr_source source);
 
 /* For the families. */
 

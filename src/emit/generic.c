@@ -1,0 +1,142 @@
+#include "emit/generic.h"
+
+#include "core/arithmetic.h"
+#include "core/embedded.h"
+#include "core/operation.h"
+#include "emit/bytecode.h"
+#include "emit/prelude.h"
+
+#include <stdlib.h>
+
+#define SET(NAME) (1U << FR_##NAME)
+
+enum {
+    COMMON = SET(BOOL) | SET(INT32) | SET(INT64) | SET(UINT64) | SET(FLOAT32) | SET(FLOAT64),
+    NARROW = SET(INT8) | SET(INT16) | SET(UINT8) | SET(UINT16) | SET(UINT32) | SET(FLOAT16) |
+             SET(BFLOAT16),
+    FIRST_OP_CODE = FR_FIRST_COMPUTING_CODE + FR_DTYPE_COUNT * FR_DTYPE_COUNT,
+    BUFFER_ARGUMENT_BYTES = 16
+};
+
+/* Each is a set of dtypes. NVRTC takes 1 to 2 s for a row. */
+static const struct repertoire {
+    uint32_t arithmetic; /* these have their casts, and all operations but elementary functions */
+    uint32_t elementary; /* and these have those too */
+} repertoires[FR_REPERTOIRE_COUNT] = {
+    {COMMON | SET(COMPLEX128), SET(FLOAT64)},
+    {COMMON | SET(COMPLEX64), SET(FLOAT32)},
+    {COMMON | SET(COMPLEX128), SET(COMPLEX128)},
+    {COMMON | NARROW, 0},
+};
+
+static bool has(uint32_t set, fr_dtype dtype)
+{
+    return (set >> dtype) & 1;
+}
+
+fr_computation fr_cast_computation(fr_dtype from, fr_dtype to)
+{
+    fr_computation cast = {FR_FIRST_COMPUTING_CODE + (int)(to * FR_DTYPE_COUNT + from)};
+    for (int r = 0; r < FR_REPERTOIRE_COUNT && from != to; r++)
+        if (has(repertoires[r].arithmetic, from) || has(repertoires[r].arithmetic, to))
+            cast.repertoires |= 1U << r;
+    return cast;
+}
+
+fr_computation fr_op_computation(fr_op op, fr_dtype computed)
+{
+    fr_computation apply = {FIRST_OP_CODE + (int)(computed * FR_OP_COUNT + op)};
+    if (!fr_op_takes(op, computed))
+        return apply;
+    bool is_complex = fr_dtype_kind(computed) == FR_KIND_COMPLEX;
+    bool is_elementary =
+        fr_dtype_kind(computed) >= FR_KIND_FLOAT &&
+        fr_op_cost(op, FR_FLOAT64) + is_complex > fr_op_cost(FR_OP_SQRT, FR_FLOAT64);
+    for (int r = 0; r < FR_REPERTOIRE_COUNT; r++)
+        if (has(is_elementary ? repertoires[r].elementary : repertoires[r].arithmetic, computed))
+            apply.repertoires |= 1U << r;
+    return apply;
+}
+
+int fr_generic_buffer_count(const fr_target *target)
+{
+    int room = target->max_argument_bytes - (int)sizeof(fr_generic_arguments);
+    return (int)fr_smaller(room / BUFFER_ARGUMENT_BYTES - 1, FR_MOST_GENERIC_BUFFERS);
+}
+
+/* ---- The source ---- */
+
+/* The definition of COMPUTING_CASES in the making, and the bodies that it needs. */
+typedef struct cases {
+    unsigned repertoire; /* as a set of one */
+    fr_text text;
+    fr_lane_needs needs;
+} cases;
+
+/* Write a CASE up to its value, if the repertoire has it. */
+static bool start_case(cases *c, fr_computation computation, fr_dtype result)
+{
+    const char *name = fr_dtype_name(result);
+    if (!(computation.repertoires & c->repertoire))
+        return false;
+    fr_text_print(&c->text, " \\\n    CASE(%d, SET_%s, %s, ", computation.code,
+                  fr_dtype_kind(result) == FR_KIND_COMPLEX ? name : "REAL", name);
+    return true;
+}
+
+static void add_cast(cases *c, fr_dtype from, fr_dtype to)
+{
+    if (!start_case(c, fr_cast_computation(from, to), to))
+        return;
+    fr_lanes_need_cast(&c->needs, from, to);
+    fr_text_print(&c->text, "lane_%s_from_%s(X(%s)))", fr_dtype_name(to), fr_dtype_name(from),
+                  fr_dtype_name(from));
+}
+
+static void add_op(cases *c, fr_op op, fr_dtype computed)
+{
+    const char *name = fr_dtype_name(computed);
+    if (!start_case(c, fr_op_computation(op, computed), fr_op_result(op, computed)))
+        return;
+    fr_lanes_need_op(&c->needs, op, computed);
+    fr_text_print(&c->text, "lane_%s_%s(X(%s)", fr_op_name(op), name,
+                  op == FR_OP_WHERE ? "bool" : name);
+    for (int k = 1; k < fr_op_arity(op); k++)
+        fr_text_print(&c->text, ", %c(%s)", "XYZ"[k], name);
+    fr_text_add(&c->text, "))");
+}
+
+static bool computes_in(const fr_device *device, fr_dtype dtype)
+{
+    fr_error ignored;
+    return fr_device_check_dtype(device, dtype, &ignored) == FR_OK;
+}
+
+char *fr_generic_source(const fr_device *device, int repertoire)
+{
+    cases c = {.repertoire = 1U << repertoire};
+    fr_text_add(&c.text, "#define COMPUTING_CASES");
+    for (fr_dtype dtype = 0; dtype < FR_DTYPE_COUNT; dtype++) {
+        if (!computes_in(device, dtype))
+            continue;
+        for (fr_dtype from = 0; from < FR_DTYPE_COUNT; from++)
+            if (computes_in(device, from))
+                add_cast(&c, from, dtype);
+        for (fr_op op = 0; op < FR_OP_COUNT; op++)
+            add_op(&c, op, dtype);
+    }
+    int buffer_count = fr_generic_buffer_count(&device->target);
+    fr_text_print(&c.text, "\n#define BUFFER_COUNT %d\n#define EACH_BUFFER(X)", buffer_count);
+    for (int m = 0; m < buffer_count; m++)
+        fr_text_print(&c.text, " X(%d, m%d)", m, m);
+    fr_text_add(&c.text, "\n");
+
+    char *definitions = fr_text_finish(&c.text);
+    fr_text text = {0};
+    fr_add_prelude(&text, device->target.dialect, &c.needs);
+    fr_text_add(&text, definitions);
+    free(definitions);
+    fr_text_add(&text, fr_embedded_file("emit/kernels/bytecode.h"));
+    fr_text_add(&text, fr_embedded_file("emit/kernels/generic.h"));
+    return fr_text_finish(&text);
+}
