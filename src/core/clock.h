@@ -16,4 +16,9 @@ static inline int64_t fr_clock_nanoseconds(clockid_t clock)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+static inline double fr_clock_seconds(void)
+{
+    return (double)fr_clock_nanoseconds(CLOCK_MONOTONIC) * 1e-9;
+}
+
 #endif

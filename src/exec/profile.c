@@ -12,7 +12,7 @@ typedef FR_LIST(int) mark_list;
 
 static fr_explanation kernels;
 static uint64_t last_earlier_node;
-static int64_t earlier_native_launches;
+static int64_t earlier_native_launches, earlier_generic_launches;
 
 fr_status fr_profile_open(fr_error *error)
 {
@@ -111,6 +111,7 @@ void fr_profile_begin_step(const fr_plan *plan, const fr_step *step, const fr_wo
     for (int64_t i = 0; i < step->computed.count; i++)
         add_mark(&marks, work->nodes.items[step->computed.items[i]]->mark);
     earlier_native_launches = fr_counted.native_launches;
+    earlier_generic_launches = fr_generic_launches;
     fr_timeline_begin_kernel((fr_span){.activity = FR_ACTIVITY_KERNEL,
                                        .device = work->queue->device,
                                        .causes = marks.items,
@@ -122,8 +123,10 @@ void fr_profile_begin_step(const fr_plan *plan, const fr_step *step, const fr_wo
 
 void fr_profile_end_step(const fr_step *step, const fr_work *work)
 {
-    fr_timeline_end_kernel(work->queue->device->is_host && step->kernel &&
-                           fr_counted.native_launches == earlier_native_launches);
+    fr_timeline_end_kernel(work->queue->device->is_host
+                               ? step->kernel &&
+                                     fr_counted.native_launches == earlier_native_launches
+                               : fr_generic_launches != earlier_generic_launches);
 }
 
 /* The place of a report like this one, which is added if it is new; -1 if out of memory. */

@@ -77,8 +77,7 @@ static fr_status run_kernel(const fr_step *step, const fr_work *work, fr_buffer 
     for (int64_t i = 0; i < step->patches.count; i++)
         scalars.items[step->patches.items[i].word] = arguments[step->patches.items[i].argument];
 
-    fr_launch launch = {.groups = step->groups,
-                        .group_size = step->group_size,
+    fr_launch launch = {.groups = step->tasks,
                         .buffers = buffers.items,
                         .buffer_count = (int)step->bindings.count,
                         .words = scalars.items,

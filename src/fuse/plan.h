@@ -53,8 +53,6 @@ typedef struct fr_step {
     fr_product *product;
     fr_binding matrices[2]; /* the product's operands */
     int64_t tasks;
-    int64_t groups; /* this and `group_size` follow from the compiled kernel */
-    int group_size;
     int64_t work;                 /* about how many additions' time it takes */
     bool arguments_in_memory;     /* they are too many for a launch, and go through a last buffer */
     bool overwrites;              /* it destroys an input, so it must not be stopped halfway */
