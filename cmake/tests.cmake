@@ -26,7 +26,7 @@ foreach(source IN LISTS test_sources)
   add_dependencies(${name} plugin_toy)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-                       "FERRULE_VERIFY=1;FERRULE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache")
+                       "FERRULE_VERIFY=1;FERRULE_GENERIC=0;FERRULE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache")
 endforeach()
 
 target_link_options(test_cgroups PRIVATE LINKER:--wrap=fopen)

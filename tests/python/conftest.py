@@ -8,6 +8,8 @@ from ferrule._base.settings import NATIVE_ALWAYS, NATIVE_OFF, settings
 from ferrule._interop import fallback
 
 os.environ["FERRULE_VERIFY"] = "1"  # read at the first use of a device, and by each child
+# Most tests run a kernel once, on little data, and would otherwise leave compiled code untested.
+os.environ.setdefault("FERRULE_GENERIC", "0")
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it once, as it is imported
 
 # A shell's background job starts with Ctrl-C ignored, and would pass that on to its children.

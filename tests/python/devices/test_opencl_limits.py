@@ -5,6 +5,8 @@ import textwrap
 import pytest
 from support import ROOT, build_library, run_python
 
+from ferrule._base.settings import GENERIC_ALWAYS, GENERIC_OFF
+
 PRELUDE = f"""
 import hashlib, sys, numpy, ferrule as fr
 sys.path.append({str(ROOT / "tests/python")!r})
@@ -27,10 +29,11 @@ def run(device, request, tmp_path):
         pytest.skip("these limits are OpenCL's")
     variables = {"FERRULE_DEVICE": str(device), "LD_PRELOAD": request.getfixturevalue("stand_in")}
 
-    def run_under(code, **limits):
+    def run_under(code, generic=GENERIC_OFF, **limits):
         script = tmp_path / "script.py"  # compiled functions need their source
         script.write_text(PRELUDE + textwrap.dedent(code))
         own = {f"STAND_IN_{name.upper()}": str(value) for name, value in limits.items()}
+        own["FERRULE_GENERIC"] = str(generic)
         return run_python(f"import runpy; runpy.run_path({str(script)!r})", **variables, **own)
 
     return run_under
@@ -68,7 +71,9 @@ def test_sums_and_products_keep_their_bits_in_narrower_groups(run, kernel_thread
             numpy.testing.assert_allclose(got, want, 1e-4)
             print(hashlib.sha256(got.tobytes()).hexdigest())
     """
-    assert run(code, compute_units=16, kernel_threads=kernel_threads) == run(code, compute_units=16)
+    want = run(code, compute_units=16)
+    for generic in (GENERIC_OFF, GENERIC_ALWAYS):
+        assert run(code, generic, compute_units=16, kernel_threads=kernel_threads) == want
 
 
 def test_routines_run_in_narrower_groups_and_repeat(run, kernel_threads):

@@ -70,7 +70,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m differential", description=__doc__)
     parser.add_argument("--seeds", type=seed_range, default="0:1000", help="N, or FIRST:END")
     parser.add_argument("--device", default="cpu", help="a device filter")
-    parser.add_argument("--native", action="store_true", help="also compile every CPU kernel")
+    parser.add_argument("--native", action="store_true", help="also compile every kernel")
     parser.add_argument("--isolate", action="store_true", help="survive and shrink crashes; slower")
     parser.add_argument("--show", action="store_true", help="print each program before it runs")
     parser.add_argument("--max-failures", type=int, default=10, help="in each process")

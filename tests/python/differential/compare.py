@@ -8,11 +8,21 @@ from functools import cache
 import numpy
 
 import ferrule as fr
-from ferrule._base.settings import NATIVE_ALWAYS, NATIVE_OFF, settings, swap_setting
+from ferrule._base.settings import (
+    GENERIC_ALWAYS,
+    GENERIC_OFF,
+    NATIVE_ALWAYS,
+    NATIVE_OFF,
+    settings,
+    swap_setting,
+)
 
 from .oracle import Oracle
 from .program import Machine
 from .users import InFerrule
+
+INTERPRETED = {"native": NATIVE_OFF, "generic": GENERIC_ALWAYS}
+COMPILED = {"native": NATIVE_ALWAYS, "generic": GENERIC_OFF}
 
 
 @dataclass(frozen=True)
@@ -117,17 +127,17 @@ def first_difference(title, got_readings, want_readings, bitwise):
 def find_mismatch(program, device, native=False):
     """The first way in which the program goes wrong on the device, or None.
 
-    With `native`, also compare the CPU's interpreter with compiled code.
+    Kernels are interpreted where they can be. With `native`, also compare that with compiled code.
     Raises what NumPy does if it refuses the program.
     """
     expected = program.readings or Oracle(program.exact).run(str(program))
-    others = {"unfused against fused": {"fuse": 0, "native": NATIVE_OFF}}
+    others = {"unfused against fused": {"fuse": 0, **INTERPRETED}}
     if len(program.lines) % 4 == 0 or not program.readings:
-        others["troubled against calm"] = {"machine": Troubled, "native": NATIVE_OFF}
+        others["troubled against calm"] = {"machine": Troubled, **INTERPRETED}
     if native:
-        others["native against interpreted"] = {"native": NATIVE_ALWAYS}
+        others["native against interpreted"] = COMPILED
     try:
-        fused = run_on(device, program, native=NATIVE_OFF)
+        fused = run_on(device, program, **INTERPRETED)
         if program.exact and (found := first_difference("against NumPy", fused, expected, False)):
             return found
         for title, overrides in others.items():

@@ -18,9 +18,9 @@ def check(seeds, device, native=False):
 
 @pytest.mark.parametrize("batch", range(20))
 def test_random_programs(device, batch):
-    # Other devices compile each kernel, which takes far longer than running it.
-    count = BATCH if device.backend == "native" else 1
-    check(range(batch * BATCH, batch * BATCH + count), device)
+    # Other devices compare their two tiers, and a compile takes far longer than a run.
+    is_cpu = device.backend == "native"
+    check(range(batch * BATCH, batch * BATCH + (BATCH if is_cpu else 1)), device, native=not is_cpu)
 
 
 @pytest.mark.parametrize("seed", range(10_000, 10_020))
