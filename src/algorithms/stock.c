@@ -6,43 +6,53 @@
 #include "algorithms/sort/sort.h"
 #include "algorithms/versions.h"
 
+#define SET(NAME) (1U << FR_##NAME)
+
 enum {
     SHORT = 100,
-    LONG = 1 << 22
+    LONG = 1 << 22,
+    USUAL = SET(FLOAT64) | SET(INT64) | SET(FLOAT32)
 };
 
 /* Each call has operands and a result of one shape and dtype; the steps ask no more of them. */
 static const struct sample {
     const fr_routine *routine;
+    uint32_t dtypes;
     int64_t shape[2];
     int64_t parameters[FR_ROUTINE_PARAMETERS];
 } samples[] = {
-    {&fr_nonzero_routine, {LONG, 1}},
-    {&fr_scatter_routine, {LONG, 1}},
-    {&fr_scatter_fold_routine, {LONG, 1}, {FR_OP_ADD}},
-    {&fr_scatter_fold_routine, {SHORT, 1}, {FR_OP_ADD}},
-    {&fr_scan_routine, {LONG, 1}, {FR_OP_ADD, 0}},
-    {&fr_scan_routine, {LONG, 2}, {FR_OP_ADD, 0}},
-    {&fr_searchsorted_routine, {LONG, 1}},
-    {&fr_sort_routine, {1, SHORT}},
-    {&fr_sort_routine, {1, LONG}},
-    {&fr_argsort_routine, {1, LONG}},
+    {&fr_nonzero_routine, SET(BOOL), {LONG, 1}},
+    {&fr_scatter_routine, USUAL | SET(BOOL) | SET(COMPLEX128), {LONG, 1}},
+    {&fr_scatter_fold_routine, USUAL, {LONG, 1}, {FR_OP_ADD}},
+    {&fr_scatter_fold_routine, SET(INT64), {SHORT, 1}, {FR_OP_ADD}},
+    {&fr_scan_routine, USUAL, {LONG, 1}, {FR_OP_ADD, 0}},
+    {&fr_scan_routine, USUAL, {LONG, 2}, {FR_OP_ADD, 0}},
+    {&fr_searchsorted_routine, USUAL, {LONG, 1}},
+    {&fr_sort_routine, USUAL, {1, SHORT}},
+    {&fr_sort_routine, USUAL, {1, LONG}},
+    {&fr_argsort_routine, USUAL, {1, LONG}},
+    {&fr_scan_routine, SET(FLOAT64), {LONG, 1}, {FR_OP_MULTIPLY, 0}},
+    {&fr_scan_routine, SET(FLOAT64), {SHORT, 2}, {FR_OP_MULTIPLY, 0}},
+    {&fr_scan_routine, SET(FLOAT64), {LONG, 1}, {FR_OP_MAXIMUM, 0}},
 };
+
+static void stock(fr_queue *queue, const struct sample *sample, fr_dtype dtype)
+{
+    const int64_t strides[] = {sample->shape[1], 1};
+    fr_operand array = {.dtype = dtype, .rank = 2, sample->shape, strides};
+    fr_routine_call call = {.routine = sample->routine,
+                            .queue = queue,
+                            .parameters = sample->parameters,
+                            .result = array,
+                            .operands = (fr_operand[]){array, array},
+                            .operand_count = 2};
+    fr_steps_stock(sample->routine->versions->steps, &call);
+}
 
 void fr_stock_routines(fr_queue *queue)
 {
-    static const fr_dtype dtypes[] = {FR_FLOAT64, FR_INT64, FR_FLOAT32, FR_INT32};
-    for (int d = 0; d < FR_COUNT_OF(dtypes); d++) {
-        for (const struct sample *s = samples; s < samples + FR_COUNT_OF(samples); s++) {
-            const int64_t strides[] = {s->shape[1], 1};
-            fr_operand array = {.dtype = dtypes[d], .rank = 2, s->shape, strides};
-            fr_routine_call call = {.routine = s->routine,
-                                    .queue = queue,
-                                    .parameters = s->parameters,
-                                    .result = array,
-                                    .operands = (fr_operand[]){array, array},
-                                    .operand_count = 2};
-            fr_steps_stock(s->routine->versions->steps, &call);
-        }
-    }
+    for (int k = 0; k < FR_COUNT_OF(samples); k++)
+        for (fr_dtype dtype = 0; dtype < FR_DTYPE_COUNT; dtype++)
+            if (samples[k].dtypes >> dtype & 1)
+                stock(queue, &samples[k], dtype);
 }

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "core/clock.h"
 #include "core/counters.h"
 #include "core/error.h"
 #include "device/timeline.h"
@@ -85,11 +84,8 @@ static fr_status start_job(fr_kernel *kernel, bool is_speculative, fr_error *err
  */
 static fr_status await_job(fr_kernel *kernel, fr_error *error)
 {
-    fr_device *device = kernel->device;
-    FR_SPAN(FR_ACTIVITY_COMPILE, device, 0);
-    double start = fr_clock_seconds();
+    FR_SPAN(FR_ACTIVITY_COMPILE, kernel->device, 0);
     FR_TRY(fr_future_wait(&kernel->job, error));
-    device->tiers->waited_seconds += fr_clock_seconds() - start;
     poll_job(kernel);
     if (!kernel->has_job || !fr_future_is_done(&kernel->job) || kernel->job.error.status == FR_OK)
         return FR_OK;

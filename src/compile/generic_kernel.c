@@ -9,6 +9,10 @@
 #include "core/settings.h"
 #include "device/allocator.h"
 
+enum {
+    MISSES_BEFORE_COMPILING = 4 /* a variant, which takes as long as 10 to 30 kernels */
+};
+
 /* The device keeps the hold. NULL if out of memory. */
 static fr_kernel *variant_of(fr_device *device, int repertoire)
 {
@@ -35,12 +39,18 @@ void fr_stock_generic_kernels(fr_device *device)
     }
 }
 
-/* Load the variant if it is in the disk cache, which is asked only once. */
+bool fr_has_every_generic_kernel(fr_device *device)
+{
+    for (int r = 0; r < FR_REPERTOIRE_COUNT; r++)
+        if (!variant_of(device, r) || !fr_kernel_is_at_hand(device->tiers->variants[r]))
+            return false;
+    return true;
+}
+
+/* Load the variant if it is in the disk cache. */
 static fr_status look_for_variant(fr_device *device, int repertoire, fr_error *error)
 {
     bool is_forced = fr_setting.generic == FR_GENERIC_ALWAYS;
-    if (device->tiers->variants[repertoire] && !is_forced)
-        return FR_OK;
     fr_kernel *variant = variant_of(device, repertoire);
     if (!variant)
         return fr_fail_memory(error);
@@ -83,6 +93,9 @@ fr_status fr_find_generic_kernel(fr_kernel *kernel, fr_kernel **variant, fr_erro
             FR_TRY(look_for_variant(device, r, error));
 
     fr_kernel *found = ready_variant(device, repertoires);
+    int smallest = repertoires ? __builtin_ctz(repertoires) : 0;
+    if (repertoires && !found && ++device->tiers->misses[smallest] == MISSES_BEFORE_COMPILING)
+        fr_kernel_speculate(device->tiers->variants[smallest]);
     if (found && kernel->bytecode->threads.group_size > found->group_limit)
         FR_TRY(translate(kernel, found->group_limit, error));
     *variant = kernel->bytecode->repertoires ? found : NULL;

@@ -67,6 +67,7 @@ static fr_kernel *hold(fr_device *device, const key *key)
     if (!kernel)
         return NULL;
     *kernel = (fr_kernel){.device = device, .holds = 1, .hash = hash};
+    device->tiers->kernel_count++;
     char *bytes = kernel->bytes;
     for (int k = 0; k < FR_KEY_PARTS; bytes += key->sizes[k++]) {
         kernel->sizes[k] = key->sizes[k];

@@ -35,8 +35,9 @@ struct fr_kernel {
 /* What is kept for each device. */
 typedef struct fr_tiers {
     fr_kernel *variants[FR_REPERTOIRE_COUNT]; /* of the generic kernel; NULL until looked for */
+    int misses[FR_REPERTOIRE_COUNT];          /* the compiles that each would have spared */
     double busy_until;                        /* when its generic launches should have ended */
-    double waited_seconds;                    /* for its compiler */
+    int64_t kernel_count;                     /* that have been asked for */
     bool is_stocked;
 } fr_tiers;
 
@@ -61,6 +62,9 @@ void fr_kernel_discard_code(fr_kernel *kernel);
 /* Set *variant to a compiled generic kernel that can run `kernel`, which then has its bytecode; or
  * to NULL. It may wait to load one. */
 fr_status fr_find_generic_kernel(fr_kernel *kernel, fr_kernel **variant, fr_error *error);
+
+/* Whether all the variants are compiled, or in the disk cache. */
+bool fr_has_every_generic_kernel(fr_device *device);
 
 /* Like fr_kernel_launch, on that variant. */
 fr_status fr_launch_generic_kernel(const fr_kernel *kernel, const fr_kernel *variant,

@@ -66,8 +66,8 @@ static void run(fr_future *future)
     finish(future);
 }
 
-/* The job to start now, if any. Speculation never holds up what is needed, and leaves the program a
- * quarter of the processors; but one such job always runs. */
+/* The job to start now, if any. Speculative ones take no place from those that are needed, and
+ * leave half of the processors alone; but one of them always runs. */
 static fr_future *next_job(void)
 {
     int needed = 0, spare = 0;
@@ -77,7 +77,7 @@ static fr_future *next_job(void)
         return NULL;
     if (queued.first && needed < processors)
         return future_at(queued.first);
-    return spare == 0 || needed + spare < processors * 3 / 4 ? future_at(speculative.first) : NULL;
+    return spare == 0 || needed + spare < processors / 2 ? future_at(speculative.first) : NULL;
 }
 
 static void *serve(void *unused)

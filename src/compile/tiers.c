@@ -8,13 +8,16 @@
 #include "core/error.h"
 #include "core/settings.h"
 
+enum {
+    KERNELS_BEFORE_STOCKING = 16 /* a shorter program would spend its exit waiting for the stock */
+};
+
 /* In seconds. A compile costs a program little but a spare processor, so work is soon hot. */
 static const double HOT = 200e-6;
 static const double GENERIC_LAUNCH =
     20e-6; /* beyond a compiled kernel's, however little its data */
 static const double PATIENCE =
     0.05; /* more generic work than this in the queue outlasts a compile */
-static const double STOCKING_WAIT = 0.15;
 
 /* The interpreter's seconds for each unit of fr_launch.work, measured on an H100. */
 static const double MULTIPROCESSOR_PACE = 0.8e-9, THREAD_PACE = 100e-9;
@@ -74,10 +77,13 @@ fr_status fr_end_generic_run(fr_kernel *first, double seconds, const fr_error *o
 bool fr_is_time_to_stock(fr_device *device)
 {
     fr_tiers *tiers = device->tiers;
-    if (!tiers || tiers->is_stocked || tiers->waited_seconds < STOCKING_WAIT ||
-        fr_setting.generic != FR_GENERIC_UNTIL_HOT || !fr_has_generic_tier(device))
+    /* An OpenCL driver builds one program at a time, so a stock would be in the program's way. */
+    if (!tiers || tiers->is_stocked || tiers->kernel_count < KERNELS_BEFORE_STOCKING ||
+        device->target.dialect != FR_DIALECT_CUDA || fr_setting.generic != FR_GENERIC_UNTIL_HOT ||
+        !fr_has_generic_tier(device))
         return false;
-    return tiers->is_stocked = true;
+    tiers->is_stocked = true;
+    return !fr_has_every_generic_kernel(device);
 }
 
 /* ---- Fused kernels ---- */

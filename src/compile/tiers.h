@@ -33,11 +33,12 @@ fr_status fr_end_generic_run(fr_kernel *first, double seconds, const fr_error *o
 fr_status fr_choose_fused_tier(fr_kernel *kernel, int64_t tasks, int64_t work, fr_tier *tier,
                                fr_error *error);
 
-/* True once for a device: when the program has waited so long for its compiler that the disk cache
- * should be stocked with the kernels that most programs need. */
+/* True at most once for a device: when the program has grown large, and the disk cache has yet to
+ * be stocked with the kernels that most programs need. */
 bool fr_is_time_to_stock(fr_device *device);
 
-/* fr_kernel_stock, for the variants of the kernel that interprets. */
+/* fr_kernel_stock, for the variants of the kernel that interprets. Call it last: a cache that has
+ * those is taken to have the whole stock. */
 void fr_stock_generic_kernels(fr_device *device);
 
 #endif

@@ -11,22 +11,44 @@
 #define SET(NAME) (1U << FR_##NAME)
 
 enum {
-    COMMON = SET(BOOL) | SET(INT32) | SET(INT64) | SET(UINT64) | SET(FLOAT32) | SET(FLOAT64),
+    COMMON = SET(BOOL) | SET(INT32) | SET(INT64) | SET(FLOAT32) | SET(FLOAT64),
     NARROW = SET(INT8) | SET(INT16) | SET(UINT8) | SET(UINT16) | SET(UINT32) | SET(FLOAT16) |
              SET(BFLOAT16),
     FIRST_OP_CODE = FR_FIRST_COMPUTING_CODE + FR_DTYPE_COUNT * FR_DTYPE_COUNT,
     BUFFER_ARGUMENT_BYTES = 16
 };
 
-/* Each is a set of dtypes. NVRTC takes 1 to 2 s for a row. */
+/* What most programs, and all index arithmetic, make do with. */
+static const bool is_usual[FR_OP_COUNT] = {
+#define USUAL(NAME) [FR_OP_##NAME] = true
+    USUAL(ADD),          USUAL(SUBTRACT),   USUAL(MULTIPLY),
+    USUAL(DIVIDE),       USUAL(NEGATIVE),   USUAL(ABS),
+    USUAL(SQUARE),       USUAL(SQRT),       USUAL(RECIPROCAL),
+    USUAL(FLOOR_DIVIDE), USUAL(REMAINDER),  USUAL(POW),
+    USUAL(MAXIMUM),      USUAL(MINIMUM),    USUAL(WHERE),
+    USUAL(EQUAL),        USUAL(NOT_EQUAL),  USUAL(LESS),
+    USUAL(LESS_EQUAL),   USUAL(GREATER),    USUAL(GREATER_EQUAL),
+    USUAL(LOGICAL_AND),  USUAL(LOGICAL_OR), USUAL(LOGICAL_NOT),
+    USUAL(BITWISE_AND),  USUAL(BITWISE_OR), USUAL(BITWISE_INVERT),
+    USUAL(ISNAN),        USUAL(FLOOR),      USUAL(RINT),
+    USUAL(EXP),          USUAL(LOG),        USUAL(SIN),
+    USUAL(COS),          USUAL(TANH),       USUAL(CONJ),
+    USUAL(REAL_PART),    USUAL(IMAG_PART),
+#undef USUAL
+};
+
+/* Each field is a set of dtypes, and a repertoire has the casts among all that it names. NVRTC
+ * takes about 4 ms for each cast or operation, of which the first row has 150 and the last 430. */
 static const struct repertoire {
-    uint32_t arithmetic; /* these have their casts, and all operations but elementary functions */
-    uint32_t elementary; /* and these have those too */
+    uint32_t usual;    /* these have the usual operations; other floats than COMMON's, of the costly
+                          ones only exp */
+    uint32_t complete; /* these have all */
 } repertoires[FR_REPERTOIRE_COUNT] = {
-    {COMMON | SET(COMPLEX128), SET(FLOAT64)},
-    {COMMON | SET(COMPLEX64), SET(FLOAT32)},
-    {COMMON | SET(COMPLEX128), SET(COMPLEX128)},
-    {COMMON | NARROW, 0},
+    {COMMON},
+    {COMMON | SET(COMPLEX64) | SET(COMPLEX128),
+     SET(BOOL) | SET(INT64) | SET(UINT64) | SET(FLOAT64)},
+    {COMMON | SET(COMPLEX64), SET(BOOL) | SET(INT32) | SET(UINT64) | SET(FLOAT32)},
+    {COMMON | NARROW},
 };
 
 static bool has(uint32_t set, fr_dtype dtype)
@@ -37,9 +59,10 @@ static bool has(uint32_t set, fr_dtype dtype)
 fr_computation fr_cast_computation(fr_dtype from, fr_dtype to)
 {
     fr_computation cast = {FR_FIRST_COMPUTING_CODE + (int)(to * FR_DTYPE_COUNT + from)};
-    for (int r = 0; r < FR_REPERTOIRE_COUNT && from != to; r++)
-        if (has(repertoires[r].arithmetic, from) || has(repertoires[r].arithmetic, to))
-            cast.repertoires |= 1U << r;
+    for (int r = 0; r < FR_REPERTOIRE_COUNT && from != to; r++) {
+        uint32_t named = repertoires[r].usual | repertoires[r].complete;
+        cast.repertoires |= (unsigned)(has(named, from) && has(named, to)) << r;
+    }
     return cast;
 }
 
@@ -48,13 +71,14 @@ fr_computation fr_op_computation(fr_op op, fr_dtype computed)
     fr_computation apply = {FIRST_OP_CODE + (int)(computed * FR_OP_COUNT + op)};
     if (!fr_op_takes(op, computed))
         return apply;
-    bool is_complex = fr_dtype_kind(computed) == FR_KIND_COMPLEX;
-    bool is_elementary =
-        fr_dtype_kind(computed) >= FR_KIND_FLOAT &&
-        fr_op_cost(op, FR_FLOAT64) + is_complex > fr_op_cost(FR_OP_SQRT, FR_FLOAT64);
-    for (int r = 0; r < FR_REPERTOIRE_COUNT; r++)
-        if (has(is_elementary ? repertoires[r].elementary : repertoires[r].arithmetic, computed))
-            apply.repertoires |= 1U << r;
+    bool is_elementary = fr_op_cost(op, FR_FLOAT64) >= fr_op_cost(FR_OP_SQRT, FR_FLOAT64);
+    bool is_plain = fr_dtype_kind(computed) < FR_KIND_FLOAT || has(COMMON, computed) ||
+                    !is_elementary || op == FR_OP_EXP;
+    for (int r = 0; r < FR_REPERTOIRE_COUNT; r++) {
+        uint32_t dtypes =
+            repertoires[r].complete | (is_usual[op] && is_plain ? repertoires[r].usual : 0);
+        apply.repertoires |= (unsigned)has(dtypes, computed) << r;
+    }
     return apply;
 }
 

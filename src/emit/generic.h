@@ -1,7 +1,8 @@
 /* The source of the generic kernel, which interprets any fused kernel's bytecode on a GPU.
  *
  * With every operation on every dtype it would take many seconds to compile. So there are a few
- * variants, each with a repertoire: the common casts and operations, and one family of others. */
+ * variants, each with a repertoire: the first has what most programs use, and each
+ * other adds a family to that. */
 #ifndef FR_EMIT_GENERIC_H
 #define FR_EMIT_GENERIC_H
 

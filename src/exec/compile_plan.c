@@ -52,14 +52,12 @@ static fr_status finish_step(const fr_work *work, const fr_step *step, fr_worksp
     return call.routine->prepare ? call.routine->prepare(&call, sizes, error) : FR_OK;
 }
 
-/* So that the next program, and the rest of this one, need not wait as this one has. */
+/* So that the next program, and the rest of this one, need not wait for the compiler. */
 static void stock_cache(fr_queue *queue)
 {
-    fr_stock_generic_kernels(queue->device);
-    if (queue->device->target.dialect != FR_DIALECT_CUDA)
-        return; /* an OpenCL driver builds one program at a time, so these would be in the way */
     fr_stock_products(queue->device);
     fr_stock_routines(queue);
+    fr_stock_generic_kernels(queue->device);
 }
 
 fr_status fr_compile_plan(fr_planner *planner, fr_plan *plan, fr_error *error)

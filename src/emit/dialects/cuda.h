@@ -14,7 +14,7 @@
 #define LANE_LIBRARY_64(name) name
 
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
-#define KERNEL_UP_TO KERNEL
+#define KERNEL_UP_TO(threads) KERNEL_FITTING(threads, 1)
 #define KERNEL_FITTING(threads, groups)                                                            \
     extern "C" __global__ void __launch_bounds__(threads, groups)
 #define PARAMETER(type, qualifier, name) type *qualifier name##_base

@@ -22,10 +22,11 @@ typedef struct __attribute__((aligned(16))) word_pair {
 
 /* ---- Casts and operations ---- */
 
-/* The operands as lanes of the dtype T. The compiler drops the second words but for complex128. */
-#define X(T) lane_from_words_##T(x, WORD_AT(X_FIELD + 1))
-#define Y(T) lane_from_words_##T(y, WORD_AT(Y_FIELD + 1))
-#define Z(T) lane_from_words_##T(WORD_AT(Z_FIELD), WORD_AT(Z_FIELD + 1))
+/* The operands as lanes of the dtype T. */
+#define SECOND_WORD(T, n) (sizeof(stored_##T) > sizeof(word) ? WORD_AT((n) + 1) : 0)
+#define X(T) lane_from_words_##T(x, SECOND_WORD(T, X_FIELD))
+#define Y(T) lane_from_words_##T(y, SECOND_WORD(T, Y_FIELD))
+#define Z(T) lane_from_words_##T(WORD_AT(Z_FIELD), SECOND_WORD(T, Z_FIELD))
 
 #define SET_REAL(T, value) result = lane_encode_##T(value)
 #define SET_complex64(T, value)                                                                    \

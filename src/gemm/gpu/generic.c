@@ -15,7 +15,7 @@ enum {
 
 /* In seconds: a multiprocessor's time for each multiply-add, and a thread's for each step along K.
  */
-static const double MULTIPROCESSOR_PACE = 100e-12, THREAD_PACE = 30e-9;
+static const double MULTIPROCESSOR_PACE = 50e-12, THREAD_PACE = 30e-9;
 
 /* Only floats of 32 bits or more, and integers, have one. The arithmetic of the others differs from
  * one candidate to the next. */

@@ -27,6 +27,13 @@ from ferrule._base.settings import (
 
 rng = numpy.random.default_rng(0)
 
+# The generic kernel has every operation for these dtypes, and at least those operations for the rest.
+COMPLETE_DTYPES = {"bool", "int32", "int64", "uint64", "float32", "float64"}
+USUAL_OPERATIONS = set(
+    """abs add bitwise_and bitwise_invert bitwise_or conj divide equal exp floor greater greater_equal
+    isnan less less_equal maximum minimum multiply negative not_equal reciprocal square subtract""".split()
+)
+
 
 @pytest.fixture
 def gpu(device):
@@ -66,9 +73,8 @@ def test_operations_and_casts(gpu, dtype):
     inputs = operation_inputs(*oracle.operands(dtype))
     with settings(generic=GENERIC_OFF):
         compiled = apply_all(inputs) | cast_to_all(cast_inputs(dtype))
-    if dtype.name in ("float16", "bfloat16", "complex64"):  # no repertoire has their costly ones
-        costly = {*oracle.ELEMENTARY, "floor_divide", "fmod", "nextafter", "remainder", "spacing"}
-        inputs = {name: inputs[name] for name in inputs.keys() - costly - {"sqrt"}}
+    if dtype.name not in COMPLETE_DTYPES:
+        inputs = {name: inputs[name] for name in inputs.keys() & USUAL_OPERATIONS}
     with settings(generic=GENERIC_ALWAYS, fuse=0):
         generic, were_generic = watched(lambda: apply_all(inputs))
         generic |= cast_to_all(cast_inputs(dtype))
