@@ -66,7 +66,8 @@ static void find_dependencies(fr_term *term)
         term->depends |= fr_term_reduces_row(term) ? fusion->per_row : 0;
         term->level++;
     }
-    if (term->kind == FR_TERM_STORE)
+    /* A thread without a task could find an element overwritten already, and use it as an index. */
+    if (term->kind == FR_TERM_STORE || term->is_in_place)
         term->depends |= FR_IN_TASK;
     for (const fr_guard *guard = term->guard; guard; guard = guard->outer)
         term->depends |= fr_only(guard->variable);
