@@ -192,3 +192,11 @@ def test_a_program_that_has_had_to_wait_leaves_the_generic_kernel_for_the_next(g
     assert run_python(prelude + "    print(is_generic(1, fr.cos))", **variables) == "True"
     shutil.rmtree(tmp_path / "cache")
     assert run_python(prelude + "    print(is_generic(1, fr.cos))", **variables) == "False"
+
+
+def test_threads_without_a_task_do_not_follow_an_index_that_is_overwritten(gpu):
+    """The one result takes the memory of the index, and would be far out of range as one."""
+    values = fr.array(numpy.pi * numpy.arange(1, 10))
+    with settings(generic=GENERIC_ALWAYS):
+        picked = values[values > 26]
+        assert picked.tolist() == [numpy.pi * 9]
