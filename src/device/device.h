@@ -73,7 +73,7 @@ fr_status fr_device_check_dtype(const fr_device *device, fr_dtype dtype, fr_erro
 fr_status fr_device_check_memory_kind(const fr_device *device, fr_memory_kind kind,
                                       fr_error *error);
 
-/* Make a kernel of each source, on this thread. On failure none is left to free. */
+/* Call the back end's `compile`, on this thread and with the lock. */
 fr_status fr_device_compile(fr_device *device, const fr_source *sources, int count, void **kernels,
                             fr_error *error);
 void fr_device_free_kernel(fr_device *device, void *kernel);

@@ -4,6 +4,7 @@
 #include "nvrtc_for_tests.h"
 
 #include "backend/cuda/parts.h"
+#include "compile/kernel.h"
 #include "core/arithmetic.h"
 #include "device/allocator.h"
 
@@ -176,8 +177,8 @@ static void one_bad_source_fails_its_batch(void **state)
     (void)state;
     fr_source sources[] = {scale_and_add[device->target.dialect],
                            {"broken", "#error broken", NULL}};
-    void *kernels[2];
-    assert_refused(fr_device_compile(device, sources, 2, kernels, &error), FR_ERROR_DEVICE,
+    fr_kernel *kernels[2];
+    assert_refused(fr_kernels_from_source(device, sources, 2, kernels, &error), FR_ERROR_DEVICE,
                    "could not");
 }
 

@@ -58,6 +58,20 @@ def test_a_table_that_does_not_fit_is_refused(tmp_path, field, value, words):
     assert output.startswith("2.0") and "unfit.so" in output and words in output
 
 
+def test_a_plugin_built_for_the_released_table_works(tmp_path):
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        import ferrule as fr
+        def total(power):
+            return int(fr.sort(fr.arange(4, device="toy") ** power).sum())
+        print(*ThreadPoolExecutor(3).map(total, [1, 2, 3]))
+    """
+    released = tmp_path / "released.c"
+    header = ROOT / "tests/python/released/backend.h"
+    released.write_text(f'#include "{header}"\n#include "{SOURCE}"\n')
+    assert run_python(code, FERRULE_PLUGINS=build_library(released, tmp_path)) == "6 14 36"
+
+
 def test_a_table_may_end_before_its_last_members(tmp_path):
     short = tmp_path / "short.c"
     ending = "offsetof(fr_backend, max_group_size), .max_group_size = (void *)1, .has_peers = 1"
