@@ -162,14 +162,13 @@ static void translate_loop(translator *t, fr_ir_id id)
 {
     const fr_ir_instruction *loop = fr_ir_at(t->ir, id);
     int counter = t->operands[id];
-    refuse_unless(t, loop->flags & FR_IR_INDEXING);
+    refuse_unless(t, (loop->flags & FR_IR_INDEXING) && loop->operands[1]);
     put(t, FR_CODE_MOVE, counter, index_operand(t, loop, 0), t->zero, 0);
+    put_exit(t, id, FR_CODE_JUMP_UNLESS_LESS, counter, operand(t, loop, 1));
     int top = (int)t->code.count;
-    if (loop->operands[1])
-        put_exit(t, id, FR_CODE_JUMP_UNLESS_LESS, counter, operand(t, loop, 1));
     translate_inside(t, id);
     compute(t, fr_op_computation(FR_OP_ADD, loop->dtype), counter, counter, operand(t, loop, 2), 0);
-    put(t, FR_CODE_JUMP_UNLESS, 0, t->zero, t->zero, top);
+    put(t, FR_CODE_JUMP_IF_LESS, 0, counter, operand(t, loop, 1), top);
 }
 
 /* Write what skips a region that is not to run. */

@@ -14,7 +14,7 @@ enum {
     NVRTC_SUCCESS = 0,
     OLDEST_MAJOR = 12,
     MOST_ARCHITECTURES = 256,
-    MOST_OPTIONS = 10
+    MOST_OPTIONS = 11
 };
 
 /* ---- Choosing one ---- */
@@ -156,8 +156,10 @@ static void choose_options(const fr_nvrtc *nvrtc, options *chosen)
              "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--std=c++17",
              "--device-as-default-execution-space", "--disable-warnings",
              /* For NVRTC 13: parse no unused built-ins, and keep no copy in the driver's cache. */
-             "--minimal", "--no-cache"},
-        .count = MOST_OPTIONS - (nvrtc->major < 13 ? 2 : 0)};
+             "--minimal", "--no-cache",
+             /* And let the generic kernel's switch jump through a table. */
+             "--jump-table-density=5"},
+        .count = MOST_OPTIONS - (nvrtc->major < 13 ? 3 : 0)};
     /* Only sm_90a has Hopper's wgmma, and a cubin is for one architecture anyway. */
     snprintf(chosen->target, sizeof chosen->target, "--gpu-architecture=%s_%d%s",
              nvrtc->makes_ptx ? "compute" : "sm", nvrtc->architecture,
