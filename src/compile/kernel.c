@@ -138,7 +138,7 @@ void fr_kernel_drop(fr_kernel *kernel)
 {
     if (--kernel->holds > 0)
         return;
-    if (!kernel->is_compiled && !kernel->has_job && kernel->generic_seconds == 0) {
+    if (!kernel->is_compiled && !kernel->has_job && kernel->generic_runs == 0) {
         destroy(kernel);
         return;
     }

@@ -21,6 +21,7 @@ struct fr_kernel {
 
     fr_bytecode *bytecode;  /* NULL until the generic kernel has been considered */
     double generic_seconds; /* about how long the generic tier has run in its place */
+    int64_t generic_runs;
 
     int64_t holds;
     fr_link in_bucket, in_idle;

@@ -14,10 +14,11 @@ enum {
 
 /* In seconds. A compile costs a program little but a spare processor, so work is soon hot. */
 static const double HOT = 200e-6;
-static const double GENERIC_LAUNCH =
-    20e-6; /* beyond a compiled kernel's, however little its data */
-static const double PATIENCE =
-    0.05; /* more generic work than this in the queue outlasts a compile */
+static const double GENERIC_LAUNCH = 20e-6; /* its cost to the host, beyond a compiled kernel's */
+
+/* On much data the generic tier is about ten times as slow, so it gains little on a compile. After
+ * this long in one kernel, or with this much in the queue, the program waits instead. */
+static const double PATIENCE = 0.03;
 
 /* The interpreter's seconds for each unit of fr_launch.work, measured on an H100. */
 static const double MULTIPROCESSOR_PACE = 0.8e-9, THREAD_PACE = 100e-9;
@@ -54,10 +55,11 @@ fr_status fr_choose_tier(fr_kernel *const *kernels, int count, double seconds, f
     *tier = FR_TIER_GENERIC;
     if (fr_setting.generic == FR_GENERIC_ALWAYS && isfinite(seconds))
         return FR_OK;
-    if (first->generic_seconds + seconds < HOT && !fr_kernels_are_ready(kernels, count))
+    double heat = first->generic_seconds + (double)first->generic_runs * GENERIC_LAUNCH;
+    if (heat + seconds < HOT && !fr_kernels_are_ready(kernels, count))
         return FR_OK;
-    double backlog = fmax(first->device->tiers->busy_until - fr_clock_seconds(), 0);
-    if (backlog + seconds > PATIENCE || are_at_hand(kernels, count))
+    double backlog = first->device->tiers->busy_until - fr_clock_seconds();
+    if (fmax(backlog, first->generic_seconds) + seconds > PATIENCE || are_at_hand(kernels, count))
         *tier = FR_TIER_COMPILED;
     return fr_kernels_request(kernels, count, error);
 }
@@ -69,7 +71,8 @@ fr_status fr_end_generic_run(fr_kernel *first, double seconds, const fr_error *o
         return fr_fail(error, outcome->status, "%s", outcome->message);
     fr_tiers *tiers = first->device->tiers;
     tiers->busy_until = fmax(tiers->busy_until, fr_clock_seconds()) + seconds;
-    first->generic_seconds += GENERIC_LAUNCH + seconds;
+    first->generic_seconds += seconds;
+    first->generic_runs++;
     fr_generic_launches++;
     return FR_OK;
 }

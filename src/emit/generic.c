@@ -21,24 +21,50 @@ enum {
 /* What most programs, and all index arithmetic, make do with. */
 static const bool is_usual[FR_OP_COUNT] = {
 #define USUAL(NAME) [FR_OP_##NAME] = true
-    USUAL(ADD),          USUAL(SUBTRACT),   USUAL(MULTIPLY),
-    USUAL(DIVIDE),       USUAL(NEGATIVE),   USUAL(ABS),
-    USUAL(SQUARE),       USUAL(SQRT),       USUAL(RECIPROCAL),
-    USUAL(FLOOR_DIVIDE), USUAL(REMAINDER),  USUAL(POW),
-    USUAL(MAXIMUM),      USUAL(MINIMUM),    USUAL(WHERE),
-    USUAL(EQUAL),        USUAL(NOT_EQUAL),  USUAL(LESS),
-    USUAL(LESS_EQUAL),   USUAL(GREATER),    USUAL(GREATER_EQUAL),
-    USUAL(LOGICAL_AND),  USUAL(LOGICAL_OR), USUAL(LOGICAL_NOT),
-    USUAL(BITWISE_AND),  USUAL(BITWISE_OR), USUAL(BITWISE_INVERT),
-    USUAL(ISNAN),        USUAL(FLOOR),      USUAL(RINT),
-    USUAL(EXP),          USUAL(LOG),        USUAL(SIN),
-    USUAL(COS),          USUAL(TANH),       USUAL(CONJ),
-    USUAL(REAL_PART),    USUAL(IMAG_PART),
+    USUAL(ADD),
+    USUAL(SUBTRACT),
+    USUAL(MULTIPLY),
+    USUAL(DIVIDE),
+    USUAL(NEGATIVE),
+    USUAL(ABS),
+    USUAL(SQUARE),
+    USUAL(SQRT),
+    USUAL(RECIPROCAL),
+    USUAL(FLOOR_DIVIDE),
+    USUAL(REMAINDER),
+    USUAL(POW),
+    USUAL(MAXIMUM),
+    USUAL(MINIMUM),
+    USUAL(WHERE),
+    USUAL(EQUAL),
+    USUAL(NOT_EQUAL),
+    USUAL(LESS),
+    USUAL(LESS_EQUAL),
+    USUAL(GREATER),
+    USUAL(GREATER_EQUAL),
+    USUAL(LOGICAL_AND),
+    USUAL(LOGICAL_OR),
+    USUAL(LOGICAL_NOT),
+    USUAL(BITWISE_AND),
+    USUAL(BITWISE_OR),
+    USUAL(BITWISE_INVERT),
+    USUAL(BITWISE_RIGHT_SHIFT),
+    USUAL(ISNAN),
+    USUAL(FLOOR),
+    USUAL(RINT),
+    USUAL(EXP),
+    USUAL(LOG),
+    USUAL(SIN),
+    USUAL(COS),
+    USUAL(TANH),
+    USUAL(CONJ),
+    USUAL(REAL_PART),
+    USUAL(IMAG_PART),
 #undef USUAL
 };
 
 /* Each field is a set of dtypes, and a repertoire has the casts among all that it names. NVRTC
- * takes about 4 ms for each cast or operation, of which the first row has 150 and the last 430. */
+ * takes about 4 ms for each cast or operation, of which the first row has 150 and the last 490. */
 static const struct repertoire {
     uint32_t usual;    /* these have the usual operations; other floats than COMMON's, of the costly
                           ones only exp */
@@ -48,7 +74,7 @@ static const struct repertoire {
     {COMMON | SET(COMPLEX64) | SET(COMPLEX128),
      SET(BOOL) | SET(INT64) | SET(UINT64) | SET(FLOAT64)},
     {COMMON | SET(COMPLEX64), SET(BOOL) | SET(INT32) | SET(UINT64) | SET(FLOAT32)},
-    {COMMON | NARROW},
+    {COMMON | NARROW | SET(UINT64)},
 };
 
 static bool has(uint32_t set, fr_dtype dtype)

@@ -17,15 +17,13 @@ enum {
  */
 static const double MULTIPROCESSOR_PACE = 50e-12, THREAD_PACE = 30e-9;
 
-/* Only floats of 32 bits or more, and integers, have one. The arithmetic of the others differs from
- * one candidate to the next. */
+/* Hopper's wgmma adds as its mma.sync does, but its operands are rounded to TF32 in another way. */
 static bool has_generic_kernel(const fr_gpu_plan *plan)
 {
     const fr_gpu_sizes *sizes = &plan->sizes;
-    bool has_plain_steps = plan->family == &fr_portable_family ||
-                           (plan->family == &fr_mma_family && !plan->allows_tf32);
-    return has_plain_steps && plan->input == plan->sum &&
-           plan->batch_rank <= FR_GENERIC_PRODUCT_BATCH_RANK &&
+    bool rounds_otherwise = plan->candidate.accumulate_bits == 16 ||
+                            (plan->family->uses_tensor_maps && plan->allows_tf32);
+    return !rounds_otherwise && plan->batch_rank <= FR_GENERIC_PRODUCT_BATCH_RANK &&
            plan->card.most_threads >= FR_GENERIC_PRODUCT_THREADS &&
            sizes->splits * sizes->batches * sizes->m * sizes->n <= MOST_SUMS;
 }
@@ -109,14 +107,15 @@ void fr_stock_products(fr_device *device)
 
 /* ---- Launches ---- */
 
-/* One launch: with `sharers`, `a` holds the partial sums. */
+/* One launch. For a task that adds up splits, the first buffer holds the partial sums. */
 static fr_status launch(const fr_kernel *kernel, const fr_gpu_plan *plan, fr_queue *queue,
-                        const fr_buffer buffers[3], int sharers, int64_t pitch, fr_error *error)
+                        const fr_buffer buffers[3], fr_gpu_generic_task task, fr_error *error)
 {
     const fr_gpu_operand *given = plan->given;
     fr_gpu_sizes sizes = sizes_of(plan);
-    fr_gpu_generic_task task = {sharers, pitch, plan->candidate.depth, given[0].is_conjugated,
-                                given[1].is_conjugated};
+    task.step_depth = plan->candidate.depth;
+    task.a_is_conjugated = given[0].is_conjugated;
+    task.b_is_conjugated = given[1].is_conjugated;
     fr_gpu_arguments list;
     fr_gpu_start_arguments(&list, buffers, 3);
     fr_gpu_add_tiling(&list, sizes);
@@ -125,9 +124,25 @@ static fr_status launch(const fr_kernel *kernel, const fr_gpu_plan *plan, fr_que
                               given[0].batch_strides[i], given[1].batch_strides[i]);
     fr_gpu_add_scalars(&list, &task, sizeof task);
     int64_t groups =
-        sharers ? fr_divide_up(sizes.batches * sizes.m * sizes.n, FR_GENERIC_PRODUCT_THREADS)
-                : sizes.tiles;
+        task.sharers ? fr_divide_up(sizes.batches * sizes.m * sizes.n, FR_GENERIC_PRODUCT_THREADS)
+                     : sizes.tiles;
     return fr_gpu_launch(queue, kernel, groups, FR_GENERIC_PRODUCT_THREADS, &list, error);
+}
+
+/* Leave the finished sums in `sums`, in rows as `last` says. */
+static fr_status multiply(const fr_generic_product *generic, const fr_gpu_plan *plan,
+                          fr_queue *queue, const fr_buffer operands[2], fr_buffer partials,
+                          fr_buffer sums, fr_gpu_generic_task last, fr_error *error)
+{
+    if (!generic->has_partials)
+        return launch(generic->kernel, plan, queue, (fr_buffer[]){operands[0], operands[1], sums},
+                      last, error);
+    fr_gpu_generic_task first = {.pitch = fr_round_up(plan->sizes.n, FR_EPILOGUE_LANES)};
+    FR_TRY(launch(generic->kernel, plan, queue, (fr_buffer[]){operands[0], operands[1], partials},
+                  first, error));
+    last.sharers = fr_gpu_sharers(plan);
+    return launch(generic->kernel, plan, queue, (fr_buffer[]){partials, partials, sums}, last,
+                  error);
 }
 
 static fr_status launch_epilogue(const fr_generic_product *generic, const fr_gpu_plan *plan,
@@ -152,26 +167,23 @@ fr_status fr_run_generic_product(const fr_generic_product *generic, const fr_gpu
                                  const fr_launch *rest, fr_error *error)
 {
     FR_TRY(fr_kernels_await(&generic->kernel, 1, error));
+    /* As for any shortage, the caller then uses the product's own kernels. */
     if (fr_kernel_group_limit(generic->kernel) < FR_GENERIC_PRODUCT_THREADS)
         return fr_fail(error, FR_ERROR_MEMORY, "the generic product does not fit the device");
-    int64_t padded = fr_round_up(plan->sizes.n, FR_EPILOGUE_LANES);
-    int64_t pitch = generic->epilogue ? padded : plan->sizes.n;
-    fr_block *block = NULL;
-    if (generic->epilogue)
-        FR_TRY(fr_block_allocate(queue, FR_MEMORY_DEVICE,
-                                 fr_gpu_partial_bytes(plan) / (size_t)plan->sizes.splits, &block,
-                                 error));
-    fr_buffer sums = block ? (fr_buffer){block->handle, 0} : rest->buffers[1];
-    bool adds = generic->has_partials;
-    fr_status status =
-        launch(generic->kernel, plan, queue, (fr_buffer[]){a, b, adds ? workspace : sums}, 0,
-               adds ? padded : pitch, error);
-    if (status == FR_OK && adds)
-        status = launch(generic->kernel, plan, queue, (fr_buffer[]){workspace, workspace, sums},
-                        fr_gpu_sharers(plan), pitch, error);
-    if (status == FR_OK && block)
+    const fr_buffer operands[] = {a, b};
+    if (!generic->epilogue) {
+        fr_gpu_generic_task last = {.pitch = plan->sizes.n, .narrows = plan->output != plan->sum};
+        return multiply(generic, plan, queue, operands, workspace, rest->buffers[1], last, error);
+    }
+
+    fr_block *block;
+    size_t bytes = fr_gpu_partial_bytes(plan) / (size_t)plan->sizes.splits;
+    FR_TRY(fr_block_allocate(queue, FR_MEMORY_DEVICE, bytes, &block, error));
+    fr_buffer sums = {block->handle, 0};
+    fr_gpu_generic_task last = {.pitch = fr_round_up(plan->sizes.n, FR_EPILOGUE_LANES)};
+    fr_status status = multiply(generic, plan, queue, operands, workspace, sums, last, error);
+    if (status == FR_OK)
         status = launch_epilogue(generic, plan, queue, sums, rest, error);
-    if (block)
-        fr_block_free(block);
+    fr_block_free(block);
     return status;
 }

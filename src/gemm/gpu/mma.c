@@ -183,6 +183,15 @@ static const char *instruction_of(fr_dtype input)
     }
 }
 
+void fr_define_mma_instruction(const fr_gpu_plan *plan, fr_text *text)
+{
+    fr_define(text, "IN_FLOAT64", is_in_float64(plan));
+    if (!is_in_float64(plan))
+        fr_text_print(text,
+                      "#define INSTRUCTION \"mma.sync.aligned.%s\"\n#define SUM_REGISTER \"+%c\"\n",
+                      instruction_of(plan->input), plan->sum == FR_INT32 ? 'r' : 'f');
+}
+
 static void define(const fr_gpu_plan *plan, fr_text *text)
 {
     const fr_gemm_candidate *c = &plan->candidate;
@@ -194,11 +203,7 @@ static void define(const fr_gpu_plan *plan, fr_text *text)
     fr_define(text, "A_PITCH", pitch_of(plan, 0));
     fr_define(text, "B_PITCH", pitch_of(plan, 1));
     fr_define(text, "READS_AHEAD", reads_ahead(plan));
-    fr_define(text, "IN_FLOAT64", is_in_float64(plan));
-    if (!is_in_float64(plan))
-        fr_text_print(text,
-                      "#define INSTRUCTION \"mma.sync.aligned.%s\"\n#define SUM_REGISTER \"+%c\"\n",
-                      instruction_of(plan->input), plan->sum == FR_INT32 ? 'r' : 'f');
+    fr_define_mma_instruction(plan, text);
 }
 
 static void write(const fr_gpu_plan *plan, fr_text *text)

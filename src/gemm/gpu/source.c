@@ -214,12 +214,18 @@ fr_source fr_gpu_generic_source(const fr_gpu_plan *plan)
 {
     fr_gpu_plan general = {.card = plan->card,
                            .input = plan->input,
-                           .sum = plan->input,
+                           .sum = fr_gemm_accumulator(plan->input),
+                           .input_bytes = (int)fr_dtype_size(plan->input),
+                           .allows_tf32 = plan->allows_tf32,
                            .batch_rank = FR_GENERIC_PRODUCT_BATCH_RANK};
-    bool is_mma = plan->family == &fr_mma_family;
+    bool is_mma = plan->family->uses_tensor_cores;
     draft d = {.plan = &general};
     define_rounding(&d);
-    fr_define(&d.text, is_mma ? "IN_FLOAT64" : "DOT", 1);
+    define_cast(&d, "NARROW", general.sum, general.input);
+    if (is_mma)
+        fr_define_mma_instruction(&general, &d.text);
+    else
+        fr_define(&d.text, "DOT", 1);
     add_common(&d, FR_GENERIC_PRODUCT_THREADS, 1, FR_GENERIC_PRODUCT_ROWS,
                FR_GENERIC_PRODUCT_COLUMNS);
     fr_add_kernel_file(&d.text, is_mma ? "mma_instruction.h" : "portable_cells.h");

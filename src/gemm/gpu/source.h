@@ -29,7 +29,7 @@ fr_source fr_gpu_main_source(const fr_gpu_plan *plan, const fr_ir *epilogue);
 fr_source fr_gpu_adding_source(const fr_gpu_plan *plan, const fr_ir *epilogue);
 fr_source fr_gpu_repacking_source(const fr_gpu_plan *plan, int side);
 
-/* That of kernels/generic.h, which depends only on the plan's card, input and family. */
+/* That of kernels/generic.h, which depends only on the plan's dialect, input and arithmetic. */
 fr_source fr_gpu_generic_source(const fr_gpu_plan *plan);
 
 /* Hold the kernel of one of those sources, and free its text. NULL if out of memory. */
@@ -45,6 +45,9 @@ static inline int fr_run_in(int count)
 {
     return (int)fr_smaller(count & -count, FR_EPILOGUE_LANES);
 }
+
+/* Add the macros for kernels/mma_instruction.h. */
+void fr_define_mma_instruction(const fr_gpu_plan *plan, fr_text *text);
 
 /* For kernels/fragments.h: add the macros for a warp with `width` columns, and give its memory. */
 void fr_define_strips(const fr_gpu_plan *plan, fr_text *text, int width);

@@ -30,10 +30,14 @@ static void the_products_compile(void **state)
 {
     (void)state;
     nvrtc_for(FR_HOPPER);
-    const fr_gpu_plan plans[] = {{.family = &fr_mma_family, .input = FR_FLOAT32},
-                                 {.family = &fr_mma_family, .input = FR_COMPLEX128},
-                                 {.family = &fr_portable_family, .input = FR_COMPLEX64},
-                                 {.family = &fr_portable_family, .input = FR_UINT8}};
+    const fr_gpu_plan plans[] = {
+        {.family = &fr_mma_family, .input = FR_FLOAT32},
+        {.family = &fr_mma_family, .input = FR_COMPLEX128},
+        {.family = &fr_portable_family, .input = FR_COMPLEX64},
+        {.family = &fr_mma_family, .input = FR_FLOAT32, .allows_tf32 = true},
+        {.family = &fr_wgmma_family, .input = FR_BFLOAT16},
+        {.family = &fr_mma_family, .input = FR_INT8},
+        {.family = &fr_portable_family, .input = FR_FLOAT16}};
     for (int k = 0; k < FR_COUNT_OF(plans); k++) {
         fr_gpu_plan plan = plans[k];
         plan.card.dialect = FR_DIALECT_CUDA;

@@ -141,22 +141,13 @@ static void speculation_leaves_room_for_what_is_needed(void **state)
     assert_ok(await(0, THREADS, &error));
 }
 
-static void *release_soon(void *unused)
-{
-    usleep(20000);
-    mock.is_held = false;
-    return unused;
-}
-
 /* Start one compile, which ends in a moment, and leave the others queued behind it. */
 static void have_compiles_in_flight(void)
 {
-    pthread_t releaser;
     assert_ok(fr_set_setting("threads", 1, &error));
     request(0, THREADS);
     assert_true(comes_to_compile(1));
-    pthread_create(&releaser, NULL, release_soon, NULL);
-    pthread_detach(releaser);
+    release_compiles_soon();
 }
 
 static bool finds_no_compile_halfway_and_compiles_the_rest(void)

@@ -124,6 +124,18 @@ static void long_work_waits_for_its_own_kernel(void **state)
     assert_string_equal(kernel_of(fr_matmul(s, x, x)), "ferrule_product");
 }
 
+static void so_does_work_on_much_data_after_a_few_runs(void **state)
+{
+    (void)state;
+    fr_array *x = matrix(1000, 5000);
+    mock.is_held = true;
+    assert_string_equal(kernel_of(chain(x, 34)), "ferrule_generic");
+    release_compiles_soon();
+    for (int turn = 0; turn < 5; turn++)
+        kernel_of(chain(x, 34));
+    assert_string_equal(mock.launched, "ferrule_kernel");
+}
+
 /* Returns whether an allocation failed. */
 static bool runs_despite_shortage(int64_t failing, bool is_lasting)
 {
@@ -164,6 +176,7 @@ int main(void)
                                        DEVICE_TEST(a_hot_kernel_goes_on_running_while_it_compiles),
                                        DEVICE_TEST(one_that_fails_to_compile_stays_generic),
                                        DEVICE_TEST(long_work_waits_for_its_own_kernel),
+                                       DEVICE_TEST(so_does_work_on_much_data_after_a_few_runs),
                                        cmocka_unit_test(any_allocation_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

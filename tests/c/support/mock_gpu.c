@@ -1,6 +1,7 @@
 #include "mock_gpu.h"
 
 #include "compile/disk_cache.h"
+#include "core/chores.h"
 #include "core/error.h"
 
 #include <pthread.h>
@@ -138,4 +139,17 @@ bool comes_to_compile(int count)
     for (int naps = 0; mock.compiling != count && naps < MOST_NAPS; naps++)
         usleep(NAP_MICROSECONDS);
     return mock.compiling == count;
+}
+
+static void *release_soon(void *unused)
+{
+    usleep(50000);
+    mock.is_held = false;
+    return unused;
+}
+
+void release_compiles_soon(void)
+{
+    if (!fr_start_thread(release_soon, NULL))
+        abort();
 }

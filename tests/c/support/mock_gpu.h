@@ -23,4 +23,7 @@ fr_device *make_mock_gpu(bool compiles_concurrently);
 /* Whether this many compiles come to be running at once, within a few seconds. */
 bool comes_to_compile(int count);
 
+/* Clear `is_held` in a moment, from another thread. */
+void release_compiles_soon(void);
+
 #endif

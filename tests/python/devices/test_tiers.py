@@ -64,7 +64,9 @@ def check_tiers_agree(expression, **inputs):
 
 def random(shape, dtype):
     values = rng.normal(size=shape) * 4
-    return (values + 1j * rng.normal(size=shape) if "complex" in dtype else values).astype(dtype)
+    return (values + 1j * rng.normal(size=shape) if "complex" in dtype else values).astype(
+        oracle.BFLOAT16 if dtype == "bfloat16" else dtype
+    )
 
 
 @pytest.mark.parametrize("dtype", ALL_DTYPES, ids=str)
@@ -107,14 +109,24 @@ def test_arguments_that_are_too_many_for_a_launch(gpu):
 
 
 PRODUCTS = [
-    ("fr.tanh(a @ b + a[:, :1])", (37, 70), (70, 51)),
+    ("fr.square(a @ b + a[:, :1])", (37, 70), (70, 51)),
     ("a.T @ b", (5000, 9), (5000, 14)),  # K is split
     ("fr.gemm(a, b, conjugate_a=True, conjugate_b=True) * 2", (2, 1, 20, 33), (3, 33, 18)),
     ("a[::2, ::-1] @ b.T", (600, 257), (300, 257)),
     ("a @ b - 1", (40, 70_000), (70_000, 24)),
     ("a @ b", (1024, 512), (512, 1024)),
+    ("fr.gemm(a, b.T) + 1", (2048, 1000), (1536, 1000)),
 ]
-PRODUCT_DTYPES = ["float32", "float64", "complex128", "complex64", "int64"]
+PRODUCT_DTYPES = [
+    "float32",
+    "float16",
+    "complex128",
+    "float64",
+    "complex64",
+    "bfloat16",
+    "int64",
+    "int8",
+]
 
 
 @pytest.mark.parametrize("dtype", PRODUCT_DTYPES)
@@ -124,14 +136,36 @@ def test_products(gpu, pytestconfig, number, dtype):
     if gpu.type == "cpu" and not is_sampled and not pytestconfig.getoption("--exhaustive"):
         pytest.skip("left to --exhaustive on this device")
     expression, a, b = PRODUCTS[number]
-    if dtype == "complex64":
-        expression = expression.replace("fr.tanh", "fr.square")
     check_tiers_agree(expression, a=random(a, dtype), b=random(b, dtype))
 
 
-@pytest.mark.parametrize("depth", [61, 64])
-def test_products_that_underflow_have_the_same_zeros(gpu, depth):
-    check_tiers_agree("a @ -a.T", a=numpy.full((40, depth), 1e-200))
+@pytest.mark.parametrize(
+    ("shape", "value"), [((40, 61), 1e-200), ((40, 64), 1e-200), ((1024, 512), numpy.float16(0))]
+)
+def test_products_have_the_same_zeros(gpu, shape, value):
+    if gpu.type == "cpu":
+        shape = (40, shape[1])
+    check_tiers_agree("a @ -a.T", a=numpy.full(shape, value))
+
+
+@pytest.mark.parametrize("dtype", [numpy.dtype("float16"), oracle.BFLOAT16], ids=str)
+def test_tensor_cores_add_terms_of_every_size_alike(gpu, dtype):
+    """On Hopper, the product's own kernel has another instruction than the generic one."""
+    if gpu.backend != "cuda":
+        pytest.skip("it has no tensor cores")
+    a, b = (rng.normal(size=(2, 2048, 512)) * 2.0 ** rng.integers(-22, 6, (2, 2048, 512))).astype(
+        dtype
+    )
+    check_tiers_agree("fr.gemm(a, b.T, dtype='float32')", a=a, b=b)
+
+
+def test_a_product_in_tf32_has_the_same_bits_on_whichever_tier(gpu):
+    a, b = fr.array(random((50, 200), "float32")), fr.array(random((200, 30), "float32"))
+    results = set()
+    for mode in (GENERIC_ALWAYS, GENERIC_OFF):
+        with settings(generic=mode):
+            results.add(fr.asnumpy(fr.gemm(a, b, allow_tf32=True)).tobytes())
+    assert len(results) == 1
 
 
 @pytest.fixture

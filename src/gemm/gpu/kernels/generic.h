@@ -27,6 +27,25 @@ LANE_FUNCTION input element_at(const strip *s, wide outer, int k)
     return element;
 }
 
+#ifdef IN_FLOAT64                   /* as 0 or 1, for tensor cores */
+constexpr int IN_PIECE = SLICE / 8; /* neighbours along K */
+
+LANE_FUNCTION piece piece_at(const strip *s, wide outer, int k, bool is_conjugated)
+{
+#if LANE_STORED_BITS(INPUT) >= 32
+    return piece_of(element_at(s, outer, k), is_conjugated);
+#else
+    input elements[IN_PIECE];
+    UNROLL
+    for (int i = 0; i < IN_PIECE; i++)
+        elements[i] = element_at(s, outer, k + i);
+    piece packed;
+    memcpy(&packed, elements, sizeof packed);
+    return packed;
+#endif
+}
+#endif
+
 /* Set this thread's four sums. The zeros that fill the last step can change the sign of a sum of 0.
  */
 LANE_FUNCTION void multiply(const strip *a, const strip *b, const tile *t,
@@ -34,19 +53,18 @@ LANE_FUNCTION void multiply(const strip *a, const strip *b, const tile *t,
 {
     const int depth = DIVIDE_UP(t->depth, (int)task->step_depth) * (int)task->step_depth;
     const wide row = t->row + THREAD_ID / 4;
-#if IN_FLOAT64
+#ifdef IN_FLOAT64
     held_sum held[4] = {};
     UNROLL_BY(4)
-    for (int k = THREAD_ID % 4; k < depth; k += SLICE) {
+    for (int k = THREAD_ID % 4 * IN_PIECE; k < depth; k += SLICE) {
         piece of_a[4], of_b[2];
         UNROLL
         for (int i = 0; i < 4; i++)
-            of_a[i] =
-                piece_of(element_at(a, row + i % 2 * 8, k + i / 2 * 4), task->a_is_conjugated);
+            of_a[i] = piece_at(a, row + i % 2 * 8, k + i / 2 * SLICE / 2, task->a_is_conjugated);
         UNROLL
         for (int i = 0; i < 2; i++)
-            of_b[i] = piece_of(element_at(b, t->column + THREAD_ID / 4, k + i * 4),
-                               task->b_is_conjugated);
+            of_b[i] =
+                piece_at(b, t->column + THREAD_ID / 4, k + i * SLICE / 2, task->b_is_conjugated);
         multiply_fragment(held, of_a, of_b);
     }
     UNROLL
@@ -79,20 +97,28 @@ LANE_FUNCTION sum add_splits(GLOBAL const stored_sum *first, wide spacing, int s
     return total;
 }
 
+LANE_FUNCTION void store_sum(GLOBAL char *to, const fr_gpu_generic_task *task, wide row,
+                             wide column, sum value)
+{
+    if (task->narrows)
+        ((GLOBAL input *)to)[row * task->pitch + column] = LANE_OP(first, INPUT)(NARROW(value));
+    else
+        ((GLOBAL stored_sum *)to)[row * task->pitch + column] = SUM_OP(first)(value);
+}
+
 PRODUCT_KERNEL ferrule_generic_product(BUFFER(a), BUFFER(b), BUFFER(sums),
                                        const generic_arguments given)
 {
     const fr_gpu_sizes *sizes = &given.product.sizes;
-    const wide rows = sizes->batches * sizes->m, pitch = given.task.pitch;
-    GLOBAL stored_sum *to = (GLOBAL stored_sum *)ADDRESS(sums);
+    const wide rows = sizes->batches * sizes->m;
     if (given.task.sharers) {
         const wide number = GROUP * THREADS + THREAD_ID, padded = (sizes->n + 3) & ~3;
         const wide row = number / sizes->n, column = number % sizes->n;
         GLOBAL const stored_sum *partials = (GLOBAL const stored_sum *)ADDRESS(a);
         if (row < rows)
-            to[row * pitch + column] =
-                SUM_OP(first)(add_splits(partials + row * padded + column, rows * padded,
-                                         sizes->splits, given.task.sharers));
+            store_sum(ADDRESS(sums), &given.task, row, column,
+                      add_splits(partials + row * padded + column, rows * padded, sizes->splits,
+                                 given.task.sharers));
         return;
     }
 
@@ -108,7 +134,7 @@ PRODUCT_KERNEL ferrule_generic_product(BUFFER(a), BUFFER(b), BUFFER(sums),
         const wide row = t.row + THREAD_ID / 4 + i / 2 * 8;
         const wide column = t.column + THREAD_ID % 4 * 2 + i % 2;
         if (row < sizes->m && column < sizes->n)
-            to[(t.split * rows + t.batch * sizes->m + row) * pitch + column] =
-                SUM_OP(first)(own[i]);
+            store_sum(ADDRESS(sums), &given.task, t.split * rows + t.batch * sizes->m + row, column,
+                      own[i]);
     }
 }

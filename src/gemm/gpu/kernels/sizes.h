@@ -30,6 +30,7 @@ typedef struct fr_gpu_generic_task {
     stored_int64
         sharers;        /* 0 to multiply; otherwise it adds up splits, as this many threads would */
     stored_int64 pitch; /* of the rows that it writes */
+    stored_int64 narrows;    /* it writes the operands' dtype, not that of the sums */
     stored_int64 step_depth; /* the depth of the kernel that it stands for */
     stored_int64 a_is_conjugated, b_is_conjugated;
 } fr_gpu_generic_task;
