@@ -20,6 +20,8 @@ from scripts import PROGRAMS, load, timed
 
 import ferrule as fr
 
+OTHERS = "others' cache"
+
 
 def load_libraries() -> None:
     x = fr.asarray(numpy.random.default_rng(0).random((64, 8)))
@@ -46,7 +48,7 @@ def in_new_process(script: Path, device: str, cache: Path, *flags: str) -> list[
 def race(scripts: list[Path], device: str, folder: Path) -> None:
     caches = {script: folder / script.stem for script in scripts}
     with_none = {script: in_new_process(script, device, caches[script]) for script in scripts}
-    print(f"{'':22}{'empty cache':^16}{'the others cache':^16}")
+    print(f"{'':22}{'empty cache':^16}{OTHERS:^16}")
     print(f"{'seconds':22}{'first':>8}{'exit':>8}{'first':>8}{'second':>8}{'2x + 0.2':>10}")
     for script in scripts:
         shared = folder / f"without_{script.stem}"

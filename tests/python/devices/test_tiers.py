@@ -27,12 +27,11 @@ from ferrule._base.settings import (
 
 rng = numpy.random.default_rng(0)
 
-# The generic kernel has every operation for these dtypes, and at least those operations for the rest.
+# The generic kernel has every operation for these dtypes, and at least the usual ones for the rest.
 COMPLETE_DTYPES = {"bool", "int32", "int64", "uint64", "float32", "float64"}
-USUAL_OPERATIONS = set(
-    """abs add bitwise_and bitwise_invert bitwise_or conj divide equal exp floor greater greater_equal
-    isnan less less_equal maximum minimum multiply negative not_equal reciprocal square subtract""".split()
-)
+USUAL = """abs add bitwise_and bitwise_invert bitwise_or bitwise_right_shift conj divide equal exp
+    floor greater greater_equal isnan less less_equal maximum minimum multiply negative not_equal
+    reciprocal square subtract"""
 
 
 @pytest.fixture
@@ -76,7 +75,7 @@ def test_operations_and_casts(gpu, dtype):
     with settings(generic=GENERIC_OFF):
         compiled = apply_all(inputs) | cast_to_all(cast_inputs(dtype))
     if dtype.name not in COMPLETE_DTYPES:
-        inputs = {name: inputs[name] for name in inputs.keys() & USUAL_OPERATIONS}
+        inputs = {name: inputs[name] for name in inputs.keys() & USUAL.split()}
     with settings(generic=GENERIC_ALWAYS, fuse=0):
         generic, were_generic = watched(lambda: apply_all(inputs))
         generic |= cast_to_all(cast_inputs(dtype))
