@@ -80,7 +80,7 @@ fr_status fr_end_generic_run(fr_kernel *first, double seconds, const fr_error *o
 bool fr_is_time_to_stock(fr_device *device)
 {
     fr_tiers *tiers = device->tiers;
-    /* An OpenCL driver builds one program at a time, so a stock would be in the program's way. */
+    /* An OpenCL driver may build one program at a time, and a stock would then be in the way. */
     if (!tiers || tiers->is_stocked || tiers->kernel_count < KERNELS_BEFORE_STOCKING ||
         device->target.dialect != FR_DIALECT_CUDA || fr_setting.generic != FR_GENERIC_UNTIL_HOT ||
         !fr_has_generic_tier(device))

@@ -19,55 +19,23 @@ enum {
 };
 
 /* What most programs, and all index arithmetic, make do with. */
-static const bool is_usual[FR_OP_COUNT] = {
+/* clang-format off */
 #define USUAL(NAME) [FR_OP_##NAME] = true
-    USUAL(ADD),
-    USUAL(SUBTRACT),
-    USUAL(MULTIPLY),
-    USUAL(DIVIDE),
-    USUAL(NEGATIVE),
-    USUAL(ABS),
-    USUAL(SQUARE),
-    USUAL(SQRT),
-    USUAL(RECIPROCAL),
-    USUAL(FLOOR_DIVIDE),
-    USUAL(REMAINDER),
-    USUAL(POW),
-    USUAL(MAXIMUM),
-    USUAL(MINIMUM),
-    USUAL(WHERE),
-    USUAL(EQUAL),
-    USUAL(NOT_EQUAL),
-    USUAL(LESS),
-    USUAL(LESS_EQUAL),
-    USUAL(GREATER),
-    USUAL(GREATER_EQUAL),
-    USUAL(LOGICAL_AND),
-    USUAL(LOGICAL_OR),
-    USUAL(LOGICAL_NOT),
-    USUAL(BITWISE_AND),
-    USUAL(BITWISE_OR),
-    USUAL(BITWISE_INVERT),
-    USUAL(BITWISE_RIGHT_SHIFT),
-    USUAL(ISNAN),
-    USUAL(FLOOR),
-    USUAL(RINT),
-    USUAL(EXP),
-    USUAL(LOG),
-    USUAL(SIN),
-    USUAL(COS),
-    USUAL(TANH),
-    USUAL(CONJ),
-    USUAL(REAL_PART),
-    USUAL(IMAG_PART),
-#undef USUAL
-};
+static const bool is_usual[FR_OP_COUNT] = {
+    USUAL(ADD), USUAL(SUBTRACT), USUAL(MULTIPLY), USUAL(DIVIDE), USUAL(NEGATIVE), USUAL(ABS),
+    USUAL(SQUARE), USUAL(SQRT), USUAL(RECIPROCAL), USUAL(FLOOR_DIVIDE), USUAL(REMAINDER),
+    USUAL(POW), USUAL(MAXIMUM), USUAL(MINIMUM), USUAL(WHERE), USUAL(EQUAL), USUAL(NOT_EQUAL),
+    USUAL(LESS), USUAL(LESS_EQUAL), USUAL(GREATER), USUAL(GREATER_EQUAL), USUAL(LOGICAL_AND),
+    USUAL(LOGICAL_OR), USUAL(LOGICAL_NOT), USUAL(BITWISE_AND), USUAL(BITWISE_OR),
+    USUAL(BITWISE_INVERT), USUAL(BITWISE_RIGHT_SHIFT), USUAL(ISNAN), USUAL(FLOOR), USUAL(RINT),
+    USUAL(EXP), USUAL(LOG), USUAL(SIN), USUAL(COS), USUAL(TANH), USUAL(CONJ), USUAL(REAL_PART),
+    USUAL(IMAG_PART)};
+/* clang-format on */
 
 /* Each field is a set of dtypes, and a repertoire has the casts among all that it names. NVRTC
  * takes about 4 ms for each cast or operation, of which the first row has 150 and the last 490. */
 static const struct repertoire {
-    uint32_t usual;    /* these have the usual operations; other floats than COMMON's, of the costly
-                          ones only exp */
+    uint32_t usual;    /* these have the usual operations */
     uint32_t complete; /* these have all */
 } repertoires[FR_REPERTOIRE_COUNT] = {
     {COMMON},
@@ -97,12 +65,13 @@ fr_computation fr_op_computation(fr_op op, fr_dtype computed)
     fr_computation apply = {FIRST_OP_CODE + (int)(computed * FR_OP_COUNT + op)};
     if (!fr_op_takes(op, computed))
         return apply;
+    /* On complex numbers and 16-bit floats, exp is the only usual elementary function. */
     bool is_elementary = fr_op_cost(op, FR_FLOAT64) >= fr_op_cost(FR_OP_SQRT, FR_FLOAT64);
-    bool is_plain = fr_dtype_kind(computed) < FR_KIND_FLOAT || has(COMMON, computed) ||
-                    !is_elementary || op == FR_OP_EXP;
+    bool is_rare = is_elementary && op != FR_OP_EXP && fr_dtype_kind(computed) >= FR_KIND_FLOAT &&
+                   !has(COMMON, computed);
     for (int r = 0; r < FR_REPERTOIRE_COUNT; r++) {
         uint32_t dtypes =
-            repertoires[r].complete | (is_usual[op] && is_plain ? repertoires[r].usual : 0);
+            repertoires[r].complete | (is_usual[op] && !is_rare ? repertoires[r].usual : 0);
         apply.repertoires |= (unsigned)has(dtypes, computed) << r;
     }
     return apply;
