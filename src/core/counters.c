@@ -3,6 +3,7 @@
 #include "core/lock.h"
 
 fr_counters fr_counted;
+int64_t fr_interpreted_launches;
 
 fr_counters fr_get_counters(void)
 {

@@ -37,6 +37,7 @@ struct fr_device {
     bool is_watched; /* these two are for idle_memory.c */
     fr_device *next_watched;
     struct fr_fault_watch *faults; /* NULL until a user's kernel is launched */
+    struct fr_tiers *tiers;        /* of compile/; NULL until it has a kernel */
     fr_device *next;               /* of the same back end */
 };
 
@@ -74,7 +75,7 @@ fr_status fr_device_check_dtype(const fr_device *device, fr_dtype dtype, fr_erro
 fr_status fr_device_check_memory_kind(const fr_device *device, fr_memory_kind kind,
                                       fr_error *error);
 
-/* Make a kernel of each source, side by side. On failure none is left to free. */
+/* Call the back end's `compile`, on this thread and with the lock. */
 fr_status fr_device_compile(fr_device *device, const fr_source *sources, int count, void **kernels,
                             fr_error *error);
 void fr_device_free_kernel(fr_device *device, void *kernel);

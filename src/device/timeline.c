@@ -170,10 +170,10 @@ fr_timed_kernel fr_timeline_begin_kernel(fr_span span, int sharers)
     span.compile_seconds = timeline.unclaimed_compile_seconds / sharers;
     timeline.unclaimed_compile_seconds -= span.compile_seconds;
     span.bytes = fr_device_memory_usage(span.device).used_bytes;
-    return (fr_timed_kernel){fr_open_profile, span, record(span.queue), fr_counted.native_launches};
+    return (fr_timed_kernel){fr_open_profile, span, record(span.queue), fr_interpreted_launches};
 }
 
-void fr_timeline_end_kernel(const fr_timed_kernel *kernel, bool may_be_interpreted)
+void fr_timeline_end_kernel(const fr_timed_kernel *kernel)
 {
     fr_span span = kernel->span;
     if (kernel->profile != fr_open_profile) { /* another thread has closed it meanwhile */
@@ -182,8 +182,7 @@ void fr_timeline_end_kernel(const fr_timed_kernel *kernel, bool may_be_interpret
         return;
     }
     timing events = {timeline.spans.count, kernel->start, record(span.queue)};
-    span.is_interpreted =
-        may_be_interpreted && fr_counted.native_launches == kernel->earlier_native_launches;
+    span.is_interpreted = fr_interpreted_launches != kernel->earlier_interpreted_launches;
     if (!add(span)) {
         read_events(&events);
         return;

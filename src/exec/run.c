@@ -134,8 +134,7 @@ static fr_status run_kernel(fr_evaluation *run, const fr_step *step, fr_error *e
         scalars[step->patches.items[i].word] =
             work->arguments.items[step->patches.items[i].argument];
 
-    fr_launch launch = {.groups = step->groups,
-                        .group_size = step->group_size,
+    fr_launch launch = {.groups = step->tasks,
                         .buffers = buffers,
                         .buffer_count = (int)step->bindings.count,
                         .words = scalars,
@@ -199,7 +198,7 @@ static fr_status run_step(fr_evaluation *run, const fr_step *step, fr_error *err
     fr_status status =
         step->routine == FR_NO_NODE ? run_kernel(run, step, error) : run_routine(run, step, error);
     if (timing.profile)
-        fr_timeline_end_kernel(&timing, run->work.queue->device->is_host && step->kernel);
+        fr_timeline_end_kernel(&timing);
     FR_TRY(status);
     fr_counted.kernels_launched++;
     if (run->work.queue->device->backend->finish) {

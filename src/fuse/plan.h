@@ -54,14 +54,11 @@ typedef struct fr_step {
     fr_product *product;
     fr_binding matrices[2]; /* the product's operands */
     int64_t tasks;
-    int64_t groups; /* this and `group_size` follow from the compiled kernel */
-    int group_size;
-    int64_t work;             /* about how many additions' time it takes */
-    bool arguments_in_memory; /* they are too many for a launch, and go through a last buffer */
-    bool overwrites;          /* it destroys an input, so it cannot be run again from its start */
-    FR_LIST(fr_binding)
-    bindings;               /* the kernel's buffers; the slots of a routine's operands and result */
-    fr_word_list arguments; /* the kernel's scalar arguments, 64 bits each */
+    int64_t work;                 /* about how many additions' time it takes */
+    bool arguments_in_memory;     /* they are too many for a launch, and go through a last buffer */
+    bool overwrites;              /* it destroys an input, so it cannot start afresh */
+    FR_LIST(fr_binding) bindings; /* the kernel's buffers, or a routine's slots */
+    fr_word_list arguments;       /* the kernel's scalar arguments, 64 bits each */
     FR_LIST(fr_patch) patches;
     fr_slot_assignments leaving;   /* values that die in this step, and whose slots are reused */
     fr_slot_assignments completed; /* values that are wholly in memory after this step */

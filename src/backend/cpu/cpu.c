@@ -176,9 +176,8 @@ static void run_code(const fr_cpu_code *code, char *const *buffers, const int64_
 
 static void code_ran(const fr_cpu_code *code, int64_t nanoseconds)
 {
-    if (code->native)
-        fr_counted.native_launches++;
-    else
+    ++*(code->native ? &fr_counted.native_launches : &fr_interpreted_launches);
+    if (!code->native)
         code->kernel->native.interpreted_nanoseconds += nanoseconds;
 }
 

@@ -209,3 +209,33 @@ fr_source fr_gpu_repacking_source(const fr_gpu_plan *plan, int side)
     fr_add_kernel_file(&d.text, "repack.h");
     return finish(&d, "ferrule_repack");
 }
+
+fr_source fr_gpu_generic_source(const fr_gpu_plan *plan)
+{
+    fr_gpu_plan general = {.card = plan->card,
+                           .input = plan->input,
+                           .sum = fr_gemm_accumulator(plan->input),
+                           .input_bytes = (int)fr_dtype_size(plan->input),
+                           .allows_tf32 = plan->allows_tf32,
+                           .batch_rank = FR_GENERIC_PRODUCT_BATCH_RANK};
+    bool is_mma = plan->family->uses_tensor_cores;
+    draft d = {.plan = &general};
+    define_rounding(&d);
+    define_cast(&d, "NARROW", general.sum, general.input);
+    if (is_mma)
+        fr_define_mma_instruction(&general, &d.text);
+    else
+        fr_define(&d.text, "DOT", 1);
+    add_common(&d, FR_GENERIC_PRODUCT_THREADS, 1, FR_GENERIC_PRODUCT_ROWS,
+               FR_GENERIC_PRODUCT_COLUMNS);
+    fr_add_kernel_file(&d.text, is_mma ? "mma_instruction.h" : "portable_cells.h");
+    fr_add_kernel_file(&d.text, "generic.h");
+    return finish(&d, "ferrule_generic_product");
+}
+
+fr_kernel *fr_gpu_kernel_of(fr_device *device, fr_source source)
+{
+    fr_kernel *kernel = source.text ? fr_kernel_of_source(device, &source) : NULL;
+    free((char *)source.text);
+    return kernel;
+}

@@ -204,7 +204,7 @@ static fr_status start_kernel(const launch *l, fr_launch *run, fr_error *error)
         timing = fr_profile_begin_kernel(l->queue, "user", l->code->name, l->bytes[0], l->bytes[1]);
     fr_status status = fr_queue_launch(l->queue, run, error);
     if (timing.profile)
-        fr_timeline_end_kernel(&timing, false);
+        fr_timeline_end_kernel(&timing);
     fr_counted.kernels_launched += status == FR_OK;
     return status;
 }
