@@ -23,7 +23,9 @@ typedef int32_t fr_array_id;
 typedef int32_t fr_region_id;
 
 enum {
-    FR_CODE_NONE = -1
+    FR_CODE_NONE = -1,
+    FR_CPU_GROUP_ITEMS =
+        4096 /* the most in a group on the native CPU, which has no limit of its own */
 };
 
 /* Code for a range of `rank` dimensions. Only with `has_groups` has it local ids, local arrays and
@@ -71,6 +73,12 @@ FR_API fr_value_id fr_code_apply(fr_code *code, fr_op op, const fr_value_id *ope
 
 FR_API fr_value_id fr_code_cast(fr_code *code, fr_value_id value, fr_dtype dtype);
 
+/* What the C function at an int64 `address` gives, which only the native CPU can run. It takes one
+ * or two float64s, or two float32s, and gives the same; or it takes a pointer, as an int64, and
+ * gives a float64, a uint32 or a uint64. For one parameter, `b` is FR_CODE_NONE. */
+FR_API fr_value_id fr_code_call(fr_code *code, fr_dtype dtype, fr_value_id address, fr_value_id a,
+                                fr_value_id b);
+
 /* FR_DEFAULT_DTYPE for what is no value. */
 FR_API fr_dtype fr_code_dtype(const fr_code *code, fr_value_id value);
 
@@ -100,6 +108,9 @@ FR_API void fr_code_leave(fr_code *code, fr_region_id region);
 
 FR_API void fr_code_end(fr_code *code);
 
+/* Have fr_code_forecast tell of this region's work. It may be open or closed. */
+FR_API void fr_code_note_work(fr_code *code, fr_region_id region);
+
 /* Unless the condition holds, the item fails, as for a bad index but with this error. */
 FR_API void fr_code_require(fr_code *code, fr_value_id condition, fr_status status,
                             const char *message);
@@ -121,16 +132,27 @@ FR_API fr_array_id fr_code_private_array(fr_code *code, fr_dtype dtype, const fr
                                          int rank);
 
 FR_API fr_value_id fr_code_extent(fr_code *code, fr_array_id array, int axis);
+FR_API fr_value_id fr_code_stride(fr_code *code, fr_array_id array, int axis); /* in elements */
 
 /* Views: one place along an axis, and Python's slice. Its ends may be FR_CODE_NONE. */
 FR_API fr_array_id fr_code_select(fr_code *code, fr_array_id array, int axis, fr_value_id index);
 FR_API fr_array_id fr_code_slice(fr_code *code, fr_array_id array, int axis, fr_value_id start,
                                  fr_value_id stop, int64_t step);
 
+/* A view with all of the array's axes in another order, and one of extent 1 for each FR_CODE_NONE.
+ */
+FR_API fr_array_id fr_code_arrange(fr_code *code, fr_array_id array, const int *axes, int rank);
+
 /* There is an index for each axis. A stored value is converted as astype does. */
 FR_API fr_value_id fr_code_load(fr_code *code, fr_array_id array, const fr_value_id *indices);
 FR_API void fr_code_store(fr_code *code, fr_array_id array, const fr_value_id *indices,
                           fr_value_id value);
+
+/* Likewise for indices that the caller knows to be from 0 up to the extents. They get no checks. */
+FR_API fr_value_id fr_code_load_within(fr_code *code, fr_array_id array,
+                                       const fr_value_id *indices);
+FR_API void fr_code_store_within(fr_code *code, fr_array_id array, const fr_value_id *indices,
+                                 fr_value_id value);
 
 typedef enum fr_atomic {
     FR_ATOMIC_ADD,
@@ -155,6 +177,42 @@ FR_API fr_value_id fr_code_atomic(fr_code *code, fr_atomic operation, fr_array_i
 /* Other items see this one's earlier accesses before its later ones; on OpenCL, only the items of
  * its group. */
 FR_API void fr_code_fence(fr_code *code);
+
+/* ---- Folding as fr_reduce does, to the last bit ---- */
+
+/* The axis of an array that is folded: its length, how many results the other axes have, and how
+ * many of those the faster axes span. */
+typedef struct fr_fold_axis {
+    fr_value_id length, results, width;
+} fr_fold_axis;
+
+typedef enum fr_fold_method {
+    FR_FOLD_IN_ORDER, /* total = op(total, element), from the identity on */
+    FR_FOLD_AS_ROW,   /* as fr_code_fold_row does */
+    FR_FOLD_OTHERWISE
+} fr_fold_method;
+
+/* An int64: the fr_fold_method by which the device folds such an axis. */
+FR_API fr_value_id fr_code_fold_method(fr_code *code, const fr_device *device,
+                                       const fr_fold_axis *axis);
+
+/* A bool, true only if fr_matmul folds the (m, k, n) products of two matrices along their second
+ * axis. Its kernels for larger matrices fuse multiplications with additions. */
+FR_API fr_value_id fr_code_product_is_fold(fr_code *code, fr_value_id m, fr_value_id n,
+                                           fr_value_id k);
+
+typedef struct fr_code_row {
+    fr_op op;
+    fr_dtype dtype;
+    fr_value_id length;
+    /* Builds the element at an index. It may be called several times, each in a new region. */
+    fr_value_id (*element)(void *context, fr_value_id index);
+    void *context;
+} fr_code_row;
+
+/* The fold of a row, by this item alone, with the partial results of the device's lanes or threads.
+ */
+FR_API fr_value_id fr_code_fold_row(fr_code *code, const fr_device *device, const fr_code_row *row);
 
 /* ---- Working together ---- */
 
@@ -190,6 +248,18 @@ FR_API void fr_code_reduce(fr_code *code, fr_op op, fr_value_id value);
  * call; elsewhere, the next that reads from the device or waits for it. */
 FR_API fr_status fr_code_launch(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
                                 const fr_array *const *arguments, int count, fr_array **results);
+
+/* What can be told of a launch from its sizes and numbers. Work counts additions, roughly. */
+typedef struct fr_forecast {
+    bool can_fail; /* some check may fail */
+    double item_work;
+    double noted_work; /* the most for one run of a region of fr_code_note_work */
+} fr_forecast;
+
+/* Fill in the forecast for the same call of fr_code_launch. It compiles and runs nothing. */
+FR_API fr_status fr_code_forecast(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
+                                  const fr_array *const *arguments, int count,
+                                  fr_forecast *forecast);
 
 /* The source that the latest launch ran, less the shared headers; the caller frees it. NULL if
  * there was none, or memory ran out. */

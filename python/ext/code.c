@@ -86,6 +86,7 @@ typedef struct parsed {
     fr_number number;
     id_list list;
     const char *text;
+    fr_device *device;
 } parsed;
 
 #define DTYPE fr_py_to_dtype, &p.dtype
@@ -102,6 +103,7 @@ typedef struct parsed {
     METHOD(item, fr_code_item(CODE, p.a, p.b), "ii", &p.a, &p.b) \
     METHOD(apply, fr_code_apply(CODE, p.op, p.list.ids, p.list.count), "O&O&", OP, LIST) \
     METHOD(cast, fr_code_cast(CODE, p.a, p.dtype), "iO&", &p.a, DTYPE) \
+    METHOD(call, fr_code_call(CODE, p.dtype, p.a, p.list.ids[0], p.list.ids[1]), "O&iO&", DTYPE, &p.a, LIST) \
     METHOD(variable, fr_code_variable(CODE, p.a), "i", &p.a) \
     METHOD(read, fr_code_read(CODE, p.a), "i", &p.a) \
     METHOD(assign, NOTHING(fr_code_assign(CODE, p.a, p.b)), "ii", &p.a, &p.b) \
@@ -112,14 +114,21 @@ typedef struct parsed {
     METHOD(open_block, fr_code_block(CODE), "", NULL) \
     METHOD(leave, NOTHING(fr_code_leave(CODE, p.a)), "i", &p.a) \
     METHOD(end, NOTHING(fr_code_end(CODE)), "", NULL) \
+    METHOD(note_work, NOTHING(fr_code_note_work(CODE, p.a)), "i", &p.a) \
     METHOD(require, NOTHING(fr_code_require(CODE, p.a, p.b, p.text)), "iO&s", &p.a, fr_py_to_status, &p.b, &p.text) \
     METHOD(local_array, fr_code_local_array(CODE, p.dtype, p.list.ids, p.list.count), "O&O&", DTYPE, LIST) \
     METHOD(private_array, fr_code_private_array(CODE, p.dtype, p.list.ids, p.list.count), "O&O&", DTYPE, LIST) \
     METHOD(extent, fr_code_extent(CODE, p.a, p.b), "ii", &p.a, &p.b) \
+    METHOD(stride, fr_code_stride(CODE, p.a, p.b), "ii", &p.a, &p.b) \
+    METHOD(arrange, fr_code_arrange(CODE, p.a, p.list.ids, p.list.count), "iO&", &p.a, LIST) \
     METHOD(select, fr_code_select(CODE, p.a, p.b, p.c), "iii", &p.a, &p.b, &p.c) \
     METHOD(slice, fr_code_slice(CODE, p.a, p.b, p.c, p.d, p.wide), "iiiiL", &p.a, &p.b, &p.c, &p.d, &p.wide) \
     METHOD(load, fr_code_load(CODE, p.a, p.list.ids), "iO&", &p.a, LIST) \
     METHOD(store, NOTHING(fr_code_store(CODE, p.a, p.list.ids, p.b)), "iO&i", &p.a, LIST, &p.b) \
+    METHOD(load_within, fr_code_load_within(CODE, p.a, p.list.ids), "iO&", &p.a, LIST) \
+    METHOD(store_within, NOTHING(fr_code_store_within(CODE, p.a, p.list.ids, p.b)), "iO&i", &p.a, LIST, &p.b) \
+    METHOD(fold_method, fr_code_fold_method(CODE, p.device, &(fr_fold_axis){p.a, p.b, p.c}), "O&iii", fr_py_to_device, &p.device, &p.a, &p.b, &p.c) \
+    METHOD(product_is_fold, fr_code_product_is_fold(CODE, p.a, p.b, p.c), "iii", &p.a, &p.b, &p.c) \
     METHOD(atomic, fr_code_atomic(CODE, p.a, p.b, p.list.ids, p.c, p.d), "iiO&ii", &p.a, &p.b, LIST, &p.c, &p.d) \
     METHOD(fence, NOTHING(fr_code_fence(CODE)), "", NULL) \
     METHOD(barrier, NOTHING(fr_code_barrier(CODE)), "", NULL) \
@@ -142,6 +151,26 @@ static PyObject *dtype_of(PyObject *self, PyObject *arguments)
         return NULL;
     fr_dtype dtype = fr_code_dtype(CODE, value);
     return Py_NewRef(dtype == FR_DEFAULT_DTYPE ? Py_None : fr_py_dtype_object(dtype));
+}
+
+static fr_value_id call_for_element(void *function, fr_value_id index)
+{
+    PyObject *value = PyErr_Occurred() ? NULL : PyObject_CallFunction(function, "i", index);
+    fr_value_id id = value ? (fr_value_id)PyLong_AsLong(value) : FR_CODE_NONE;
+    Py_XDECREF(value);
+    return id;
+}
+
+/* fold_row(device, op, dtype, length, element), where element(index) gives a value. */
+static PyObject *fold_row(PyObject *self, PyObject *arguments)
+{
+    fr_device *device;
+    fr_code_row row = {.element = call_for_element};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&iO", fr_py_to_device, &device, to_op, &row.op,
+                          fr_py_to_dtype, &row.dtype, &row.length, &row.context))
+        return NULL;
+    fr_value_id total = fr_code_fold_row(CODE, device, &row);
+    return PyErr_Occurred() ? NULL : built(self, total);
 }
 
 /* parameter(place, dtype, rank), with a negative rank for a number. */
@@ -184,8 +213,35 @@ static PyObject *wrap_results(fr_scope *scope, fr_array **results, int count)
     return wrapped;
 }
 
-/* launch(global, local, values) gives a tuple of the results. */
-static PyObject *launch(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
+/* A call of the library with a range and the code's arguments. */
+typedef PyObject *range_call(const code_object *object, fr_dims global, fr_dims local,
+                             const fr_array *const *arrays);
+
+static PyObject *call_launch(const code_object *object, fr_dims global, fr_dims local,
+                             const fr_array *const *arrays)
+{
+    fr_scope *scope = fr_py_scope();
+    fr_array *results[object->result_count + 1];
+    return fr_code_launch(scope, object->code, global, local, arrays, object->parameter_count,
+                          results) == FR_OK
+               ? wrap_results(scope, results, object->result_count)
+               : fr_py_raise_scope(scope);
+}
+
+static PyObject *call_forecast(const code_object *object, fr_dims global, fr_dims local,
+                               const fr_array *const *arrays)
+{
+    fr_scope *scope = fr_py_scope();
+    fr_forecast found;
+    return fr_code_forecast(scope, object->code, global, local, arrays, object->parameter_count,
+                            &found) == FR_OK
+               ? Py_BuildValue("Odd", found.can_fail ? Py_True : Py_False, found.item_work,
+                               found.noted_work)
+               : fr_py_raise_scope(scope);
+}
+
+static PyObject *call_with_range(range_call *call, PyObject *self, PyObject *const *arguments,
+                                 Py_ssize_t count)
 {
     const code_object *object = (code_object *)self;
     fr_py_dims global, local;
@@ -195,7 +251,6 @@ static PyObject *launch(PyObject *self, PyObject *const *arguments, Py_ssize_t c
         return NULL;
     fr_py_operand held[object->parameter_count + 1];
     const fr_array *arrays[object->parameter_count + 1];
-    fr_array *results[object->result_count + 1];
     int read = 0;
     for (; read < object->parameter_count; read++) {
         PyObject *value = PyTuple_GetItem(arguments[2], object->places[read]);
@@ -206,54 +261,23 @@ static PyObject *launch(PyObject *self, PyObject *const *arguments, Py_ssize_t c
         }
         arrays[read] = held[read].array;
     }
-    PyObject *outcome = NULL;
-    if (read == object->parameter_count) {
-        fr_scope *scope = fr_py_scope();
-        outcome =
-            fr_code_launch(scope, CODE, global.dims, local.dims, arrays, read, results) == FR_OK
-                ? wrap_results(scope, results, object->result_count)
-                : fr_py_raise_scope(scope);
-    }
+    PyObject *outcome =
+        read == object->parameter_count ? call(object, global.dims, local.dims, arrays) : NULL;
     while (read > 0)
         fr_py_operand_clear(&held[--read]);
     return outcome;
 }
 
-/* A new reference to what compiled code is specialised on in `value`. */
-static PyObject *signature_of_one(PyObject *value, PyObject *describe)
+/* launch(global, local, values) gives a tuple of the results. */
+static PyObject *launch(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
 {
-    fr_number number;
-    const fr_array *array = fr_py_unwrap(value);
-    if (array) {
-        long key = fr_device_default_float(fr_queue_device(fr_array_queue(array)));
-        key = key * FR_DTYPE_COUNT + fr_array_dtype(array);
-        key = key * (FR_MAX_RANK + 1) + fr_array_shape(array).count;
-        return PyLong_FromLong(key * 2 + fr_array_is_value(array));
-    }
-    if (fr_py_read_number(value, &number))
-        return PyLong_FromLong(-1 - (long)number.kind);
-    if (PyFunction_Check(value))
-        return Py_NewRef(PyFunction_GET_CODE(value));
-    if (PyModule_CheckExact(value) || PyType_CheckExact(value) || value == Py_None)
-        return Py_NewRef(value);
-    return PyObject_CallOneArg(describe, value);
+    return call_with_range(call_launch, self, arguments, count);
 }
 
-/* signature_of(values, describe) gives a tuple, with describe(value) for all but the usual ones. */
-static PyObject *signature_of(PyObject *Py_UNUSED(module), PyObject *const *arguments,
-                              Py_ssize_t count)
+/* forecast(global, local, values) gives the fields of an fr_forecast. */
+static PyObject *forecast(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
 {
-    if (count != 2 || !PyTuple_Check(arguments[0]))
-        return PyErr_Format(PyExc_TypeError, "signature_of takes a tuple and a function");
-    PyObject *signature = PyTuple_New(PyTuple_GET_SIZE(arguments[0]));
-    for (Py_ssize_t k = 0; signature && k < PyTuple_GET_SIZE(signature); k++) {
-        PyObject *item = signature_of_one(PyTuple_GET_ITEM(arguments[0], k), arguments[1]);
-        if (item)
-            PyTuple_SET_ITEM(signature, k, item);
-        else
-            Py_CLEAR(signature);
-    }
-    return signature;
+    return call_with_range(call_forecast, self, arguments, count);
 }
 
 #define LIST_METHOD(name, ...) {#name, method_##name, METH_VARARGS, NULL},
@@ -262,13 +286,10 @@ static PyMethodDef methods[] = {
     FOR_EACH_METHOD(LIST_METHOD) /* and those that do not just build: */
     {"dtype", dtype_of, METH_VARARGS, NULL},
     {"parameter", parameter, METH_VARARGS, NULL},
+    {"fold_row", fold_row, METH_VARARGS, NULL},
+    {"forecast", (PyCFunction)(void (*)(void))forecast, METH_FASTCALL, NULL},
     {"source", source, METH_NOARGS, NULL},
     {"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL, NULL},
-    {0},
-};
-
-static PyMethodDef functions[] = {
-    {"signature_of", (PyCFunction)(void (*)(void))signature_of, METH_FASTCALL, NULL},
     {0},
 };
 
@@ -279,5 +300,6 @@ bool fr_py_init_code(PyObject *module)
     static PyType_Spec spec = {"ferrule._core.Code", sizeof(code_object), 0, Py_TPFLAGS_DEFAULT,
                                slots};
     return fr_py_add_type(module, &spec, &code_type) &&
-           PyModule_AddFunctions(module, functions) == 0;
+           PyModule_AddIntConstant(module, "CPU_GROUP_ITEMS", FR_CPU_GROUP_ITEMS) == 0 &&
+           fr_py_init_signatures(module);
 }

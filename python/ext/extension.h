@@ -339,6 +339,7 @@ bool fr_py_init_devices(PyObject *module);
 bool fr_py_init_queues(PyObject *module);
 bool fr_py_init_gemm(PyObject *module);
 bool fr_py_init_code(PyObject *module);
+bool fr_py_init_signatures(PyObject *module);
 
 extern PyMethodDef fr_py_creation_functions[], fr_py_manipulation_functions[],
     fr_py_computation_functions[], fr_py_profile_functions[], fr_py_runtime_functions[],

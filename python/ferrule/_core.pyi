@@ -37,6 +37,7 @@ _GemmCase: TypeAlias = tuple[DTypeLike, DTypeLike, int, int, int, int, int]
 _Rows: TypeAlias = tuple[tuple[Any, ...], ...]
 
 version: str
+CPU_GROUP_ITEMS: int
 MAX_RANK: int
 GEMM_CONJUGATE_A: int
 GEMM_CONJUGATE_B: int
@@ -107,11 +108,14 @@ class Code:
     def launch(
         self, sizes: Sequence[int], local: Sequence[int], values: tuple[object, ...], /
     ) -> tuple[ndarray, ...]: ...
+    def forecast(
+        self, sizes: Sequence[int], local: Sequence[int], values: tuple[object, ...], /
+    ) -> tuple[bool, float, float]: ...
     def __getattr__(self, builder_function: str) -> Callable[..., int]: ...
 
 def signature_of(
     values: tuple[object, ...], describe: Callable[[object], object], /
-) -> tuple[object, ...]: ...
+) -> tuple[Any, ...]: ...
 
 class Shared(type): ...
 

@@ -2,7 +2,13 @@
 
 from numpy.exceptions import AxisError, ComplexWarning, RankWarning, TooHardError
 
-from ._base.errors import DeviceError, DeviceNotFoundError, ExecutionPlacementError, TypingError
+from ._base.errors import (
+    DeviceError,
+    DeviceNotFoundError,
+    ExecutionPlacementError,
+    PerformanceWarning,
+    TypingError,
+)
 from ._interop.stand_ins import stand_in as _stand_in
 
 __all__ = [
@@ -11,6 +17,7 @@ __all__ = [
     "DeviceError",
     "DeviceNotFoundError",
     "ExecutionPlacementError",
+    "PerformanceWarning",
     "RankWarning",
     "TooHardError",
     "TypingError",

@@ -75,7 +75,8 @@ LANE_FUNCTION LANE OP(subtract)(LANE a, LANE b)
 
 LANE_FUNCTION LANE OP(multiply)(LANE a, LANE b)
 {
-    return OP(make)(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+    return OP(make)(LANE_PRODUCT(a.re, b.re) - LANE_PRODUCT(a.im, b.im),
+                    LANE_PRODUCT(a.re, b.im) + LANE_PRODUCT(a.im, b.re));
 }
 
 LANE_FUNCTION LANE OP(square)(LANE a)
@@ -85,7 +86,7 @@ LANE_FUNCTION LANE OP(square)(LANE a)
 
 LANE_FUNCTION LANE OP(scale)(LANE a, PART factor)
 {
-    return OP(make)(a.re * factor, a.im * factor);
+    return OP(make)(LANE_PRODUCT(a.re, factor), LANE_PRODUCT(a.im, factor));
 }
 
 LANE_FUNCTION LANE OP(swap)(LANE a)
@@ -99,8 +100,9 @@ LANE_FUNCTION LANE OP(divide)(LANE a, LANE b)
     CONDITION flat = PART_OP(abs)(b.re) >= PART_OP(abs)(b.im);
     LANE sorted = OP(pick)(flat, b, OP(swap)(b));
     PART ratio = sorted.im / sorted.re;
-    LANE top = OP(pick)(flat, OP(make)(a.re + a.im * ratio, a.im - a.re * ratio),
-                        OP(make)(a.re * ratio + a.im, a.im * ratio - a.re));
+    LANE top =
+        OP(pick)(flat, OP(make)(a.re + LANE_PRODUCT(a.im, ratio), a.im - LANE_PRODUCT(a.re, ratio)),
+                 OP(make)(LANE_PRODUCT(a.re, ratio) + a.im, LANE_PRODUCT(a.im, ratio) - a.re));
     LANE quotient = OP(scale)(top, 1 / (sorted.re + sorted.im * ratio));
     return OP(pick)((b.re == 0) & (b.im == 0), OP(scale)(a, PART_OP(infinity)()), quotient);
 }

@@ -75,7 +75,7 @@ LANE_FUNCTION LANE OP(expm1)(LANE a)
 }
 
 /* A vector library goes lane by lane for zeros and negative numbers, so it is not shown them. */
-#if LANE_COUNT == 1
+#ifndef LANE_VECTOR_BYTES
 #define LOGARITHM(name, a) LANE_MATH_1(name, BITS, a)
 #else
 #define LOGARITHM(name, a)                                                                         \
@@ -132,7 +132,7 @@ LANE_FUNCTION LANE OP(hypot)(LANE a, LANE b)
 /* Likewise, the common powers of zeros and negative numbers are found without it. */
 LANE_FUNCTION LANE OP(any_power)(LANE a, LANE b)
 {
-#if LANE_COUNT == 1
+#ifndef LANE_VECTOR_BYTES
     return LANE_MATH_2(pow, BITS, a, b);
 #else
     LANE half = b * NUMBER(0.5), base = OP(pick)(OP(rint)(b) == b, OP(abs)(a), a);

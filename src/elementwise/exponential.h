@@ -6,7 +6,7 @@
 /* a * 2^n, rounded once, for a whole n of up to twice the largest exponent. */
 LANE_FUNCTION LANE OP(scale)(LANE a, LANE n)
 {
-#if LANE_VECTOR_BYTES == 64
+#if LANE_VECTOR_BYTES == 64 && LANE_COUNT > 1
     return LANE_BINARY(scalef, BITS, a, n);
 #else
     const int digits = BITS == 32 ? 23 : 52;

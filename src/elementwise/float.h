@@ -35,7 +35,7 @@ LANE_FUNCTION LANE OP(subtract)(LANE a, LANE b)
 
 LANE_FUNCTION LANE OP(multiply)(LANE a, LANE b)
 {
-    return OP(round)(a * b);
+    return OP(round)(LANE_PRODUCT(a, b));
 }
 
 LANE_FUNCTION LANE OP(divide)(LANE a, LANE b)
@@ -45,7 +45,7 @@ LANE_FUNCTION LANE OP(divide)(LANE a, LANE b)
 
 LANE_FUNCTION LANE OP(square)(LANE a)
 {
-    return OP(round)(a * a);
+    return OP(round)(LANE_PRODUCT(a, a));
 }
 
 LANE_FUNCTION LANE OP(reciprocal)(LANE a)

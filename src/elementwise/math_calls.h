@@ -19,6 +19,19 @@ typedef float lane_whole_32 __attribute__((vector_size(LANE_VECTOR_BYTES)));
 typedef double lane_whole_64 __attribute__((vector_size(LANE_VECTOR_BYTES)));
 #define LANE_WHOLE(bits) LANE_JOIN(lane_whole_, bits)
 
+#if LANE_COUNT == 1 /* in place of scalar.h's calls. Subtracting keeps the sign of a zero. */
+#undef LANE_MATH_1
+#undef LANE_MATH_2
+#define LANE_FILL(bits, a) ((a) - (LANE_WHOLE(bits)){0})
+#define LANE_TRIM(bits, whole) (whole)[0]
+#if LANE_VECTOR_BYTES > 16 /* what vector.h and x86.h give to exponential.h */
+#define LANE_FMA(bits, a, b, c) LANE_JOIN(LANE_LIBRARY_, bits)(fma)(a, b, c)
+#define LANE_BINARY(name, bits, a, b) ((a)LANE_BEATS_##name(b) ? (a) : (b))
+#define LANE_UNROLLED _Pragma("GCC unroll 16")
+#define LANE_BEATS_max >
+#define LANE_BEATS_min <
+#endif
+#else
 #define LANE_FILL(bits, a) LANE_JOIN(LANE_FILL_, bits)(a)
 #define LANE_TRIM(bits, whole) LANE_JOIN(LANE_TRIM_, bits)(whole)
 #define LANE_FILL_64(a) (a)
@@ -51,6 +64,7 @@ LANE_FUNCTION lane_float32 lane_first_half(lane_whole_32 whole)
     } both = {whole};
     return both.half;
 }
+#endif
 #endif
 
 #define LANE_MATH_ENTRY(name, bits, ...)                                                           \

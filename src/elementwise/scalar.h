@@ -21,6 +21,14 @@
 #define LANE_MULTIPLY_HALVES(a, b) ((lane_uint64)(lane_uint32)(a) * (lane_uint32)(b))
 #define LANE_WRAPPING(bits) LANE_JOIN(lane_wrapping_, bits)
 
+/* Whatever -ffp-contract says, the vectoriser of GCC 12.1 and 12.2 fuses products that neighbouring
+ * elements add and subtract, as a complex product's parts do. */
+#if __GNUC__ == 12 && __GNUC_MINOR__ < 3 && !defined(__clang__) && !defined(__CUDACC__)
+#define LANE_PRODUCT(a, b) __builtin_assoc_barrier((a) * (b))
+#else
+#define LANE_PRODUCT(a, b) ((a) * (b))
+#endif
+
 /* C would promote the narrow ones to int, which may not overflow. */
 typedef lane_uint32 lane_wrapping_8, lane_wrapping_16, lane_wrapping_32;
 typedef lane_uint64 lane_wrapping_64;

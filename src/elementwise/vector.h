@@ -37,6 +37,8 @@
 
 /* Subtracting zero keeps the sign of a zero, where adding would not. */
 #define LANE_SPLAT(dtype, element) ((LANE_STORED(dtype))(element) - (LANE_TYPE(dtype)){0})
+/* A product of floats, rounded before anything is added to it. */
+#define LANE_PRODUCT(a, b) ((a) * (b))
 #define LANE_FIRST(a) ((a)[0])
 #define LANE_NOT(condition) (~(condition))
 #define LANE_BITCAST(to, from, a) ((LANE_TYPE(to))(a))

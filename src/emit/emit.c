@@ -182,7 +182,8 @@ char *fr_emit(const fr_ir *ir, fr_dialect dialect, bool with_headers)
     fr_text text = {0};
     if (dialect == FR_DIALECT_IR && ir->lane_count == 1)
         dialect = FR_DIALECT_C;
-    emit((fr_printer){&text, .dialect = dialect}, ir, with_headers, &(fr_lane_needs){0});
+    emit((fr_printer){&text, .dialect = dialect}, ir, with_headers,
+         &(fr_lane_needs){.uses_math_table = true});
     return fr_text_finish(&text);
 }
 

@@ -44,6 +44,10 @@ static void add_primitives(fr_text *text, fr_dialect dialect, const fr_lane_need
                       "#define LANE_MASK_BITS %d\n",
                       fr_isa()->vector_bytes, fr_lane_count(needs), 8 * fr_widest_component(needs));
     add_bodies(text, dialect == FR_DIALECT_IR ? "vector.h" : "scalar.h");
+    if (dialect == FR_DIALECT_C && needs->uses_math_table) {
+        fr_text_print(text, "#define LANE_VECTOR_BYTES %d\n", fr_isa()->vector_bytes);
+        add_bodies(text, "math_calls.h");
+    }
 }
 
 static void add_real_bodies(fr_text *text, fr_dtype dtype, bool elementary)

@@ -140,6 +140,15 @@ static void spell_apply(fr_printer *p, fr_ir_id id)
     fr_spell(p, id, is_once ? ", 1), 0)" : is_users ? ", #3)" : ")");
 }
 
+static void spell_call(fr_printer *p, fr_ir_id id)
+{
+    const fr_ir_id *operands = fr_ir_at(p->ir, id)->operands;
+    fr_spell(p, id, "((stored_$T (*)(");
+    fr_spell(p, operands[1], "stored_$T");
+    fr_spell(p, operands[2], operands[2] ? ", stored_$T" : "");
+    fr_spell(p, id, operands[2] ? "))#0)(#1, #2)" : "))#0)(#1)");
+}
+
 static const char *loop_spelling(const fr_ir *ir, const fr_ir_instruction *loop)
 {
     int64_t step = fr_ir_integer_or(ir, loop->operands[2], 0);
@@ -195,6 +204,8 @@ static void print_statement(fr_printer *p, fr_ir_id id)
         spell_input(p, id);
     } else if (i->code == FR_IR_APPLY) {
         spell_apply(p, id);
+    } else if (i->code == FR_IR_CALL) {
+        spell_call(p, id);
     } else if (i->code == FR_IR_ATOMIC) {
         fr_spell_atomic(p, id);
     } else {

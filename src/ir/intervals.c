@@ -30,6 +30,7 @@ typedef struct pass {
     int number;
     int narrowed; /* how many narrowings are in force */
     bool has_grown;
+    bool has_barriers; /* so an item that has failed may go on */
 } pass;
 
 static const fr_interval anything = {INT64_MIN, INT64_MAX}, nothing = {INT64_MAX, INT64_MIN};
@@ -203,8 +204,8 @@ static bool is_surely_an_index(const pass *p, const fr_ir_instruction *check)
                                source->operands[1] == check->operands[1] &&
                                p->found->of[source->operands[2]].least > 0;
     return is_empty(index) ||
-           (index.least >= 0 &&
-            (counts_up_to_extent || index.greatest < p->found->of[check->operands[1]].least));
+           (index.least >= 0 && (counts_up_to_extent || (check->flags & FR_IR_TRUSTED) ||
+                                 index.greatest < p->found->of[check->operands[1]].least));
 }
 
 static fr_interval of_instruction(pass *p, fr_ir_id id)
@@ -240,6 +241,8 @@ static fr_interval of_instruction(pass *p, fr_ir_id id)
         return (fr_interval){0, fr_larger(of[b].greatest, 1) - 1};
     case FR_IR_REQUIRE:
         p->found->is_proven[id] = of[a].least > 0;
+        if (!p->has_barriers)
+            assume(p, a, true, 0);
         return anything;
     default:
         return fr_interval_of_dtype(instruction->dtype);
@@ -273,7 +276,9 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
             continue;
         fr_ir_id inner = (*id)++;
         fr_ir_id test = instruction->code == FR_IR_IF ? instruction->operands[0] : 0;
+        double work_before = p->found->item_work;
         go_through(p, id, turns * turns_of(p, inner), test);
+        p->found->work_of[inner] = turns > 0 ? (p->found->item_work - work_before) / turns : 0;
         if (test && is_dead_end(p->ir, inner, *id))
             assume(p, test, false, 0);
     }
@@ -290,11 +295,13 @@ bool fr_find_intervals(fr_intervals *found, const fr_ir *ir, const int64_t *argu
         fr_intervals_free(found);
         found->of = malloc(count * sizeof *found->of);
         found->is_proven = calloc(count, sizeof *found->is_proven);
-        if (!found->of || !found->is_proven ||
+        found->work_of = calloc(count, sizeof *found->work_of);
+        if (!found->of || !found->work_of || !found->is_proven ||
             !(found->narrowings = calloc(count, NARROWINGS_PER_INSTRUCTION * sizeof(fr_narrowing))))
             return false;
     }
-    pass p = {ir, arguments, found, .has_grown = true};
+    pass p = {ir, arguments, found, .has_grown = true,
+              .has_barriers = fr_ir_contains(ir, 0, FR_IR_BARRIER)};
     for (fr_ir_id id = 0; id < ir->count; id++)
         found->of[id] =
             fr_ir_has(fr_ir_at(ir, id), FR_IR_IS_INPUT) ? of_instruction(&p, id) : nothing;
@@ -310,6 +317,7 @@ void fr_intervals_free(fr_intervals *intervals)
 {
     free(intervals->of);
     free(intervals->is_proven);
+    free(intervals->work_of);
     free(intervals->narrowings);
     *intervals = (fr_intervals){0};
 }

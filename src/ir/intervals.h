@@ -11,6 +11,7 @@ typedef struct fr_intervals {
     fr_interval *of;  /* by instruction; least > greatest for one that no item comes to */
     bool *is_proven;  /* by instruction: it is a CHECK or a REQUIRE that has nothing to do */
     double item_work; /* as fr_launch counts it */
+    double *work_of;  /* by region: likewise, for one run of it */
     struct fr_narrowing *narrowings;
 } fr_intervals;
 

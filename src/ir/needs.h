@@ -17,6 +17,7 @@ typedef struct fr_lane_needs {
     uint32_t dtypes;
     uint32_t elementary;               /* those whose elementary functions are called */
     uint32_t casts_to[FR_DTYPE_COUNT]; /* those that are cast to each dtype */
+    bool uses_math_table;              /* plain C, too, has the last bits that vectors have */
 } fr_lane_needs;
 
 /* Each also notes the dtypes that it implies. Positions and gathers need FR_INT64. */

@@ -40,7 +40,7 @@ fr_ir fr_ir_analysed(const fr_ir *kernel, fr_arena *arena)
 
 fr_ir fr_ir_lowered(const fr_ir *kernel, fr_dialect dialect, fr_arena *arena)
 {
-    bool has_warps = dialect == FR_DIALECT_CUDA || dialect == FR_DIALECT_HIP;
+    bool has_warps = fr_dialect_has_warps(dialect);
     fr_ir ir = analysed(kernel, has_warps, arena);
     if (dialect != FR_DIALECT_IR) {
         ir.lane_count = 1;

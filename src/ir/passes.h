@@ -13,4 +13,10 @@ fr_ir fr_ir_analysed(const fr_ir *kernel, fr_arena *arena);
 /* Run them all. FR_DIALECT_IR stands for C over this processor's vectors. */
 fr_ir fr_ir_lowered(const fr_ir *kernel, fr_dialect dialect, fr_arena *arena);
 
+/* Whether a group's threads can read each other's values without memory. */
+static inline bool fr_dialect_has_warps(fr_dialect dialect)
+{
+    return dialect == FR_DIALECT_CUDA || dialect == FR_DIALECT_HIP;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "core/operation.h"
 #include "fuse/cost.h"
 #include "host/isa.h"
+#include "ir/sum_order.h"
 #include "lower/schedule.h"
 
 enum {
@@ -16,7 +17,6 @@ enum {
     TILE_BYTES = 1 << 17, /* of all of a kernel's tiles, which the second-level cache holds */
     SQUARE_BYTES = 256,   /* along a side */
 
-    ROW_BLOCK = 1024, /* keeps rounding errors small; it is part of the order of sums */
     KEPT_BYTES = 1 << 19,
     SHORTEST_KEPT_ROW = 4096,
     WORTH_KEEPING = 6 /* additions; the cache has what was only loaded */
@@ -91,7 +91,7 @@ static int64_t kept_length(const fr_ir_threads *threads, int64_t extent)
 fr_schedule fr_schedule_for_cpu(fr_planner *planner, const fr_fusion *fusion)
 {
     fr_schedule schedule = fr_start_schedule(fusion, place_of_lanes(fusion));
-    schedule.row_block = ROW_BLOCK;
+    schedule.row_block = CPU_ROW_BLOCK;
     schedule.kept = (fr_row_memory){FR_IR_LOCAL, KEPT_BYTES, WORTH_KEEPING, kept_length};
     if (fr_stage_crosswise_loads(planner, fusion, &schedule, TILE_SIDE, TILE_BYTES))
         size_tile(fusion, &schedule);

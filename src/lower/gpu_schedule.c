@@ -2,6 +2,7 @@
 #include "core/arithmetic.h"
 #include "fuse/cost.h"
 #include "gemm/gemm.h"
+#include "ir/sum_order.h"
 #include "lower/schedule.h"
 
 enum {
@@ -28,7 +29,6 @@ enum {
 
     TILE_BYTES = 48 << 10, /* what a group can have without asking for more */
     TILES_IN_GROUP = 4,
-    ROW_LANES = 4,       /* of each thread; it is part of the order of sums */
     KEPT_BYTES = 96 * 4, /* of each thread's registers */
     EXACT_TRIPS = 4      /* a longer row is kept in an even number of trips */
 };
@@ -139,7 +139,7 @@ static fr_ir_threads threads_for_rows(const fr_target *target, int per_task)
     int group_size = per_task > target->warp_width
                          ? per_task
                          : (int)fr_smaller(GROUP_SIZE / 2, target->max_group_size);
-    return (fr_ir_threads){group_size, per_task, ROW_LANES, true};
+    return (fr_ir_threads){group_size, per_task, GPU_ROW_LANES, true};
 }
 
 static int64_t kept_length(const fr_ir_threads *threads, int64_t extent)

@@ -42,10 +42,6 @@ typedef enum fr_reduction {
     FR_REDUCE_SERIAL /* fold each column without chunks, as there are results enough for a device */
 } fr_reduction;
 
-enum {
-    FR_LONGEST_FOLD_IN_ORDER = 16 /* one axis of up to this length is folded element by element */
-};
-
 /* Reduce `source` along the axes whose bits are set in `axes`; FR_REDUCE_FIND takes just one, which
  * is not empty. A fold keeps the dtype. The result's shape is that of `source`, with or without the
  * reduced axes as 1s; its `order` is ignored, as it keeps the order of `source`. */

@@ -9,45 +9,10 @@
 #include "core/error.h"
 #include "core/operation.h"
 #include "exec/bounds.h"
+#include "ir/sum_order.h"
 #include "record/immediate.h"
 
 #include <inttypes.h>
-
-/* Changing any of these changes the order of some sums, and so their last bits. Lengths count
- * elements along the reduced axis. */
-enum {
-    LONGEST_SHORT = 32,     /* an axis up to this long is reduced within one lane */
-    MANY_ROWS = 1024,       /* a matrix with this many is tall: see longest_short */
-    MOST_COLUMNS_APART = 8, /* see reduce_each_column */
-    SHORTEST_CHUNK = 8,     /* whatever the setting chunk_scale is */
-
-    /* A row is split into chunks if it is longer than a limit. The limit is higher where there are
-     * rows enough to keep the device busy. */
-    ROW_CHUNK = 8192,
-    LONGEST_OF_FEW_ROWS = 16384,
-    LONGEST_OF_ENOUGH_ROWS = 65536
-};
-
-enum {
-    CPU_SHORT_ROW = 31, /* lanes along a row pay from 32 elements on, which fill whole vectors */
-    CPU_ENOUGH_ROWS = 16,
-    CPU_FEWEST_COLUMNS = 16, /* fewer are reduced as rows with a stride */
-    CPU_LONGEST_COLUMN = 256,
-    CPU_COLUMN_CHUNK = 128,
-    CPU_NARROW_CHUNK_ELEMENTS = 4096 /* in one chunk of all the columns, if those are few */
-};
-
-enum {
-    GPU_SHORT_ROW = FR_LONGEST_FOLD_IN_ORDER,
-    GPU_ENOUGH_ROWS = 1024, /* to fill a large GPU, with a group for each */
-    GPU_THREADS = 1 << 19,  /* enough for several rounds of a large GPU */
-    GPU_FEWEST_COLUMNS = 8, /* fewer are reduced as rows with a stride */
-    GPU_SHORTEST_COLUMN_CHUNK = 16,
-    GPU_LONGEST_COLUMN_CHUNK = 256,
-    GPU_ELEMENTS_PER_THREAD = 8, /* of a row; twice as many if there are enough rows */
-    GPU_MOST_THREADS_OF_FEW_ROWS = 512,
-    GPU_MOST_THREADS_OF_ENOUGH_ROWS = 256
-};
 
 /* Only a broadcast has more, and the sizes of its partial results could overflow. */
 static const int64_t most_elements = (int64_t)1 << 56;
@@ -68,9 +33,8 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 /* The length of a chunk: `chunk` if the axis is longer than `limit`, or else 0 for no chunks. */
 static int64_t chunk_beyond(const problem *axis, int64_t limit, int64_t chunk)
 {
-    int64_t scale = fr_setting.chunk_scale;
-    return axis->length > fr_larger(limit / scale, LONGEST_SHORT)
-               ? fr_larger(chunk / scale, SHORTEST_CHUNK)
+    return axis->length > fr_longest_unchunked(limit)
+               ? fr_larger(chunk / fr_setting.chunk_scale, SHORTEST_CHUNK)
                : 0;
 }
 

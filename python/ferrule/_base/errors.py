@@ -9,6 +9,7 @@ __all__ = [
     "DeviceError",
     "DeviceNotFoundError",
     "ExecutionPlacementError",
+    "PerformanceWarning",
     "TypingError",
 ]
 
@@ -27,6 +28,10 @@ class DeviceError(RuntimeError):
 
 class TypingError(TypeError):
     """Code cannot be compiled, or something else was passed where only a ferrule array will do."""
+
+
+class PerformanceWarning(UserWarning):
+    """A hot loop runs in Python, or a `prange` on one thread. The results are right."""
 
 
 _core.set_exceptions(AxisError, ExecutionPlacementError, DeviceNotFoundError, DeviceError)

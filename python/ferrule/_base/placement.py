@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .. import _core
-from .._core import Device, Queue, ndarray
+from .._core import CPU_GROUP_ITEMS, Device, Queue, ndarray
 from .public import add_attributes
 from .typing import DeviceLike, MemoryKind, Place, Placement
 
@@ -106,7 +106,7 @@ _SYCL_ATTRIBUTES: dict[type, dict[str, object]] = {
         "global_mem_size": Device.memory_bytes,
         "local_mem_size": Device.local_bytes,
         "max_compute_units": Device.compute_units,
-        "max_work_group_size": Device.max_group_size,
+        "max_work_group_size": property(lambda device: device.max_group_size or CPU_GROUP_ITEMS),
         **{f"is_{name}": _is_of_type(name) for name in ("cpu", "gpu", "accelerator")},
         **{f"has_aspect_{name}": _has_aspect(name) for name in ("fp16", "fp64", "atomic64")},
         **{

@@ -3,11 +3,12 @@
 import operator
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 from .._base.dtypes import PYTHON_NUMBERS
 from .._core import Code, op_for_power
+from .builder import Builder
 from .values import (
     BOOL,
     COMPLEX,
@@ -61,7 +62,9 @@ def _gives_double(op: str, dtype: str, arity: int) -> bool:
 
 
 class Arithmetic:
-    def __init__(self, code: Code, has_doubles: bool) -> None:
+    is_exact = False  # see `exact`
+
+    def __init__(self, code: Builder, has_doubles: bool) -> None:
         self.code = code
         self.has_doubles = has_doubles
         self.guard: Number | None = None  # where it is false, what is being computed is not used
@@ -111,14 +114,14 @@ class Arithmetic:
         return Number(self.kind_of(value)._replace(span=span), literal=value)
 
     def made(self, id: int, is_weak: bool = False) -> Number:
-        return Number(Kind(self.code.dtype(id).name, is_weak), id)
+        return Number(Kind(str(self.code.dtype_of(id)), is_weak), id)
 
     def number(self, value: Value) -> Number:
         if isinstance(value, Array) and value.rank == 0:
+            self.code.note_access(value, writes=False)
             return self.made(self.code.load(value.id, ()))
         if not isinstance(value, Number):
-            hint = "; compiled code works on one element at a time" * isinstance(value, Array)
-            raise TypeError(f"expected a number, but got {describe(value)}{hint}")
+            raise TypeError(f"expected a number, but got {describe(value)}")
         return value
 
     def cast(self, value: Value, dtype: str | None = None) -> int:
@@ -169,11 +172,21 @@ class Arithmetic:
         return literal
 
     def require(self, condition: Number, exception: type[Exception], message: str) -> None:
+        if condition.literal:
+            return
         if self.guard:
             condition = self.apply("logical_or", condition, self.negation(self.guard))
         self.code.require(self.cast(condition), exception, message)
 
     # ---- Operations ----
+
+    def each_case(self, function: Callable[..., Value], *values: Value) -> Value:
+        """function(*values), for each type that Python may have for them."""
+        return function(*values)
+
+    def in_common_kind(self, value: Value) -> Number:
+        """A number that has just one type."""
+        return self.number(value)
 
     def truth(self, value: Value) -> Number:
         number = self.number(value)
@@ -193,13 +206,44 @@ class Arithmetic:
         operands = [self.cast(self.truth(condition)), *(self.cast(n, kind.dtype) for n in numbers)]
         return Number(kind, self.code.apply("where", operands))
 
+    def select_parts(self, condition: Number, a: Value, b: Value) -> Value:
+        """Likewise for numbers, or tuples of them."""
+        if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+            return tuple(self.select_parts(condition, *pair) for pair in zip(a, b, strict=True))
+        return self.select(condition, a, b)
+
+    def complex_of(self, real: Number, imag: Number) -> Number:
+        return self.apply("add", real, self.apply("multiply", imag, self.literal(1j)))
+
+    def all_of(self, *tests: Number) -> Number:
+        return self._join_tests("logical_and", tests)
+
+    def any_of(self, *tests: Number) -> Number:
+        return self._join_tests("logical_or", tests)
+
+    def _join_tests(self, op: str, tests: tuple[Number, ...]) -> Number:
+        neutral = op == "logical_and"
+        if any(test.literal is (not neutral) for test in tests):
+            return self.literal(not neutral)
+        ids = [test.id for test in tests if test.literal is None]
+        if not ids:
+            return self.literal(neutral)
+        return self.made(reduce(lambda a, b: self.code.apply(op, [a, b]), ids), is_weak=True)
+
     def operator(self, op: str, *values: Value) -> Number:
         """One of Python's operators, which gives a literal for literals."""
         numbers = [self.number(value) for value in values]
+        return self._folded(op, numbers) or self.apply(op, *numbers)
+
+    def _folded(self, op: str, numbers: list[Number]) -> Number | None:
         if all(number.literal is not None and number.kind.is_weak for number in numbers):
             with suppress(ArithmeticError, ValueError):
                 return self.literal(PYTHON_OPERATORS[op](*(n.literal for n in numbers)))
-        return self.apply(op, *numbers)
+        return None
+
+    def power_of_element(self, base: Value, exponent: Number) -> Number:
+        """An element of an array's power, where one number is the exponent of all."""
+        return self.apply("pow", base, exponent)
 
     def apply(self, op: str, *values: Value) -> Number:
         """A row of the table of operations. The result is weak if all the operands are."""

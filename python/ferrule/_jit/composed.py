@@ -8,6 +8,7 @@ import numpy
 
 from .._numpy import composed_ufuncs
 from .._numpy.composed_ufuncs import times_power_of_two
+from . import streams
 
 _STIRLING = 1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12
 _LARGE = 12.0  # from here on, that series is exact
@@ -79,6 +80,7 @@ def lgamma(x: float) -> float:
 
 
 def factorial(n: int) -> int:
+    assert n >= 0, "factorial() not defined for negative values"
     product = 1
     for k in range(2, n + 1):
         product *= k
@@ -97,6 +99,26 @@ def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) 
     return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
 
 
+def total(items: Any, start: Any) -> Any:
+    for item in items:
+        start = start + item
+    return start
+
+
+def least(row: Any) -> Any:
+    best = row[0]
+    for item in row:
+        best = min(best, item)
+    return best
+
+
+def greatest(row: Any) -> Any:
+    best = row[0]
+    for item in row:
+        best = max(best, item)
+    return best
+
+
 STAND_INS: dict[object, object] = {
     getattr(module, function.__name__): function
     for function in (ldexp, frexp, gamma, lgamma, factorial, isqrt, isclose)
@@ -106,4 +128,4 @@ STAND_INS: dict[object, object] = {
 
 def is_inlined(function: FunctionType) -> bool:
     """Whether it is one of the package's functions that compiled code may call."""
-    return function.__module__ == __name__ or function is times_power_of_two
+    return function.__module__ in (__name__, streams.__name__) or function is times_power_of_two

@@ -2,11 +2,33 @@
 
 import ast
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from .._base.dtypes import resolve_dtype
-from .arrays import Key, Slice, array_attribute, as_tuple, get_item, length_of
-from .context import Context, is_missing
-from .values import BOOL, COMPLEX, NONE, Array, Clash, Host, Method, Number, Object, Value, describe
+from .array_functions import array_attribute
+from .arrays import as_tuple, get_item, length_of
+from .attributes import Attributes
+from .context import is_library, is_missing
+from .elementwise import elementwise, stored
+from .folds import matmul
+from .values import (
+    BOOL,
+    COMPLEX,
+    NONE,
+    Array,
+    Clash,
+    Formula,
+    Host,
+    Kind,
+    Maybe,
+    Method,
+    Number,
+    Object,
+    Value,
+    describe,
+    has_axes,
+)
+from .views import Key, Slice
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add",
@@ -16,6 +38,7 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.FloorDiv: "floor_divide",
     ast.Mod: "remainder",
     ast.Pow: "pow",
+    ast.MatMult: "matmul",
     ast.BitAnd: "bitwise_and",
     ast.BitOr: "bitwise_or",
     ast.BitXor: "bitwise_xor",
@@ -43,7 +66,6 @@ _SYNTAX_NAMES = {
     "GeneratorExp": "a generator",
     "JoinedStr": "an f-string",
     "NamedExpr": ":=",
-    "MatMult": "@",
     "Starred": "* here",
     "List": "a list",
     "Dict": "a dict",
@@ -59,24 +81,27 @@ def unsupported(node: ast.AST) -> TypeError:
     return TypeError(f"compiled code cannot use {_SYNTAX_NAMES.get(name, name.lower())}")
 
 
-def _is_harmless(node: ast.AST) -> bool:
+def is_harmless(node: ast.AST) -> bool:
     """Whether an expression can be computed even where Python would skip it."""
     match node:
         case ast.Subscript(ast.Attribute(ast.Name(), "shape"), ast.Constant()):
             return True
         case ast.Call(ast.Name("len"), [ast.Name()]):
             return True
+        case ast.BinOp(_, ast.MatMult()):
+            return False
     children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-    return isinstance(node, (*_LOOKS_ONLY, ast.BoolOp)) and all(map(_is_harmless, children))
+    return isinstance(node, (*_LOOKS_ONLY, ast.BoolOp)) and all(map(is_harmless, children))
 
 
-def _is_bool(value: Value) -> bool:
-    return isinstance(value, Number) and value.category == BOOL
+class Expressions(Attributes):
+    folds: dict[ast.AST, str]  # the subscripts that a statement only folds values into
 
+    def call_composed(self, function: Callable[..., object], *arguments: Value) -> Value:
+        raise NotImplementedError
 
-class Expressions(Context):
     def call(
-        self, node: ast.Call, callee: Value, arguments: list[Value], keywords: dict[str, Value]
+        self, node: ast.expr, callee: Value, arguments: list[Value], keywords: dict[str, Value]
     ) -> Value:
         raise NotImplementedError
 
@@ -97,7 +122,8 @@ class Expressions(Context):
         value = self.evaluate(node)
         if isinstance(value, tuple) or (isinstance(value, Host) and value.value is None):
             return self.numbers.literal(isinstance(value, tuple) and len(value) > 0)
-        return self.numbers.truth(value)
+        test = self.numbers.truth(value)
+        return Number(Kind("bool", is_weak=True), test.id, test.literal)
 
     def operate(self, op: ast.AST, *operands: Value) -> Value:
         if type(op) not in OPERATORS:
@@ -105,19 +131,39 @@ class Expressions(Context):
         match op, operands:
             case ast.Add(), (tuple() as a, tuple() as b):
                 return a + b
-        return self.numbers.operator(OPERATORS[type(op)], *operands)
+        return self.operate_by_name(OPERATORS[type(op)], *operands)
+
+    def operate_by_name(self, op: str, *operands: Value) -> Value:
+        numbers = self.numbers
+        if op == "matmul":
+            return matmul(self, *operands)
+        if not any(has_axes(x) or (isinstance(x, Array) and not x.is_number) for x in operands):
+            return numbers.operator(op, *operands)
+        if op == "pow" and not has_axes(operands[1]):
+            return elementwise(self, numbers.power_of_element, *operands)
+        return elementwise(self, partial(numbers.apply, op), *operands)
+
+    def argument(self, node: ast.expr) -> Value:
+        """For a library's function, to which a list is as good as a tuple."""
+        if isinstance(node, ast.List | ast.Tuple):
+            return tuple(self._spread(node.elts, self.argument))
+        return self.evaluate(node)
 
     def key(self, node: ast.expr) -> Key:
         if isinstance(node, ast.Slice):
             ends = (self.evaluate(e) if e else NONE for e in (node.lower, node.upper, node.step))
             return (Slice(*ends),)
         if isinstance(node, ast.Tuple):
-            return tuple(part for element in node.elts for part in self.key(element))
+            return tuple(
+                self.key(e)[0] if isinstance(e, ast.Slice) else self.argument(e) for e in node.elts
+            )
+        if isinstance(node, ast.List):
+            return (self.argument(node),)
         value = self.evaluate(node)
         return value if isinstance(value, tuple) else (value,)
 
     def unpack(self, value: Value, count: int) -> tuple[Value, ...]:
-        value = as_tuple(self, value)
+        value = as_tuple(self, stored(self, value))
         if isinstance(value, Array):
             length = length_of(self, value)
             has_count = self.numbers.apply("equal", length, self.numbers.literal(count))
@@ -127,11 +173,11 @@ class Expressions(Context):
             raise TypeError(f"cannot unpack {describe(value)} into {count} names")
         return value
 
-    def _spread(self, nodes: list[ast.expr]) -> list[Value]:
+    def _spread(self, nodes: list[ast.expr], trace: Callable[[ast.expr], Value]) -> list[Value]:
         values: list[Value] = []
         for node in nodes:
             if not isinstance(node, ast.Starred):
-                values.append(self.evaluate(node))
+                values.append(trace(node))
             elif isinstance(parts := as_tuple(self, self.evaluate(node.value)), tuple):
                 values += parts
             else:
@@ -157,12 +203,12 @@ class Expressions(Context):
         goes_on = numbers.truth(left) if is_and else numbers.negation(left)
         if goes_on.literal is not None:
             return right() if goes_on.literal else left
-        if _is_harmless(node):
+        if is_harmless(node):
             guard = numbers.guard
             numbers.guard = numbers.apply("logical_and", guard, goes_on) if guard else goes_on
             value = right()
             numbers.guard = guard
-            if not (_is_bool(left) and _is_bool(value)):
+            if not self._are_bools(left, value):
                 return numbers.select(goes_on, value, left)
         else:
             join = self.join(node, ["value"], {"value": left})
@@ -171,7 +217,14 @@ class Expressions(Context):
             self.code.end()
             value = join.read()["value"]
         # Checks of indices can be dropped only for conditions that are plain to see.
-        return numbers.apply(op, left, value) if _is_bool(left) and _is_bool(value) else value
+        return numbers.apply(op, left, value) if self._are_bools(left, value) else value
+
+    def _are_bools(self, a: Value, b: Value) -> bool:
+        if not (
+            isinstance(a, Number) and isinstance(b, Number) and a.category == b.category == BOOL
+        ):
+            return False
+        return not self.is_exact or (a.kind == b.kind and not a.others and not b.others)
 
     def _chain(self, node: ast.BoolOp, trace: Callable[[ast.expr], Value]) -> Value:
         value = trace(node.values[0])
@@ -182,7 +235,9 @@ class Expressions(Context):
 
     def _compare(self, op: ast.cmpop, a: Value, b: Value) -> Value:
         numbers = self.numbers
-        if isinstance(op, ast.NotEq | ast.IsNot | ast.NotIn) and not isinstance(b, Number | Array):
+        if isinstance(op, ast.NotEq | ast.IsNot | ast.NotIn) and not isinstance(
+            b, Number | Array | Formula
+        ):
             opposite = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}[type(op)]
             return numbers.negation(self._compare(opposite(), a, b))
         match op, a, b:
@@ -202,13 +257,8 @@ class Expressions(Context):
         return self.operate(op, a, b)
 
     def _fold(self, op: str, tests: list[Value]) -> Number:
-        result = self.numbers.literal(op == "logical_and")
-        for test in map(self.numbers.truth, tests):
-            if result.literal is not None:
-                result = test if result.literal == (op == "logical_and") else result
-            else:
-                result = self.numbers.apply(op, result, test)
-        return result
+        join = self.numbers.all_of if op == "logical_and" else self.numbers.any_of
+        return join(*map(self.numbers.truth, tests))
 
     def _compare_from(self, node: ast.Compare, k: int, left: Value) -> Value:
         right = self.evaluate(node.comparators[k])
@@ -216,7 +266,7 @@ class Expressions(Context):
         if k + 1 == len(node.ops):
             return result
         later = node.comparators[k + 1 :]
-        rest = next((part for part in later if not _is_harmless(part)), later[0])
+        rest = next((part for part in later if not is_harmless(part)), later[0])
         return self._short_circuit(
             result, True, rest, lambda: self._compare_from(node, k + 1, right)
         )
@@ -230,6 +280,9 @@ class Expressions(Context):
         value = self.frame.names.get(node.id)
         if value is None:
             value = self.frame.find(node.id)
+        if isinstance(value, Maybe):
+            self.numbers.require(value.is_bound, ValueError, f"{node.id!r} has no value")
+            value = value.value
         if is_missing(value):
             raise TypeError(f"{node.id!r} has no value here")
         if isinstance(value, Clash):
@@ -237,7 +290,7 @@ class Expressions(Context):
         return value
 
     def _Tuple(self, node: ast.Tuple) -> Value:
-        return tuple(self._spread(node.elts))
+        return tuple(self._spread(node.elts, self.evaluate))
 
     def _BinOp(self, node: ast.BinOp) -> Value:
         return self.operate(node.op, self.evaluate(node.left), self.evaluate(node.right))
@@ -262,15 +315,19 @@ class Expressions(Context):
         )
 
     def _Subscript(self, node: ast.Subscript) -> Value:
-        return get_item(self, self.evaluate(node.value), self.key(node.slice))
+        owner, key = self.evaluate(node.value), self.key(node.slice)
+        return get_item(self, owner, key, ast.unparse(node), self.folds.get(node, ""))
 
     def _Attribute(self, node: ast.Attribute) -> Value:
-        owner, found = self.evaluate(node.value), None
+        return self.attribute_of(self.evaluate(node.value), node)
+
+    def attribute_of(self, owner: Value, node: ast.Attribute) -> Value:
+        found = None
         if isinstance(owner, Host):
-            return self.attribute(owner, self.frame.source.attribute_name(node.attr))
+            return self._attribute_of_host(owner, node)
         if isinstance(owner, Object):
             found = owner.attribute(node.attr)
-        elif isinstance(owner, Array):
+        elif isinstance(owner, Array | Formula):
             found = array_attribute(self, owner, node.attr)
         if found is None and isinstance(owner, Number | Array) and getattr(owner, "rank", 0) == 0:
             found = self.number_attribute(self.numbers.number(owner), node.attr)
@@ -278,8 +335,24 @@ class Expressions(Context):
             raise TypeError(f"compiled code cannot use .{node.attr} of {describe(owner)}")
         return found
 
+    def _attribute_of_host(self, owner: Host, node: ast.Attribute) -> Value:
+        name = self.frame.source.attribute_name(node.attr)
+        if getter := self.getter(owner, name):
+            if self.numbers.guard:
+                raise TypeError(
+                    f"compiled code cannot read the property {name} in such a condition"
+                )
+            return self.call(node, getter, [owner], {})
+        found = self.attribute(owner, name)
+        if isinstance(found, Clash):
+            raise TypeError(f".{name} is {found.reason}")
+        return found
+
     def number_attribute(self, number: Number, name: str) -> Value | None:
         numbers, is_complex = self.numbers, number.category == COMPLEX
+        if number.others and name in ("real", "imag"):
+            return numbers.each_case(lambda case: self.number_attribute(case, name) or NONE, number)
+        number = numbers.in_common_kind(number)
         match name:
             case "real" | "imag" if is_complex:
                 return numbers.apply(f"{name}_part", number)
@@ -299,8 +372,10 @@ class Expressions(Context):
 
     def _Call(self, node: ast.Call) -> Value:
         callee = self.evaluate(node.func)
-        arguments = self._spread(node.args)
+        name = getattr(callee.value, "__module__", None) if isinstance(callee, Host) else "ferrule"
+        trace = self.argument if is_library(name) else self.evaluate
+        arguments = self._spread(node.args, trace)
         if any(keyword.arg is None for keyword in node.keywords):
             raise TypeError("compiled code cannot use **")
-        keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
+        keywords = {str(keyword.arg): trace(keyword.value) for keyword in node.keywords}
         return self.call(node, callee, arguments, keywords)

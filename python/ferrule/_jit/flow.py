@@ -31,6 +31,13 @@ def assigned_in(nodes: Iterable[ast.AST]) -> Names:
     )
 
 
+def only_updated_in(nodes: list[ast.stmt]) -> Names:
+    """The names that only statements such as `x += y` assign, which leave an array the same one."""
+    updated = {node.target for node in walk(nodes) if isinstance(node, ast.AugAssign)}
+    names = (node for node in walk(nodes) if isinstance(node, ast.Name) and node not in updated)
+    return assigned_in(nodes) - assigned_in(names)
+
+
 def read_in(nodes: Iterable[ast.AST]) -> Names:
     found: set[str] = set()
     for node in walk(nodes, COMPREHENSIONS):

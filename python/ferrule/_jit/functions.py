@@ -7,7 +7,7 @@ import cmath
 import inspect
 import math
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial, reduce, wraps
 from types import ModuleType
 from typing import Any
 
@@ -15,10 +15,15 @@ import numpy
 
 from .._base.dtypes import BFloat16, resolve_dtype
 from .._core import Method, Routine, ufunc
-from .._numpy import creation, indexing, mathematics, type_rules, ufuncs
-from . import composed
-from .arrays import counted, fill, length_of, shape_of
+from .._numpy import indexing, mathematics, type_rules, ufuncs
+from . import array_functions, composed
+from .array_functions import Handler, complex_part, dtype_of, in_both, outer_of, reduce_by
+from .arrays import counted, length_of
+from .context import BetterInPython
+from .elementwise import assign_result, elementwise
 from .expressions import Expressions
+from .gathers import nonzero
+from .numba_names import is_foreign_type, is_numbas_prange
 from .ranges import prange
 from .values import (
     BOOL,
@@ -32,20 +37,36 @@ from .values import (
     Number,
     Sequence,
     Value,
+    category,
     describe,
+    has_axes,
     is_none,
     promoted,
 )
 
-Handler = Callable[..., Value]
+
+def _on_elements(handler: Handler) -> Handler:
+    """A function of numbers, as one that takes arrays too."""
+
+    @wraps(handler)
+    def on_elements(tracer: Expressions, *values: Value, **keywords: Value) -> Value:
+        def on_numbers(*numbers: Value) -> Value:
+            named = dict(zip(keywords, numbers[len(values) :], strict=True))
+            return handler(tracer, *numbers[: len(values)], **named)
+
+        return elementwise(tracer, on_numbers, *values, *keywords.values())
+
+    return on_elements
 
 
-def dtype_of(tracer: Expressions, value: Value) -> str:
-    if is_none(value):
-        return tracer.numbers.weak(FLOAT).dtype
-    if not isinstance(value, Host):
-        raise TypeError(f"expected a dtype, but got {describe(value)}")
-    return resolve_dtype(tracer.known(value)).name
+def _on_numbers(handler: Handler) -> Handler:
+    """A function whose result's type follows those of its numbers."""
+
+    @wraps(handler)
+    def on_numbers(tracer: Expressions, *values: Value) -> Value:
+        return tracer.numbers.each_case(partial(handler, tracer), *values)
+
+    return on_numbers
 
 
 def _strong(number: Number) -> Number:
@@ -53,7 +74,10 @@ def _strong(number: Number) -> Number:
 
 
 def _cast(dtype: str, tracer: Expressions, value: Value | None = None, /) -> Number:
-    return Number(Kind(dtype), tracer.numbers.cast(value or tracer.numbers.literal(0), dtype))
+    numbers = tracer.numbers
+    number = numbers.number(value or numbers.literal(0))
+    may_raise = tracer.is_exact and (number.kind.is_weak or number.category >= FLOAT)
+    return Number(Kind(dtype), (numbers.convert if may_raise else numbers.cast)(number, dtype))
 
 
 def _of_kind(tracer: Expressions, model: Value, value: Value, /) -> Number:
@@ -72,7 +96,7 @@ def _python_number(rank: int, tracer: Expressions, value: Value | None = None, /
     if number.literal is not None:
         return numbers.literal((bool, int, float, complex)[rank](number.literal))  # type: ignore[arg-type]
     kind = numbers.weak(rank)
-    if rank == INTEGER and number.kind.dtype == "uint64":
+    if rank == INTEGER and number.kind.dtype == "uint64" and not tracer.is_exact:
         kind = Kind("uint64", is_weak=True)
     return Number(kind, numbers.convert(number, kind.dtype))
 
@@ -81,8 +105,7 @@ def _complex(tracer: Expressions, real: Value, imag: Value | None = None) -> Num
     numbers = tracer.numbers
     if imag is None:
         return _python_number(COMPLEX, tracer, real)
-    turned = numbers.apply("multiply", _python_number(FLOAT, tracer, imag), numbers.literal(1j))
-    return numbers.apply("add", _python_number(FLOAT, tracer, real), turned)
+    return numbers.complex_of(*(_python_number(FLOAT, tracer, part) for part in (real, imag)))
 
 
 def _to_int(op: str, tracer: Expressions, value: Value, /) -> Number:
@@ -94,23 +117,30 @@ def _to_int(op: str, tracer: Expressions, value: Value, /) -> Number:
 def _extreme(op: str, tracer: Expressions, *values: Value) -> Value:
     """As in Python, the first wins unless a later one compares better."""
     numbers = tracer.numbers
+    if len(values) == 1 and has_axes(row := values[0]) and row.rank == 1:
+        return tracer.call_composed(composed.least if op == "minimum" else composed.greatest, row)
     if len(values) == 1 and not (isinstance(values[0], tuple) and values[0]):
         raise TypeError(f"min and max take several numbers or a tuple, not {describe(values[0])}")
 
     def better(best: Value, other: Value) -> Number:
         pair = numbers.number(best), numbers.number(other)
         kind = numbers.either(pair[0].kind, pair[1].kind)
-        if all(number.category == INTEGER for number in pair):
+        is_alike = all(n.kind.unbounded == kind.unbounded and not n.others for n in pair)
+        if all(number.category == INTEGER for number in pair) and (is_alike or not tracer.is_exact):
             operands = [numbers.cast(number, kind.dtype) for number in pair]
             return Number(kind, tracer.code.apply(op, operands))
-        wins = numbers.operator("less" if op == "minimum" else "greater", other, best)
-        return numbers.select(wins, other, best)
+        wins = numbers.operator("less" if op == "minimum" else "greater", pair[1], pair[0])
+        return numbers.select(wins, pair[1], pair[0])
 
     return reduce(better, values[0] if len(values) == 1 else values)  # type: ignore[arg-type]
 
 
+def _sum(tracer: Expressions, items: Value, /, start: Value | None = None) -> Value:
+    return tracer.call_composed(composed.total, items, start or tracer.numbers.literal(0))
+
+
 def _divmod(tracer: Expressions, a: Value, b: Value, /) -> Value:
-    return tracer.numbers.operator("floor_divide", a, b), tracer.numbers.operator("remainder", a, b)
+    return tracer.operate_by_name("floor_divide", a, b), tracer.operate_by_name("remainder", a, b)
 
 
 def _range(tracer: Expressions, *bounds: Value) -> Sequence:
@@ -125,8 +155,8 @@ def _range(tracer: Expressions, *bounds: Value) -> Sequence:
 
 
 def _prange(tracer: Expressions, *bounds: Value) -> Sequence:
-    if tracer.is_serial:
-        raise TypeError("a loop round a parallel one stays in Python")
+    if tracer.is_exact:
+        raise BetterInPython("a loop round a parallel one stays in Python")
     return _range(tracer, *bounds)
 
 
@@ -137,7 +167,7 @@ def _with_element(sequence: Sequence, element: Callable[[Number], Value]) -> Seq
 def _enumerate(tracer: Expressions, iterable: Value, start: Value | None = None) -> Sequence:
     numbers, items = tracer.numbers, counted(tracer, iterable)
     first = numbers.as_int(start or numbers.literal(0), "the start")
-    return _with_element(items, lambda k: (numbers.apply("add", first, k), items.element(k)))
+    return _with_element(items, lambda k: (numbers.operator("add", first, k), items.element(k)))
 
 
 def _zip(tracer: Expressions, first: Value, /, *others: Value, strict: Value = NONE) -> Sequence:
@@ -197,7 +227,11 @@ def _modf(tracer: Expressions, x: Value, /) -> Value:
 
 
 def _of_integers(op: str, tracer: Expressions, a: Value, b: Value, /) -> Number:
-    return tracer.numbers.apply(op, *(tracer.numbers.as_int(x, "each argument") for x in (a, b)))
+    numbers = tracer.numbers
+    operands = [numbers.as_int(x, "each argument") for x in (a, b)]
+    if op == "lcm":
+        numbers.operator("multiply", *operands)  # for its guard against overflow
+    return numbers.apply(op, *operands)
 
 
 def _phase(tracer: Expressions, z: Value, /) -> Number:
@@ -227,6 +261,27 @@ def _ufunc(op: str, tracer: Expressions, *values: Value) -> Number:
     return tracer.numbers.apply(op, *operands)
 
 
+def _call_ufunc(function: ufunc, tracer: Expressions, *values: Value, out: Value = NONE) -> Value:
+    op = function._operation
+    if len(values) == function.nin + 1:
+        values, out = values[:-1], values[-1]
+    if op == "pow" and len(values) == 2 and not has_axes(values[1]):
+        result = elementwise(tracer, partial(_power, tracer), *values)
+    else:
+        result = elementwise(tracer, partial(_ufunc, op, tracer), *values)
+    if is_none(out):
+        return result
+    if not isinstance(out, Array) or out.is_number:
+        raise TypeError(f"out must be an array, not {describe(out)}")
+    assign_result(tracer, out, result)
+    return out
+
+
+def _power(tracer: Expressions, base: Number, exponent: Number) -> Number:
+    is_weak = base.kind.is_weak and exponent.kind.is_weak
+    return tracer.numbers.power_of_element(_strong(base) if is_weak else base, exponent)
+
+
 def _as_numpy(handler: Handler, tracer: Expressions, *values: Value) -> Value:
     """Python's function, with the types that NumPy's gives."""
     numbers = tracer.numbers
@@ -247,8 +302,18 @@ def _float_power(tracer: Expressions, a: Value, b: Value, /) -> Number:
     return _ufunc("pow", tracer, _strong(_python_number(rank, tracer, a)), b)
 
 
-def _where(tracer: Expressions, condition: Value, a: Value, b: Value, /) -> Number:
-    return _strong(tracer.numbers.select(condition, a, b))
+def _choose(tracer: Expressions, condition: Value, a: Value, b: Value, /) -> Number:
+    numbers = tracer.numbers
+    dtype = numbers.common(numbers.number(a).kind, numbers.number(b).kind).dtype
+    return numbers.select(condition, *(numbers.made(numbers.convert(x, dtype)) for x in (a, b)))
+
+
+def _where(tracer: Expressions, condition: Value, /, *choices: Value) -> Value:
+    if has_axes(condition) and not choices:
+        return nonzero(tracer, condition)
+    if len(choices) != 2:
+        raise TypeError("where takes an array, or a condition and two choices")
+    return elementwise(tracer, partial(_choose, tracer), condition, *choices)
 
 
 def _clip(tracer: Expressions, x: Value, min: Value = NONE, max: Value = NONE) -> Value:
@@ -263,38 +328,17 @@ def _round(tracer: Expressions, x: Value, /) -> Number:
 
 
 def _part(name: str, tracer: Expressions, x: Value, /) -> Value:
-    return tracer.number_attribute(tracer.numbers.number(x), name) or NONE
-
-
-def private_array(tracer: Expressions, shape: Value, dtype: Value, first: Value | None) -> Array:
-    array = tracer.own_array(tracer.code.private_array, shape, dtype_of(tracer, dtype))
-    if first:
-        fill(tracer, array, first)
-    return array
-
-
-def _new(first: int | None, tracer: Expressions, shape: Value, dtype: Value = NONE) -> Array:
-    return private_array(tracer, shape, dtype, None if first is None else tracer.constant(first))
-
-
-def _new_like(first: int | None, tracer: Expressions, x: Value, /, dtype: Value = NONE) -> Array:
-    if not isinstance(x, Array):
-        raise TypeError(f"expected an array, but got {describe(x)}")
-    return _new(first, tracer, shape_of(tracer, x), Host(x.dtype) if is_none(dtype) else dtype)
-
-
-def _full(tracer: Expressions, shape: Value, fill_value: Value, dtype: Value = NONE) -> Array:
-    own = Host(tracer.numbers.number(fill_value).kind.dtype)
-    return private_array(tracer, shape, own if is_none(dtype) else dtype, fill_value)
+    if has_axes(x) and category(x.dtype) == COMPLEX:
+        return complex_part(name, tracer, x)
+    return (
+        x
+        if name == "real" and has_axes(x)
+        else elementwise(tracer, lambda n: tracer.number_attribute(n, name) or NONE, x)
+    )
 
 
 def _limits(function: Callable[[Any], object], tracer: Expressions, dtype: Value, /) -> Host:
     return Host(function(dtype_of(tracer, dtype)))
-
-
-def _in_both(module: ModuleType, handlers: dict[str, Handler]) -> dict[object, Handler]:
-    """Functions that one of our modules and NumPy have under the same names."""
-    return {getattr(m, name): handlers[name] for name in handlers for m in (module, numpy)}
 
 
 _DEGREES, _RADIANS = partial(_scaled, 180 / math.pi), partial(_scaled, math.pi / 180)
@@ -306,7 +350,9 @@ _COMPOSED_UFUNCS: dict[str, Handler] = {
     "modf": partial(_as_numpy, _modf),
     "rsqrt": partial(_as_numpy, _rsqrt),
     "float_power": _float_power,
-    "divmod": _divmod,
+    "divmod": lambda tracer, a, b, /: tuple(
+        _ufunc(op, tracer, a, b) for op in ("floor_divide", "remainder")
+    ),
 }
 
 HANDLERS: dict[object, Handler] = {
@@ -314,11 +360,12 @@ HANDLERS: dict[object, Handler] = {
     int: partial(_python_number, INTEGER),
     float: partial(_python_number, FLOAT),
     complex: _complex,
-    abs: lambda tracer, x, /: tracer.numbers.operator("abs", x),
-    pow: lambda tracer, x, y, /: tracer.numbers.operator("pow", x, y),
-    round: partial(_to_int, "rint"),
+    abs: lambda tracer, x, /: tracer.operate_by_name("abs", x),
+    pow: lambda tracer, x, y, /: tracer.operate_by_name("pow", x, y),
+    round: _on_numbers(partial(_to_int, "rint")),
     min: partial(_extreme, "minimum"),
     max: partial(_extreme, "maximum"),
+    sum: _sum,
     divmod: _divmod,
     len: length_of,
     range: _range,
@@ -338,24 +385,42 @@ HANDLERS: dict[object, Handler] = {
     math.modf: _modf,
     cmath.phase: _phase,
     composed.of_kind: _of_kind,
-    **_in_both(indexing, {"where": _where}),
-    **_in_both(mathematics, {"clip": _clip, "round": _round}),
-    **_in_both(mathematics, {name: partial(_part, name) for name in ("real", "imag")}),
-    **_in_both(creation, {"full": _full, "empty": partial(_new, None)}),
-    **_in_both(creation, {"zeros": partial(_new, 0), "ones": partial(_new, 1)}),
-    **_in_both(creation, {"zeros_like": partial(_new_like, 0), "ones_like": partial(_new_like, 1)}),
-    **_in_both(creation, {"empty_like": partial(_new_like, None)}),
+    **in_both(indexing, {"where": _where}),
+    **in_both(mathematics, {"clip": _on_elements(_clip), "round": _on_elements(_round)}),
+    **in_both(mathematics, {name: partial(_part, name) for name in ("real", "imag")}),
+    **array_functions.HANDLERS,
     **{f: partial(_limits, f) for m in (numpy, type_rules) for f in (m.finfo, m.iinfo)},
 }
+
+
+def _handler_for_ufunc(function: Any) -> Handler | None:
+    if own := getattr(ufuncs, function.__name__, None):
+        return partial(_call_ufunc, own)
+    if function.__name__ == "matmul":
+        return HANDLERS[numpy.matmul]
+    handler = _COMPOSED_UFUNCS.get(function.__name__)
+    return handler and _on_elements(handler)
+
+
+def _handler_for_ufunc_method(owner: Any, name: str) -> Handler | None:
+    own = getattr(ufuncs, owner.__name__, None)
+    if own and name == "outer":
+        return partial(outer_of, partial(_call_ufunc, own))
+    return partial(reduce_by, own._operation) if own and name == "reduce" else None
 
 
 def handler_for(function: Any) -> Handler | None:
     if isinstance(function, Method | Routine):
         function = inspect.unwrap(function)
     if isinstance(function, ufunc | numpy.ufunc):
-        own = getattr(ufuncs, function.__name__, None)
-        return partial(_ufunc, own._operation) if own else _COMPOSED_UFUNCS.get(function.__name__)
+        return _handler_for_ufunc(function)
+    if isinstance(owner := getattr(function, "__self__", None), ufunc | numpy.ufunc):
+        return _handler_for_ufunc_method(owner, function.__name__)
     is_scalar_type = isinstance(function, type) and issubclass(function, numpy.generic)
     if is_scalar_type or isinstance(function, BFloat16 | numpy.dtype):
-        return partial(_cast, resolve_dtype(function).name)
+        return _on_numbers(partial(_cast, resolve_dtype(function).name))
+    if is_foreign_type(function):
+        return partial(_cast, function.name)
+    if is_numbas_prange(function):
+        return _prange
     return HANDLERS.get(function) if callable(function) and function.__hash__ else None

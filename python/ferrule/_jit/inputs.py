@@ -6,6 +6,7 @@ global, a cell, an attribute. Each launch reads them all again, so none is ever 
 
 import builtins
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, Generic, TypeVar
@@ -15,6 +16,7 @@ import numpy
 from .._base.dtypes import BFloat16
 from .._core import Method, Routine, signature_of, ufunc
 from .intrinsics import LocalAccessor
+from .numba_names import is_foreign_type
 
 MOST_SPECIALISATIONS = 64
 _BUILTINS = vars(builtins)
@@ -29,6 +31,13 @@ T = TypeVar("T")
 
 class Missing:
     """What a name without a value reads as."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A number on which code is specialised."""
+
+    value: int
 
 
 def read_attribute(owner: object, name: str) -> object:
@@ -56,7 +65,7 @@ def read_cell(function: Any, number: int) -> object:
 
 
 def is_known_by_value(value: object) -> bool:
-    return isinstance(value, _KNOWN_BY_VALUE)
+    return isinstance(value, (*_KNOWN_BY_VALUE, Constant)) or is_foreign_type(value)
 
 
 def _describe(value: object) -> object:
@@ -76,6 +85,7 @@ class Inputs:
     def __init__(self, roots: tuple[object, ...]) -> None:
         self.values = list(roots)
         self.paths: dict[tuple[Reader, int, object], int] = {}
+        self._aliases: tuple[int, list[tuple[int, int]]] = 0, []
 
     def follow(self, read: Reader, parent: int, key: object) -> int:
         path = read, parent, key
@@ -83,6 +93,16 @@ class Inputs:
             self.values.append(read(self.values[parent], key))
             self.paths[path] = len(self.values) - 1
         return self.paths[path]
+
+    def aliases(self) -> list[tuple[int, int]]:
+        """The places, the earlier first, of arrays that overlap and of objects that are the same."""
+        if self._aliases[0] != len(self.values):
+            self._aliases = len(self.values), signature_of(tuple(self.values), _describe)[-1]
+        return self._aliases[1]
+
+    def first_place(self, place: int) -> int:
+        """Where the object at this place first comes among the inputs."""
+        return next((earlier for earlier, later in self.aliases() if later == place), place)
 
 
 class Cache(Generic[T]):

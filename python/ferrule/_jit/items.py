@@ -7,9 +7,10 @@ import numpy
 from .._core import ufunc
 from .._numpy import ufuncs
 from . import intrinsics
-from .arrays import fill, get_item, product, view
+from .array_functions import Handler, dtype_of, private_array
+from .arrays import get_item
+from .elementwise import assign
 from .expressions import Expressions
-from .functions import Handler, dtype_of, private_array
 from .intrinsics import MemoryOrder
 from .values import (
     BOOL,
@@ -25,6 +26,7 @@ from .values import (
     Value,
     describe,
 )
+from .views import product, view
 
 # As the enumerations of ferrule/code.h have them.
 GLOBAL_ID, GLOBAL_SIZE, LOCAL_ID, LOCAL_SIZE, GROUP_ID, GROUP_COUNT = range(6)
@@ -41,7 +43,7 @@ def _ask(tracer: Expressions, rank: int, query: int) -> tuple[Number, ...]:
     return tuple(Number(INDEX, tracer.code.item(query, dimension)) for dimension in range(rank))
 
 
-def _linear_id(tracer: Expressions, rank: int, query: int) -> Number:
+def linear_id(tracer: Expressions, rank: int, query: int) -> Number:
     numbers, total = tracer.numbers, tracer.numbers.literal(0)
     ids, sizes = _ask(tracer, rank, query), _ask(tracer, rank, query + 1)
     for dimension in range(rank):
@@ -62,7 +64,7 @@ def _id_methods(tracer: Expressions, rank: int, prefix: str, query: int) -> dict
     return {
         f"get_{prefix}id": Method(partial(along, query)),
         f"get_{prefix}range": Method(partial(along, query + 1)),
-        f"get_{prefix}linear_id": Method(lambda: _linear_id(tracer, rank, query)),
+        f"get_{prefix}linear_id": Method(lambda: linear_id(tracer, rank, query)),
         f"get_{prefix}linear_range": Method(lambda: product(tracer, _ask(tracer, rank, query + 1))),
         "dimensions": tracer.constant(rank),
     }
@@ -78,7 +80,7 @@ def item_for(tracer: Expressions, rank: int, has_groups: bool) -> Object:
     def group_attribute(name: str) -> Value | None:
         if name != "leader":
             return of_group.get(name)
-        return tracer.numbers.negation(_linear_id(tracer, rank, LOCAL_ID))
+        return tracer.numbers.negation(linear_id(tracer, rank, LOCAL_ID))
 
     group = Object("Group", group_attribute)
     own = _id_methods(tracer, rank, "global_", GLOBAL_ID) | local
@@ -149,6 +151,9 @@ class _Reference:
     def _operate(self, name: str, *operands: Value) -> Number:
         code, numbers = self.tracer.code, self.tracer.numbers
         ids = [*(numbers.convert(operand, self.element.dtype) for operand in operands), -1, -1]
+        if name != "load":
+            self.tracer.side_effects += 1
+            self.tracer.atomic_places.add(self.element.memory.place)
         if self.order >= MemoryOrder.RELEASE:
             code.fence()
         old = code.atomic(_ATOMICS.index(name), self.element.id, (), *ids[:2])
@@ -173,7 +178,7 @@ class _Reference:
             is_same = numbers.apply("logical_and", is_same, numbers.apply("equal", *signs))
         if place:
             tracer.code.open_if(numbers.negation(is_same).id)
-            fill(tracer, place, old)
+            assign(tracer, place, old)
             tracer.code.end()
         return is_same
 

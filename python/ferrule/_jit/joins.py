@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from .arithmetic import Arithmetic
-from .values import NONE, Array, Clash, Host, Kind, Number, Value, describe, is_none
+from .exact import ExactArithmetic
+from .values import NONE, Array, Case, Clash, Host, Kind, Maybe, Number, Value, describe, is_none
 
 
 @dataclass(frozen=True)
@@ -21,33 +22,62 @@ class Fields:
     types: tuple[Type, ...]
 
 
-Type: TypeAlias = Kind | Fields | Clash | Host  # a Host is None
-Slot: TypeAlias = Number | Clash | Host | tuple["Slot", ...]  # a Number here names a variable
+@dataclass(frozen=True)
+class Kinds:
+    """The type of a number, as `Number` has it."""
+
+    common: Kind
+    others: tuple[Kind, ...] = ()
 
 
-def type_of(value: Value) -> Type:
+@dataclass(frozen=True)
+class Unchanged:
+    """The type of an array, or another object, that is still what it was before the paths parted."""
+
+    description: str
+
+
+Type: TypeAlias = Kinds | Fields | Unchanged | Clash | Host  # a Host is None
+
+
+def _type_of(value: Value, before: Value | None) -> Type:
     if isinstance(value, Number):
-        return value.kind
+        return Kinds(value.kind, tuple(sorted(case.number.kind for case in value.others)))
     if isinstance(value, tuple):
-        return Fields(tuple(map(type_of, value)))
+        is_alike = isinstance(before, tuple) and len(before) == len(value)
+        return Fields(tuple(map(_type_of, value, before if is_alike else [None] * len(value))))  # type: ignore[arg-type]
     if isinstance(value, Clash):
         return value
     if is_none(value):
         return NONE
+    if value is before:
+        return Unchanged(describe(value))
     return Clash(f"{describe(value)} chosen at run time; only numbers and tuples can be")
 
 
 def _name(of: Type) -> str:
     if isinstance(of, Fields):
         return f"a tuple of {len(of.types)}"
-    return "a number" if isinstance(of, Kind) else "None"
+    if isinstance(of, Unchanged):
+        return of.description
+    return "a number" if isinstance(of, Kinds) else "None"
+
+
+def _merge_kinds(numbers: Arithmetic, a: Kinds, b: Kinds) -> Kinds:
+    common, others = numbers.either(a.common, b.common), dict[Kind, Kind]()
+    for kind in (a.common, b.common, *a.others, *b.others) if numbers.is_exact else ():
+        if kind.unbounded != common.unbounded:
+            earlier = others.get(kind.unbounded)
+            others[kind.unbounded] = numbers.either(earlier, kind) if earlier else kind
+    return Kinds(common, tuple(sorted(others.values())))
 
 
 class Types:
-    """The types found so far, which outlast one trace."""
+    """The types found so far, and other facts, which outlast one trace."""
 
     def __init__(self) -> None:
         self.known: dict[Hashable, Type] = {}
+        self.facts: dict[tuple[Hashable, ...], None] = {}  # a set that keeps its order
         self.have_changed = False
 
     def note(self, numbers: Arithmetic, key: Hashable, found: Type) -> Type:
@@ -56,11 +86,15 @@ class Types:
         self.have_changed |= self.known[key] != before
         return self.known[key]
 
+    def learn(self, *fact: Hashable) -> None:
+        self.have_changed |= fact not in self.facts
+        self.facts[fact] = None
+
     def _merge(self, numbers: Arithmetic, a: Type, b: Type) -> Type:
         if isinstance(a, Clash) or isinstance(b, Clash) or a == b:
             return a if isinstance(a, Clash) else b
-        if isinstance(a, Kind) and isinstance(b, Kind):
-            return numbers.either(a, b)
+        if isinstance(a, Kinds) and isinstance(b, Kinds):
+            return _merge_kinds(numbers, a, b)
         if isinstance(a, Fields) and isinstance(b, Fields) and len(a.types) == len(b.types):
             pairs = zip(a.types, b.types, strict=True)
             return Fields(tuple(self._merge(numbers, *pair) for pair in pairs))
@@ -68,7 +102,11 @@ class Types:
 
 
 class Join:
-    """One meeting of paths. With `initial`, the path that leads here is one of them."""
+    """One meeting of paths, which part where the names have the values `before`.
+
+    With `initial`, the path that leads here is one of them. A *slot* is like a value, but its
+    numbers name variables.
+    """
 
     def __init__(
         self,
@@ -76,70 +114,142 @@ class Join:
         types: Types,
         key: Hashable,
         names: Iterable[str],
+        before: Mapping[str, Value],
         initial: Mapping[str, Value] | None = None,
     ) -> None:
         self._numbers, self._types, self._key = numbers, types, key
         self._names = sorted(names)
+        self._before = {name: _bound(before[name]) for name in self._names if name in before}
         self.is_reached = initial is not None
-        values = self._note(initial or {})
+        values = {} if initial is None else self._note(initial)
         self._made_for = {name: types.known.get((key, name)) for name in self._names}
         self._slots = {
-            name: self._make(of, values.get(name))
+            name: self._make(of, self._before.get(name))
             for name, of in self._made_for.items()
             if of is not None
         }
+        self._flags = {
+            name: self._variable("bool")
+            for name in self._names
+            if ("unbound", key, name) in types.facts
+        }
+        if initial is not None:
+            self._assign_all(initial, values)
 
     def arrive(self, values: Mapping[str, Value]) -> None:
         """Let a path with these values come to the meeting."""
         self.is_reached = True
-        for name, value in self._note(values).items():
-            if self._is_current(name):
-                self._assign(self._slots[name], value)
+        self._assign_all(values, self._note(values))
 
     def read(self) -> dict[str, Value]:
         """The values after the meeting. A name that no path has assigned is left out."""
+        found = {}
+        for name in self._names:
+            if (of := self._types.known.get((self._key, name))) is None:
+                continue
+            is_current = self._is_current(name)
+            slot = self._slots[name] if is_current else self._make(of, self._before.get(name))
+            found[name] = self._read(slot)
+            if name in self._flags:
+                found[name] = Maybe(found[name], self._read_flag(self._flags[name]))
+        return found
+
+    def changing(self) -> set[str]:
+        """The names whose values may depend on the path."""
         known = self._types.known
-        return {
-            name: self._read(self._slots[name] if self._is_current(name) else self._make(of, None))
-            for name in self._names
-            if (of := known.get((self._key, name))) is not None
-        }
+        return {n for n in self._names if not isinstance(known.get((self._key, n)), Unchanged)}
 
     def _is_current(self, name: str) -> bool:
         """If not, there will be another trace, and this one need only go on."""
         return self._made_for[name] == self._types.known[self._key, name]
 
     def _note(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        given = {name: self._loaded(values[name]) for name in self._names if name in values}
+        given = {n: self._loaded(_bound(values[n])) for n in self._names if n in values}
         for name, value in given.items():
-            self._types.note(self._numbers, (self._key, name), type_of(value))
+            found = _type_of(value, self._before.get(name))
+            self._types.note(self._numbers, (self._key, name), found)
+        for name in self._names if self._numbers.is_exact else ():
+            if name not in values or isinstance(values[name], Maybe):
+                self._types.learn("unbound", self._key, name)
         return given
 
     def _loaded(self, value: Value) -> Value:
         if isinstance(value, tuple):
             return tuple(map(self._loaded, value))
-        is_element = isinstance(value, Array) and value.rank == 0
+        is_element = isinstance(value, Array) and value.is_number
         return self._numbers.number(value) if is_element else value
 
-    def _make(self, of: Type, initial: Value | None) -> Slot:
-        if isinstance(of, Fields):
-            parts = initial if isinstance(initial, tuple) else [None] * len(of.types)
-            return tuple(map(self._make, of.types, parts))
-        if not isinstance(of, Kind):
-            return of
-        first = self._numbers.cast(initial or self._numbers.literal(0), of.dtype)
-        return Number(of, self._numbers.code.variable(first))
+    def _variable(self, dtype: str) -> int:
+        return self._numbers.code.variable(self._numbers.code.constant(dtype, 0))
 
-    def _assign(self, slot: Slot, value: Value) -> None:
+    def _make(self, of: Type, before: Value | None) -> Value:
+        if isinstance(of, Fields):
+            is_alike = isinstance(before, tuple) and len(before) == len(of.types)
+            return tuple(map(self._make, of.types, before if is_alike else [None] * len(of.types)))  # type: ignore[arg-type]
+        if isinstance(of, Unchanged):
+            return before or NONE
+        if not isinstance(of, Kinds):
+            return of
+        id = self._variable(of.common.dtype)
+        others = [
+            Case(
+                Number(Kind("bool"), self._variable("bool")),
+                Number(kind, id if kind.dtype == of.common.dtype else self._variable(kind.dtype)),
+            )
+            for kind in of.others
+        ]
+        return Number(of.common, id, others=tuple(others))
+
+    def _assign_all(self, given: Mapping[str, Value], values: dict[str, Value]) -> None:
+        numbers = self._numbers
+        for name, value in values.items():
+            if self._is_current(name):
+                self._assign(self._slots[name], value)
+        for name, flag in self._flags.items():
+            maybe = given.get(name)
+            is_bound = (
+                maybe.is_bound if isinstance(maybe, Maybe) else numbers.literal(name in given)
+            )
+            numbers.code.assign(flag, numbers.cast(is_bound))
+
+    def _assign(self, slot: Value, value: Value) -> None:
+        numbers, code = self._numbers, self._numbers.code
         if isinstance(slot, tuple) and isinstance(value, tuple):
             for pair in zip(slot, value, strict=True):
                 self._assign(*pair)
-        elif isinstance(slot, Number):
-            self._numbers.code.assign(slot.id, self._numbers.cast(value, slot.kind.dtype))
+        elif isinstance(slot, Number) and isinstance(value, Number):
+            code.assign(slot.id, numbers.cast(value, slot.kind.dtype))
+            for flag, other in slot.others:
+                assert isinstance(numbers, ExactArithmetic)
+                wanted = other.kind.unbounded
+                case = next(
+                    (c for c in numbers.cases(value) if c.number.kind.unbounded == wanted), None
+                )
+                code.assign(flag.id, numbers.cast(case.when if case else numbers.literal(False)))
+                if case and other.id != slot.id:
+                    code.assign(other.id, numbers.cast(case.number))
 
-    def _read(self, slot: Slot) -> Value:
+    def _read_flag(self, variable: int) -> Number:
+        return self._numbers.made(self._numbers.code.read(variable), is_weak=True)
+
+    def _read(self, slot: Value) -> Value:
         if isinstance(slot, tuple):
             return tuple(map(self._read, slot))
-        if isinstance(slot, Number):
-            return Number(slot.kind, self._numbers.code.read(slot.id))
-        return slot
+        if not isinstance(slot, Number):
+            return slot
+        read = self._numbers.code.read
+        id = read(slot.id)
+        others = [
+            Case(
+                self._read_flag(flag.id),
+                Number(
+                    n.kind, id if n.id == slot.id else read(n.id), widened=(slot.kind.dtype, id)
+                ),
+            )
+            for flag, n in slot.others
+        ]
+        return Number(slot.kind, id, others=tuple(others))
+
+
+def _bound(value: Value) -> Value:
+    return value.value if isinstance(value, Maybe) else value

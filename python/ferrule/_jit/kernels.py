@@ -6,7 +6,8 @@ from types import CodeType, FunctionType
 
 from .._core import Code
 from .inputs import Cache, Inputs
-from .items import item_for
+from .items import GLOBAL_ID, item_for, linear_id
+from .programs import Program
 from .tracer import Tracer, settle
 from .values import Host, describe, is_none
 
@@ -17,10 +18,10 @@ class Launcher:
     def __init__(self, checks_indices: bool) -> None:
         self._checks_indices = checks_indices
         # By the range's rank, that of its groups, and the names of the keyword arguments.
-        self._caches: defaultdict[tuple[object, ...], Cache[Code]] = defaultdict(Cache)
+        self._caches: defaultdict[tuple[object, ...], Cache[Program]] = defaultdict(Cache)
 
     def codes(self) -> list[Code]:
-        return [code for cache in self._caches.values() for code in cache.compiled()]
+        return [found.code for cache in self._caches.values() for found in cache.compiled()]
 
     def launch(
         self, sizes: tuple[int, ...], local: tuple[int, ...], /, *roots: object, **keywords: object
@@ -29,22 +30,25 @@ class Launcher:
         cache = self._caches[len(sizes), len(local), *keywords]
         if keywords:
             roots = (*roots, *keywords.values())
-        code, values = cache.find(roots) or self._compile(cache, sizes, local, roots, [*keywords])
-        code.launch(sizes, local, values)
+        program, values = cache.find(roots) or self._compile(
+            cache, sizes, local, roots, [*keywords]
+        )
+        program.launch(sizes, local, values)
 
     def _compile(
         self,
-        cache: Cache[Code],
+        cache: Cache[Program],
         sizes: tuple[int, ...],
         local: tuple[int, ...],
         roots: tuple[object, ...],
         keywords: list[str],
-    ) -> tuple[Code, tuple[object, ...]]:
+    ) -> tuple[Program, tuple[object, ...]]:
         function = Host(roots[0], 0)
         assert isinstance(function.value, FunctionType)
 
         def trace(tracer: Tracer) -> None:
             tracer.enter(function)
+            tracer.item = partial(linear_id, tracer, len(sizes), GLOBAL_ID)
             item = item_for(tracer, len(sizes), bool(local))
             given = [item, *map(tracer.take, range(1, len(roots)))]
             count = len(given) - len(keywords)
@@ -56,7 +60,7 @@ class Launcher:
         name = function.value.__name__
         inputs = Inputs(roots)
         make_code = partial(Code, name, len(sizes), bool(local), self._checks_indices)
-        return cache.add(inputs, settle(make_code, inputs, trace)[0])
+        return cache.add(inputs, Program(settle(make_code, inputs, trace)[0]))
 
 
 @lru_cache(maxsize=256)

@@ -51,6 +51,21 @@ class Range(tuple[int, ...]):
         """The extent of one dimension."""
         return self[dimension]
 
+    @property
+    def dim0(self) -> int:
+        """The extent of the first dimension."""
+        return self[0]
+
+    @property
+    def dim1(self) -> int:
+        """That of the second, or -1 if there is none, as in numba-dpex."""
+        return self[1] if len(self) > 1 else -1
+
+    @property
+    def dim2(self) -> int:
+        """Likewise for the third."""
+        return self[2] if len(self) > 2 else -1
+
     def size(self) -> int:
         """The number of items."""
         return math.prod(self)

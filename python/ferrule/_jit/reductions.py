@@ -1,15 +1,16 @@
-"""What the turns of a parallel loop share: its reductions, and what must stop it being parallel."""
+"""What the text of a parallel loop shows its turns to share: names that they reduce into, and
+elements that they update."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from .._core import ndarray
 from .._numpy import ufuncs
 from .arithmetic import PYTHON_OPERATORS
-from .flow import Liveness, Names, assigned_in, jumps_in, read_in, walk
+from .flow import Liveness, Names, assigned_in, read_in, walk
 
-_FOLDS: dict[type[ast.AST], str] = {
+FOLDS: dict[type[ast.AST], str] = {
     ast.Add: "add",
     ast.Sub: "add",
     ast.Mult: "multiply",
@@ -32,17 +33,17 @@ class Carried(Exception):
 def _fold_of(node: ast.AST) -> tuple[str, list[ast.expr]] | None:
     """How an expression folds, and those of its operands that it takes as they are."""
     match node:
-        case ast.BinOp(left, op, right) if type(op) in _FOLDS:
-            return _FOLDS[type(op)], [left] if isinstance(op, ast.Sub) else [left, right]
+        case ast.BinOp(left, op, right) if type(op) in FOLDS:
+            return FOLDS[type(op)], [left] if isinstance(op, ast.Sub) else [left, right]
         case ast.Call(ast.Name(name) | ast.Attribute(_, name), operands, []) if name in _EXTREMES:
             return _EXTREMES[name], operands
     return None
 
 
 def _find_operand(node: ast.AST, name: str, op: str) -> ast.AST | None:
-    """The use of `name` that an expression only folds with other things by `op`."""
-    if isinstance(node, ast.Name):
-        return node if node.id == name else None
+    """The use of `name`, or of a subscript, that an expression only folds with others by `op`."""
+    if isinstance(node, ast.Name | ast.Subscript):
+        return node if ast.unparse(node) == name else None
     fold = _fold_of(node)
     operands = fold[1] if fold and fold[0] == op else []
     return next(filter(None, (_find_operand(operand, name, op) for operand in operands)), None)
@@ -51,8 +52,8 @@ def _find_operand(node: ast.AST, name: str, op: str) -> ast.AST | None:
 def _update_of(node: ast.AST, name: str) -> tuple[str, list[ast.AST]] | None:
     """If a statement is a step of a reduction into `name`, its fold and its uses of the name."""
     match node:
-        case ast.AugAssign(ast.Name(id) as target, op) if id == name and type(op) in _FOLDS:
-            return _FOLDS[type(op)], [target]
+        case ast.AugAssign(ast.Name(id) as target, op) if id == name and type(op) in FOLDS:
+            return FOLDS[type(op)], [target]
         case ast.Assign([ast.Name(id) as target], value) if id == name:
             fold = _fold_of(value)
             operand = fold and _find_operand(value, name, fold[0])
@@ -77,10 +78,12 @@ def _reduction_into(name: str, body: list[ast.stmt], is_read_first: bool) -> str
     return updates[0][1][0]
 
 
-def find_reductions(body: list[ast.stmt], counters: Names, live_after: Names) -> dict[str, str]:
-    """The fold for each name whose value outlasts one turn."""
+def find_reductions(
+    body: list[ast.stmt], counters: Names, arrays: Names, live_after: Names
+) -> dict[str, str]:
+    """The fold for each name whose value outlasts one turn. `arrays` are updated in place."""
     read_first = Liveness(body).at_start - counters
-    lasting = assigned_in(body) & (read_first | live_after)
+    lasting = assigned_in(body) & (read_first | live_after) - arrays
     return {name: _reduction_into(name, body, name in read_first) for name in sorted(lasting)}
 
 
@@ -120,46 +123,11 @@ def writes_apart(loop: ast.For) -> bool:
     return True
 
 
-def _updated_element(node: ast.stmt) -> ast.expr | None:
-    """The element that a statement both reads and writes."""
-    match node:
-        case ast.AugAssign(ast.Subscript() as element):
-            return element
-        case ast.Assign([ast.Subscript() as element], value):
-            is_read = ast.unparse(element) in map(ast.unparse, walk([value]))
-            return element if is_read else None
-    return None
-
-
-def _is_fixed(node: ast.expr, varying: Names) -> bool:
-    calls = (ast.unparse(part.func) for part in walk([node]) if isinstance(part, ast.Call))
-    is_plain = all(name.rpartition(".")[2] in ("len", "range", "prange") for name in calls)
-    return is_plain and not read_in([node]) & varying
-
-
-def _common_updates(body: list[ast.stmt], varying: Names, assigned: Names) -> Iterator[ast.expr]:
-    """The updated elements that depend on no name that is `varying` from turn to turn.
-
-    Past a condition an inner loop's counter varies too, since the turns may share out its values.
-    """
-    for node in body:
-        if (element := _updated_element(node)) and _is_fixed(element, varying):
-            yield element
-        if isinstance(node, ast.For) and _is_fixed(node.iter, varying):
-            inside = varying - assigned_in([node.target]) | assigned_in(node.body)
-            yield from _common_updates(node.body, inside, assigned)
-        elif isinstance(node, ast.For | ast.While | ast.If):
-            yield from _common_updates(node.body + node.orelse, assigned, assigned)
-        if jumps_in([node], ast.Break) or jumps_in([node], ast.Continue):
-            varying = assigned
-
-
-def refuse_common_updates(loop: ast.For) -> None:
-    """Turns that run side by side would lose each other's updates to one element."""
-    assigned = assigned_in([loop])
-    if element := next(_common_updates(loop.body, assigned, assigned), None):
-        raise Carried(
-            f"the turns of prange all update {ast.unparse(element)}; "
-            "reduce into a name, or use AtomicRef or range",
-            element.lineno,
-        )
+def element_update(node: ast.Assign) -> dict[ast.AST, str]:
+    """For a statement such as `a[k] = max(a[k], v)`, the fold of each of the two subscripts."""
+    target, fold = node.targets[0], _fold_of(node.value)
+    if len(node.targets) > 1 or not isinstance(target, ast.Subscript) or not fold:
+        return {}
+    calls = {ast.unparse(part.func) for part in walk([target]) if isinstance(part, ast.Call)}
+    operand = _find_operand(node.value, ast.unparse(target), fold[0])
+    return {target: fold[0], operand: fold[0]} if operand and calls <= {"len", "int"} else {}

@@ -1,4 +1,4 @@
-"""Making a copy of a `jit` function in which each `for` first offers itself to the compiler."""
+"""Making a copy of a `jit` function in which each loop offers its turns to the compiler."""
 
 import __future__
 
@@ -7,25 +7,43 @@ import copy
 from dataclasses import dataclass
 from opcode import opmap
 from types import CellType, CodeType, FunctionType, SimpleNamespace
+from typing import Any
 
-from .flow import Liveness, assigned_in, returns_in, walk
-from .loops import Function, Loop
+from .flow import Liveness, assigned_in, jumps_in, returns_in, walk
+from .loops import Function
+from .serial import BROKE
 from .source import Source, codes_in, source_of
 from .statements import RETURNED
+from .turns import maker
+from .visits import OFFER, Site
 
 RUNTIME = "_ferrule"  # a free variable of the copy
 
-_OFFER = f"""
-{RUNTIME}_turns = ...
-{RUNTIME}_names = {RUNTIME}.runs[{{number}}](
-    {RUNTIME}_turns, {RUNTIME}.locals(), {RUNTIME}.globals()
-)
-if {RUNTIME}_names is None:
-    pass
-else:
-    pass
+_LOOP = f"""
+{RUNTIME}_visit{{number}} = {RUNTIME}.visits[{{number}}]()
+for {RUNTIME}_item in {RUNTIME}_visit{{number}}:
+    if {RUNTIME}_item is {RUNTIME}.offer:
+        {RUNTIME}_names = {RUNTIME}_visit{{number}}.run({RUNTIME}.locals(), {RUNTIME}.globals())
+        {{takes}}
+        continue
+    {{start}}
 """
-_TAKE = f"if {{name!r}} in {RUNTIME}_names: {{action}} {RUNTIME}_names.pop({{name!r}})"
+_FOR_START = f"_ = {RUNTIME}_item"
+_WHILE_START = f"if not ...: {RUNTIME}_visit{{number}}.stop(); continue"
+_TAKE = f"if {{name!r}} in {RUNTIME}_names: {{action}}"
+_LOOPING = {code for name, code in opmap.items() if name == "FOR_ITER" or "JUMP_BACKWARD" in name}
+_WRAPPERS = "enumerate", "zip", "reversed"
+
+
+def _with_makers(iterable: ast.expr) -> ast.expr:
+    """Let `turns.maker` stand between the calls that make an iterable and their functions."""
+    if isinstance(iterable, ast.Call) and isinstance(iterable.func, ast.Name | ast.Attribute):
+        name = iterable.func.id if isinstance(iterable.func, ast.Name) else iterable.func.attr
+        if name in _WRAPPERS:
+            iterable.args = [*map(_with_makers, iterable.args)]
+        chooser = ast.Attribute(ast.Name(RUNTIME, ast.Load()), "maker", ast.Load())
+        iterable.func = ast.copy_location(ast.Call(chooser, [iterable.func], []), iterable.func)
+    return ast.fix_missing_locations(iterable)
 
 
 def _parse_at(text: str, place: ast.stmt) -> list[ast.stmt]:
@@ -42,7 +60,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def __init__(self, source: Source, checks_indices: bool) -> None:
         self.tree = copy.deepcopy(source.tree)
-        self.loops: list[Loop] = []
+        self.loops: list[Site] = []
         self._originals = dict(zip(ast.walk(self.tree), ast.walk(source.tree), strict=True))
         self._source, self._checks_indices = source, checks_indices
         self._functions: list[Function | None] = []
@@ -67,26 +85,36 @@ class _Rewriter(ast.NodeTransformer):
         function = Function(self._source, liveness, local_names, self._checks_indices)
         return self._visit_scope(node, function)
 
-    def visit_For(self, node: ast.For) -> ast.AST | list[ast.stmt]:
+    def visit_For(self, node: ast.For | ast.While) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
-        original, function = self._originals[node], self._functions[-1]
-        assert isinstance(original, ast.For)
-        if not function or not isinstance(node.target, ast.Name):
+        original, function, number = self._originals[node], self._functions[-1], len(self.loops)
+        assert isinstance(original, ast.For | ast.While)
+        if not function:
             return node
-        statements = _parse_at(_OFFER.format(number=len(self.loops)), node)
-        self.loops.append(Loop(original, function))
-        first, _, choice = statements
-        assert isinstance(first, ast.Assign) and isinstance(choice, ast.If)
-        first.value = node.iter
-        node.iter = ast.copy_location(ast.Name(f"{RUNTIME}_turns", ast.Load()), node.iter)
-        choice.body = [node]
+        self.loops.append(Site(original, function))
+        actions = {
+            name: f"{name} = {RUNTIME}_names.pop({name!r})"
+            for name in sorted(self.loops[-1].serial.lasting)
+        }
+        if returns_in(original.body):
+            actions[RETURNED] = f"return {RUNTIME}_names[{RETURNED!r}]"
+        if jumps_in(original.body, ast.Break):
+            actions[BROKE] = "break"
+        takes = "\n        ".join(_TAKE.format(name=name, action=actions[name]) for name in actions)
+        start = _FOR_START if isinstance(node, ast.For) else _WHILE_START.format(number=number)
+        statements = _parse_at(_LOOP.format(number=number, takes=takes, start=start), node)
 
-        names = sorted(assigned_in([original]) & function.liveness.after[original])
-        takes = [_TAKE.format(name=name, action=f"{name} =") for name in names]
-        if returns_in([original]):
-            takes.append(_TAKE.format(name=RETURNED, action="return"))
-        choice.orelse = _parse_at("\n".join(takes), node)
+        visit: Any = statements[0]
+        loop: Any = statements[1]
+        if isinstance(node, ast.For):
+            visit.value.args, loop.body[1].targets = [_with_makers(node.iter)], [node.target]
+        else:
+            loop.body[1].test.operand = node.test
+        loop.body += node.body
+        loop.orelse = node.orelse
         return statements
+
+    visit_While = visit_For
 
 
 def _find_code(outer: CodeType, names: list[str]) -> CodeType:
@@ -113,13 +141,13 @@ def _compile(tree: ast.FunctionDef, original: CodeType, owner: str) -> CodeType:
 @dataclass(frozen=True)
 class Rewritten:
     function: FunctionType
-    loops: list[Loop]
+    loops: list[Site]
 
 
 def rewrite(function: FunctionType, checks_indices: bool) -> Rewritten:
     """Functions with one code object share their loops, and so what has been compiled of them."""
     original = function.__code__
-    if not any(opmap["FOR_ITER"] in code.co_code[::2] for code in codes_in(original)):
+    if not any(_LOOPING & set(code.co_code[::2]) for code in codes_in(original)):
         return Rewritten(function, [])
     source = source_of(function)
     if isinstance(source.tree, ast.Lambda):
@@ -130,7 +158,13 @@ def rewrite(function: FunctionType, checks_indices: bool) -> Rewritten:
         source.copies[checks_indices] = _compile(tree, original, source.owner), rewriter.loops
     code, loops = source.copies[checks_indices]
 
-    runtime = SimpleNamespace(runs=[loop.run for loop in loops], locals=locals, globals=globals)
+    runtime = SimpleNamespace(
+        visits=[loop.visit for loop in loops],
+        maker=maker,
+        offer=OFFER,
+        locals=locals,
+        globals=globals,
+    )
     cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
     cells[RUNTIME] = CellType(runtime)
     closure = tuple(cells[name] for name in code.co_freevars)

@@ -4,16 +4,20 @@ import ast
 import inspect
 from collections.abc import Callable, Hashable, Iterable
 from types import FunctionType, MethodType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .._base.errors import TypingError
-from .._core import Code, default_queue, ndarray
-from . import composed, functions, items
+from .._core import Code, Device, default_queue, ndarray
+from . import composed, draws, functions, items
 from .context import Exit, Frame, is_library
 from .decorated import Decorated
+from .elementwise import stored
+from .exact import ExactArithmetic
 from .flow import returns_in
 from .inputs import Inputs, Missing, is_known_by_value, read_cell, read_global_of
 from .joins import Types
+from .numba_names import is_numbas_function
+from .python_math import call_as_python, is_pythons_math
 from .source import source_of
 from .statements import RETURNED, Statements
 from .values import NONE, Host, Method, Value, describe
@@ -23,20 +27,48 @@ MOST_TRACES = 32
 T = TypeVar("T")
 
 
+_INTRINSICS = items.HANDLERS | draws.HANDLERS
+
+
 class Tracer(Statements):
+    composed_calls = 0
+
+    def call_composed(self, function: Callable[..., object], *arguments: Value) -> Value:
+        """A call that stands for a built-in function's, on the line at hand."""
+        self.composed_calls += 1
+        return self._inline((function, self.composed_calls), Host(function), list(arguments), {})
+
     def call(
-        self, node: ast.Call, callee: Value, arguments: list[Value], keywords: dict[str, Value]
+        self, node: ast.expr, callee: Value, arguments: list[Value], keywords: dict[str, Value]
     ) -> Value:
         if isinstance(callee, Method):
             return _call_checked(node, callee.call, arguments, keywords)
-        function = callee.value if isinstance(callee, Host) else None
+        if not isinstance(callee, Host):
+            raise TypeError(f"compiled code cannot call {describe(callee)}")
+        if isinstance(self.numbers, ExactArithmetic) and is_pythons_math(callee.value):
+            return call_as_python(
+                self.numbers,
+                callee.value,
+                arguments,
+                lambda own: self._call(node, callee, own, keywords),
+            )
+        if (generator := draws.generator_of(self, callee)) is not None:
+            return draws.draw(self, node, callee.value.__name__, generator, arguments, keywords)
+        return self._call(node, callee, arguments, keywords)
+
+    def _call(
+        self, node: ast.expr, callee: Host, arguments: list[Value], keywords: dict[str, Value]
+    ) -> Value:
+        function = callee.value
         is_ours = isinstance(function, FunctionType | type)
-        handler = functions.handler_for(function) or (is_ours and items.HANDLERS.get(function))
+        handler = functions.handler_for(function) or (is_ours and _INTRINSICS.get(function))
         if handler:
             return _call_checked(node, handler, [self, *arguments], keywords)
-        if isinstance(callee, Host) and isinstance(function, Decorated):
+        if is_numbas_function(function):
+            return self.call(node, self.attribute(callee, "py_func"), arguments, keywords)
+        if isinstance(function, Decorated):
             return self.call(node, self.attribute(callee, "__wrapped__"), arguments, keywords)
-        if isinstance(callee, Host) and isinstance(function, MethodType):
+        if isinstance(function, MethodType):
             arguments = [self.attribute(callee, "__self__"), *arguments]
             return self.call(node, self.attribute(callee, "__func__"), arguments, keywords)
         if is_known_by_value(function) and function in composed.STAND_INS:
@@ -45,9 +77,15 @@ class Tracer(Statements):
             is_library(function.__module__) and not composed.is_inlined(function)
         ):
             raise TypeError(f"compiled code cannot call {describe(callee)}")
-        assert isinstance(callee, Host)
-        names = self.bind(callee, arguments, keywords)
-        self.enter(callee, (*self.frame.calls, node))
+        return self._inline(node, callee, arguments, keywords)
+
+    def _inline(
+        self, site: Hashable, callee: Host, arguments: list[Value], keywords: dict[str, Value]
+    ) -> Value:
+        names = {
+            name: stored(self, x) for name, x in self.bind(callee, arguments, keywords).items()
+        }
+        self.enter(callee, (*self.frame.calls, site))
         result = self.run_function(names)
         self.frames.pop()
         return result
@@ -67,7 +105,11 @@ class Tracer(Statements):
                 return self.read(function, read_cell, code.co_freevars.index(name))
             return self.read(function, read_global_of, name)
 
-        self.frames.append(Frame(source, source.liveness, find, source.tree.lineno, calls))
+        self.frames.append(
+            Frame(
+                source, source.liveness, find, source.tree.lineno, function.value.__module__, calls
+            )
+        )
         self.move_to(source.tree.lineno)
 
     def bind(
@@ -115,7 +157,7 @@ def _read_keyword_default(function: FunctionType, name: str) -> object:
 
 
 def _call_checked(
-    node: ast.Call,
+    node: ast.expr,
     handler: Callable[..., Value],
     arguments: Iterable[object],
     keywords: dict[str, Value],
@@ -123,36 +165,42 @@ def _call_checked(
     try:
         inspect.signature(handler).bind(*arguments, **keywords)
     except TypeError as error:
-        raise TypeError(f"in compiled code, {ast.unparse(node.func)}() {error}") from None
+        raise TypeError(
+            f"in compiled code, {ast.unparse(getattr(node, 'func', node))}() {error}"
+        ) from None
     return handler(*arguments, **keywords)
 
 
-def _has_doubles(values: Iterable[object]) -> bool:
-    """Whether the device that these inputs lead to has float64."""
+def _device_of(values: Iterable[object], is_exact: bool) -> Device:
+    """Where these inputs lead. A serial loop without arrays is best left on the CPU."""
     arrays = (value for value in values if type(value) is ndarray and not value._is_placeless)
-    return "fp64" in next(arrays, default_queue()).device.aspects
+    found: Any = next(arrays, None)
+    return (
+        (Device("cpu") if is_exact else default_queue().device) if found is None else found.device
+    )
 
 
 def settle(
     make_code: Callable[[], Code],
     inputs: Inputs,
     trace: Callable[[Tracer], T],
-    is_serial: bool = False,
-) -> tuple[Code, T]:
+    is_exact: bool = False,
+) -> tuple[Tracer, T]:
     """Trace until no type changes. `inputs` gathers all that was looked at, even if this fails."""
     types = Types()
     for _ in range(MOST_TRACES):
-        has_doubles = _has_doubles(inputs.values)
-        tracer = Tracer(make_code(), inputs, types, has_doubles, is_serial)
-        types.have_changed = False
+        tracer = Tracer(make_code(), inputs, types, _device_of(inputs.values, is_exact), is_exact)
+        types.have_changed, tracer.folds = False, {}
         try:
+            tracer.declare_attributes()
             result = trace(tracer)
         except (TypeError, ValueError, OverflowError, IndexError) as error:
             if isinstance(error, TypingError) and not tracer.frames:
                 raise
-            raise tracer.error(str(error)) from None
-        if has_doubles != _has_doubles(inputs.values):
+            if tracer.device == _device_of(inputs.values, is_exact):
+                raise tracer.error(str(error)) from None
+        if tracer.device != _device_of(inputs.values, is_exact):
             types = Types()
         elif not types.have_changed:
-            return tracer.code, result
+            return tracer, result
     raise tracer.error("the types of this code's variables do not settle")

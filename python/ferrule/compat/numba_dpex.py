@@ -5,35 +5,39 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from numpy import bool_, complex64, complex128, float32, float64, int32, int64, uint32, uint64
-
 from .. import kernel_api
 from .._core import Event, default_queue, ndarray
 from .._jit import NdRange, Range, prange
 from .._jit.decorated import Decorated
 from .._jit.decorators import Jitted, Kernel
+from .._jit.numba_names import ScalarType
 from ..kernel_api import call_kernel
 
 __all__ = [
-    "NdRange",
-    "Range",
-    "bool_",
-    "call_kernel",
-    "call_kernel_async",
-    "complex64",
-    "complex128",
-    "device_func",
-    "dpjit",
-    "float32",
-    "float64",
-    "int32",
-    "int64",
-    "kernel",
-    "kernel_api",
-    "prange",
-    "uint32",
-    "uint64",
+    *("NdRange", "Range", "call_kernel", "call_kernel_async", "device_func", "dpjit", "kernel"),
+    *("kernel_api", "prange", "DpnpNdArray", "USMNdArray", "dpnp_ndarray", "usm_ndarray"),
+    *("ItemType", "NdItemType", "none", "void", "b1", "bool_", "boolean", "double", "float_"),
+    *("i4", "i8", "u4", "u8", "f4", "f8", "int32", "int64", "uint32", "uint64", "intp"),
+    *("float32", "float64", "complex64", "complex128"),
 ]
+
+b1 = bool_ = boolean = ScalarType("bool")
+i4 = int32 = ScalarType("int32")
+i8 = int64 = intp = ScalarType("int64")
+u4 = uint32 = ScalarType("uint32")
+u8 = uint64 = ScalarType("uint64")
+f4 = float32 = float_ = ScalarType("float32")
+f8 = float64 = double = ScalarType("float64")
+complex64, complex128 = ScalarType("complex64"), ScalarType("complex128")
+none = void = ScalarType("void")
+
+
+def _described(*arguments: object, **keywords: object) -> tuple[object, ...]:
+    """The type of an array or of an item, which only a signature holds."""
+    return *arguments, keywords
+
+
+DpnpNdArray = USMNdArray = dpnp_ndarray = usm_ndarray = ItemType = NdItemType = _described
 
 sys.modules[f"{__name__}.kernel_api"] = kernel_api  # for `from ....kernel_api import Item`
 

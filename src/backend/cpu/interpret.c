@@ -276,6 +276,10 @@ void fr_program_run(const fr_program *program, char *const *buffers, const int64
         case FR_BYTECODE_FAULT:
             fault(m, code);
             break;
+        case FR_BYTECODE_CALL:
+            code->caller(m.cells[code->operands[0]], *result, element_of(m, code, 1, 0),
+                         element_of(m, code, 2, 0));
+            break;
         case FR_BYTECODE_FENCE:
             __atomic_thread_fence(__ATOMIC_SEQ_CST);
             break;

@@ -6,6 +6,7 @@
 
 #include "core/arena.h"
 #include "host/loops.h"
+#include "ir/calls.h"
 #include "ir/ir.h"
 
 /* Bytecodes name their operands by cell. Cell k holds the address of instruction k's value in the
@@ -40,6 +41,8 @@ typedef enum fr_bytecode_kind {
     FR_BYTECODE_FAULT,
     FR_BYTECODE_FENCE,
 
+    FR_BYTECODE_CALL, /* r = the function at the address a, of b and c */
+
     FR_BYTECODE_CLEAR,   /* each of the partial results r = a */
     FR_BYTECODE_FOLD,    /* fold a into the partial results r */
     FR_BYTECODE_COMBINE, /* r = the partial results a, folded */
@@ -72,6 +75,7 @@ typedef struct fr_bytecode {
     union {
         char *constant;
         int64_t offset; /* in scratch memory */
+        fr_caller *caller;
         fr_fold fold;
         fr_fold_finisher finish;
         const fr_ir_instruction *instruction;

@@ -196,6 +196,9 @@ static void translate_instruction(translator *t, fr_ir_id id)
         return (void)add(t, FR_BYTECODE_ATOMIC, id);
     case FR_IR_FAULT:
         return (void)add(t, FR_BYTECODE_FAULT, id);
+    case FR_IR_CALL:
+        add(t, FR_BYTECODE_CALL, id)->caller = fr_caller_of(t->ir, instruction);
+        return;
     case FR_IR_FENCE:
         return (void)add(t, FR_BYTECODE_FENCE, id);
     case FR_IR_VARIABLE:

@@ -3,16 +3,12 @@
 #include "extend/code/code.h"
 
 #include "core/arithmetic.h"
+#include "extend/code/shorthand.h"
 
 enum {
     SHORT_EXTENT = 8,     /* of a parameter's last axis: loops over it unroll */
     SHORT_OWN_EXTENT = 64 /* of a local or private array */
 };
-
-#define ADD(a, b) FR_CODE_APPLY(code, FR_OP_ADD, a, b)
-#define SUBTRACT(a, b) FR_CODE_APPLY(code, FR_OP_SUBTRACT, a, b)
-#define MULTIPLY(a, b) FR_CODE_APPLY(code, FR_OP_MULTIPLY, a, b)
-#define INT(value) fr_code_int(code, value)
 
 static fr_array_id add_view(fr_code *code, const fr_code_view *view)
 {
@@ -111,21 +107,31 @@ fr_value_id fr_code_extent(fr_code *code, fr_array_id array, int axis)
                                                : FR_CODE_NONE;
 }
 
+fr_value_id fr_code_stride(fr_code *code, fr_array_id array, int axis)
+{
+    fr_code_view view;
+    return find_axis(code, array, axis, &view) ? fr_code_operand(code, view.strides[axis])
+                                               : FR_CODE_NONE;
+}
+
 /* ---- Views ---- */
 
 /* Move a view's offset to `index` along an axis. */
-static void advance(fr_code *code, fr_code_view *view, int axis, fr_value_id index)
+static void advance(fr_code *code, fr_code_view *view, int axis, fr_value_id index, bool is_within)
 {
     index = fr_code_integer(code, index, "an index");
     fr_ir_id extent = fr_code_operand(code, view->shape[axis]);
     if (!fr_code_is_open(code))
         return;
-    int site = fr_code_add_site(code, FR_ERROR_INDEX, view->axes[axis], NULL);
-    index = fr_code_add(code, (fr_ir_instruction){.code = FR_IR_CHECK,
+    if (!is_within) {
+        int site = fr_code_add_site(code, FR_ERROR_INDEX, view->axes[axis], NULL);
+        index =
+            fr_code_add(code, (fr_ir_instruction){.code = FR_IR_CHECK,
                                                   .dtype = FR_INT64,
                                                   .flags = code->checks_indices ? 0 : FR_IR_TRUSTED,
                                                   .operands = {index, extent},
                                                   .immediate = site});
+    }
     view->offset = ADD(view->offset, MULTIPLY(index, view->strides[axis]));
 }
 
@@ -134,7 +140,7 @@ fr_array_id fr_code_select(fr_code *code, fr_array_id array, int axis, fr_value_
     fr_code_view view;
     if (!find_axis(code, array, axis, &view))
         return FR_CODE_NONE;
-    advance(code, &view, axis, index);
+    advance(code, &view, axis, index, false);
     for (view.rank--; axis < view.rank; axis++) {
         view.shape[axis] = view.shape[axis + 1];
         view.strides[axis] = view.strides[axis + 1];
@@ -148,10 +154,10 @@ static fr_ir_id clip_end(fr_code *code, fr_value_id end, fr_ir_id extent, fr_ir_
                          fr_ir_id greatest)
 {
     end = fr_code_integer(code, end, "the end of a slice");
-    fr_ir_id from_back = FR_CODE_APPLY(code, FR_OP_MAXIMUM, ADD(end, extent), least);
-    fr_ir_id from_front = FR_CODE_APPLY(code, FR_OP_MINIMUM, end, greatest);
-    fr_ir_id is_negative = FR_CODE_APPLY(code, FR_OP_LESS, end, INT(0));
-    return FR_CODE_APPLY(code, FR_OP_WHERE, is_negative, from_back, from_front);
+    fr_ir_id from_back = APPLY(MAXIMUM, ADD(end, extent), least);
+    fr_ir_id from_front = APPLY(MINIMUM, end, greatest);
+    fr_ir_id is_negative = APPLY(LESS, end, INT(0));
+    return APPLY(WHERE, is_negative, from_back, from_front);
 }
 
 fr_array_id fr_code_slice(fr_code *code, fr_array_id array, int axis, fr_value_id start,
@@ -173,21 +179,44 @@ fr_array_id fr_code_slice(fr_code *code, fr_array_id array, int axis, fr_value_i
     fr_ir_id count = rises ? SUBTRACT(stop, start) : SUBTRACT(start, stop);
     if (fr_magnitude(step) > 1) {
         count = ADD(count, INT(-1));
-        count = FR_CODE_APPLY(code, FR_OP_FLOOR_DIVIDE, count, INT(fr_magnitude(step)));
+        count = APPLY(FLOOR_DIVIDE, count, INT(fr_magnitude(step)));
         count = ADD(count, INT(1));
     }
-    fr_ir_id is_filled = FR_CODE_APPLY(code, FR_OP_GREATER, count, INT(0));
-    start = FR_CODE_APPLY(code, FR_OP_WHERE, is_filled, start, INT(0));
+    fr_ir_id is_filled = APPLY(GREATER, count, INT(0));
+    start = APPLY(WHERE, is_filled, start, INT(0));
     view.offset = ADD(view.offset, MULTIPLY(start, view.strides[axis]));
-    view.shape[axis] = FR_CODE_APPLY(code, FR_OP_MAXIMUM, count, INT(0));
+    view.shape[axis] = APPLY(MAXIMUM, count, INT(0));
     view.strides[axis] = MULTIPLY(view.strides[axis], INT(step));
     return add_view(code, &view);
+}
+
+fr_array_id fr_code_arrange(fr_code *code, fr_array_id array, const int *axes, int rank)
+{
+    fr_code_view from;
+    if (!find_view(code, array, &from))
+        return FR_CODE_NONE;
+    if (rank < 0 || rank > FR_MAX_RANK || (rank > 0 && !axes))
+        return fr_code_refuse(code, FR_ERROR_VALUE, "a view needs 0 to %d axes", FR_MAX_RANK);
+    fr_code_view view = {from.memory, rank, from.offset};
+    uint64_t left = ((uint64_t)1 << from.rank) - 1;
+    for (int k = 0; k < rank; k++) {
+        int axis = axes[k];
+        bool is_new = axis == FR_CODE_NONE;
+        if (!is_new && (axis < 0 || axis >= from.rank || !(left >> axis & 1)))
+            return fr_code_refuse(code, FR_ERROR_AXIS, "axis %d is repeated or absent", axis);
+        left &= is_new ? left : ~((uint64_t)1 << axis);
+        view.shape[k] = is_new ? INT(1) : from.shape[axis];
+        view.strides[k] = is_new ? INT(0) : from.strides[axis];
+        view.axes[k] = (int8_t)(is_new ? k : from.axes[axis]);
+    }
+    return left ? fr_code_refuse(code, FR_ERROR_AXIS, "axis %d is left out", __builtin_ctzll(left))
+                : add_view(code, &view);
 }
 
 /* ---- Elements ---- */
 
 /* Fill in the memory, the dtype and the offset of an access. */
-static bool aim(fr_code *code, fr_array_id array, const fr_value_id *indices,
+static bool aim(fr_code *code, fr_array_id array, const fr_value_id *indices, bool are_within,
                 fr_ir_instruction *access)
 {
     fr_code_view view;
@@ -196,7 +225,7 @@ static bool aim(fr_code *code, fr_array_id array, const fr_value_id *indices,
     if (view.rank > 0 && !indices)
         fr_code_refuse(code, FR_ERROR_VALUE, "got NULL for the indices");
     for (int axis = 0; axis < view.rank && indices; axis++)
-        advance(code, &view, axis, indices[axis]);
+        advance(code, &view, axis, indices[axis], are_within);
     fr_code_memory *memory = &code->memories.items[view.memory];
     access->dtype = memory->dtype;
     access->memory = (uint16_t)view.memory;
@@ -207,19 +236,42 @@ static bool aim(fr_code *code, fr_array_id array, const fr_value_id *indices,
     return fr_code_is_open(code);
 }
 
-fr_value_id fr_code_load(fr_code *code, fr_array_id array, const fr_value_id *indices)
+static fr_value_id add_load(fr_code *code, fr_array_id array, const fr_value_id *indices,
+                            bool are_within)
 {
     fr_ir_instruction load = {.code = FR_IR_LOAD};
-    return aim(code, array, indices, &load) ? fr_code_add(code, load) : FR_CODE_NONE;
+    return aim(code, array, indices, are_within, &load) ? fr_code_add(code, load) : FR_CODE_NONE;
+}
+
+static void add_store(fr_code *code, fr_array_id array, const fr_value_id *indices, bool are_within,
+                      fr_value_id value)
+{
+    fr_ir_instruction store = {.code = FR_IR_STORE};
+    if (!aim(code, array, indices, are_within, &store))
+        return;
+    store.operands[1] = fr_code_cast(code, value, store.dtype);
+    fr_code_add(code, store);
+}
+
+fr_value_id fr_code_load(fr_code *code, fr_array_id array, const fr_value_id *indices)
+{
+    return add_load(code, array, indices, false);
+}
+
+fr_value_id fr_code_load_within(fr_code *code, fr_array_id array, const fr_value_id *indices)
+{
+    return add_load(code, array, indices, true);
 }
 
 void fr_code_store(fr_code *code, fr_array_id array, const fr_value_id *indices, fr_value_id value)
 {
-    fr_ir_instruction store = {.code = FR_IR_STORE};
-    if (!aim(code, array, indices, &store))
-        return;
-    store.operands[1] = fr_code_cast(code, value, store.dtype);
-    fr_code_add(code, store);
+    add_store(code, array, indices, false, value);
+}
+
+void fr_code_store_within(fr_code *code, fr_array_id array, const fr_value_id *indices,
+                          fr_value_id value)
+{
+    add_store(code, array, indices, true, value);
 }
 
 static bool check_atomic(fr_code *code, fr_atomic operation, const fr_ir_instruction *atomic)
@@ -244,7 +296,7 @@ fr_value_id fr_code_atomic(fr_code *code, fr_atomic operation, fr_array_id array
                            const fr_value_id *indices, fr_value_id value, fr_value_id expected)
 {
     fr_ir_instruction atomic = {.code = FR_IR_ATOMIC, .op = operation};
-    if (!aim(code, array, indices, &atomic) || !check_atomic(code, operation, &atomic))
+    if (!aim(code, array, indices, false, &atomic) || !check_atomic(code, operation, &atomic))
         return FR_CODE_NONE;
     if (operation != FR_ATOMIC_LOAD)
         atomic.operands[1] = fr_code_cast(code, value, atomic.dtype);
@@ -252,7 +304,7 @@ fr_value_id fr_code_atomic(fr_code *code, fr_atomic operation, fr_array_id array
         atomic.operands[2] = fr_code_cast(code, expected, atomic.dtype);
     if (operation == FR_ATOMIC_SUBTRACT) {
         atomic.op = FR_ATOMIC_ADD;
-        atomic.operands[1] = FR_CODE_APPLY(code, FR_OP_NEGATIVE, atomic.operands[1]);
+        atomic.operands[1] = APPLY(NEGATIVE, atomic.operands[1]);
     }
     return fr_code_add(code, atomic);
 }

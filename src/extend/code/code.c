@@ -11,6 +11,7 @@
 #include "core/operation.h"
 #include "extend/code/variant.h"
 #include "host/number.h"
+#include "ir/calls.h"
 
 enum {
     MOST_INSTRUCTIONS = 1 << 16,
@@ -371,6 +372,18 @@ fr_value_id fr_code_apply(fr_code *code, fr_op op, const fr_value_id *operands, 
         apply.operands[k] =
             fr_code_cast(code, operands[k], op == FR_OP_WHERE && k == 0 ? FR_BOOL : computed);
     return fr_code_add(code, apply);
+}
+
+fr_value_id fr_code_call(fr_code *code, fr_dtype dtype, fr_value_id address, fr_value_id a,
+                         fr_value_id b)
+{
+    fr_ir_instruction call = {.code = FR_IR_CALL, .dtype = dtype};
+    call.operands[0] = fr_code_integer(code, address, "an address");
+    call.operands[1] = fr_code_operand(code, a);
+    call.operands[2] = b == FR_CODE_NONE ? 0 : fr_code_operand(code, b);
+    if (fr_code_takes_dtype(code, dtype) && !fr_caller_of(&code->builder.ir, &call))
+        fr_code_refuse(code, FR_ERROR_TYPE, "a function with these dtypes cannot be called");
+    return fr_code_add(code, call);
 }
 
 fr_value_id fr_code_variable(fr_code *code, fr_value_id initial)

@@ -14,7 +14,6 @@ enum {
     MOST_VARIANTS = 64,
     BUFFER_ARGUMENT_BYTES = 16,
 
-    CPU_GROUP_ITEMS = 4096,
     CPU_OWN_BYTES = 64 << 20, /* of one group's local and private arrays */
     CPU_TASKS = 1024,         /* enough for any number of threads, which must not steer sums */
     TASK_VECTORS = 512,       /* the most, and so the longest run of a sum */
@@ -95,8 +94,8 @@ static bool begin_variants(fr_code *code)
         fr_variants_free(variants);
         return false;
     }
-    /* With these, an item can wait for its neighbour. */
-    variants->may_use_vectors = true;
+    /* A C function takes no vectors, and with these atomics an item can wait for its neighbour. */
+    variants->may_use_vectors = !fr_ir_contains(&code->builder.ir, 0, FR_IR_CALL);
     for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
         if (fr_code_at(code, id)->code == FR_IR_ATOMIC &&
             fr_code_at(code, id)->op >= FR_ATOMIC_EXCHANGE)
@@ -236,7 +235,7 @@ static fr_status check_amounts(const fr_code *code, const variant *made, const f
         bytes[memory->space] += memory->length * (int64_t)fr_dtype_size(memory->dtype);
     }
     FR_TRY(check_amount(code, made, "items in a group", items,
-                        is_gpu ? device->info.max_group_size : CPU_GROUP_ITEMS, error));
+                        is_gpu ? device->info.max_group_size : FR_CPU_GROUP_ITEMS, error));
     FR_TRY(check_amount(code, made, "arrays", code->buffer_count - 1,
                         device->target.max_argument_bytes / BUFFER_ARGUMENT_BYTES - 2, error));
     FR_TRY(check_amount(code, made, "bytes of local arrays", bytes[FR_IR_LOCAL],
@@ -256,6 +255,9 @@ static fr_status check_dtypes(const fr_code *code, const variant *made, const fr
     for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
         const fr_ir_instruction *instruction = fr_code_at(code, id);
         FR_TRY(fr_device_check_dtype(device, instruction->dtype, error));
+        if (instruction->code == FR_IR_CALL && device->target.is_gpu)
+            return fr_fail(error, FR_ERROR_TYPE, "%s: %s cannot call the host's functions",
+                           code->name, device->filter_string);
         if (instruction->code == FR_IR_ATOMIC && fr_dtype_size(instruction->dtype) > 4 &&
             !(device->info.aspects & FR_ASPECT_ATOMIC64))
             return fr_fail(error, FR_ERROR_TYPE, "%s: %s has no atomics of 64 bits", code->name,
@@ -332,18 +334,41 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
 
 /* ---- Launches ---- */
 
+static fr_status find_intervals(fr_code *code, const int64_t *arguments, fr_error *error)
+{
+    if (!code->variants && !begin_variants(code))
+        return fr_fail_memory(error);
+    fr_variants *variants = code->variants;
+    size_t argument_bytes = (size_t)code->argument_count * sizeof(int64_t);
+    if (variants->has_arguments && memcmp(variants->arguments, arguments, argument_bytes) == 0)
+        return FR_OK;
+    if (!fr_find_intervals(&variants->intervals, &code->builder.ir, arguments))
+        return fr_fail_memory(error);
+    memcpy(variants->arguments, arguments, argument_bytes);
+    variants->has_arguments = true;
+    return FR_OK;
+}
+
+fr_status fr_forecast_launch(fr_code *code, const int64_t *arguments, fr_forecast *forecast,
+                             fr_error *error)
+{
+    FR_TRY(find_intervals(code, arguments, error));
+    const fr_intervals *intervals = &code->variants->intervals;
+    forecast->can_fail = can_fail(code, intervals->is_proven);
+    forecast->item_work = intervals->item_work;
+    forecast->noted_work = 0;
+    for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
+        if (fr_code_at(code, id)->flags & FR_IR_NOTED &&
+            intervals->work_of[id] > forecast->noted_work)
+            forecast->noted_work = intervals->work_of[id];
+    return FR_OK;
+}
+
 /* Make the latest variant one that serves the launch. */
 static fr_status choose_variant(fr_code *code, const fr_launch_facts *facts, fr_error *error)
 {
+    FR_TRY(find_intervals(code, facts->arguments, error));
     fr_variants *variants = code->variants;
-    size_t argument_bytes = (size_t)code->argument_count * sizeof(int64_t);
-    if (!variants->has_arguments ||
-        memcmp(variants->arguments, facts->arguments, argument_bytes) != 0) {
-        if (!fr_find_intervals(&variants->intervals, &code->builder.ir, facts->arguments))
-            return fr_fail_memory(error);
-        memcpy(variants->arguments, facts->arguments, argument_bytes);
-        variants->has_arguments = true;
-    }
     FR_TRY(make_key(code, facts, error));
     for (variant **link = &variants->latest; *link; link = &(*link)->next) {
         variant *known = *link;
@@ -381,8 +406,6 @@ static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *
 fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                             fr_prepared_launch *prepared, fr_error *error)
 {
-    if (!code->variants && !begin_variants(code))
-        return fr_fail_memory(error);
     FR_TRY(choose_variant(code, facts, error));
     const variant *chosen = code->variants->latest;
     const fr_ir *ir = fr_kernel_ir(chosen->kernel);

@@ -20,7 +20,7 @@ fr_ir fr_drop_dead_code(const fr_ir *ir, fr_arena *arena)
         fr_ir_code code = instruction->code;
         bool only_gives = (fr_ir_has(instruction, FR_IR_GIVES_VALUE) || code == FR_IR_MORE) &&
                           !fr_ir_has(instruction, FR_IR_WRITES | FR_IR_IS_REGION) &&
-                          code != FR_IR_FAULT && code != FR_IR_FAULT_IN;
+                          code != FR_IR_CALL && code != FR_IR_FAULT && code != FR_IR_FAULT_IN;
         s.is_live[id] |= !only_gives;
         for (int k = 0; k < FR_IR_OPERANDS && s.is_live[id]; k++)
             s.is_live[instruction->operands[k]] = true;

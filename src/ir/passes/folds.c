@@ -1,10 +1,7 @@
 /* The partial results of folds, and the fixed trees that combine them. */
 #include "host/loops.h"
 #include "ir/passes/strip.h"
-
-enum {
-    RADIX = 8 /* partial results that a thread folds between two barriers */
-};
+#include "ir/sum_order.h"
 
 /* One fold's operation and memories. */
 typedef struct fold {
@@ -115,12 +112,12 @@ static fr_ir_id combine_in_local_memory(fold f, int *memory)
                               partial(f, slot)});
     FR_BUILD(b, BARRIER, .immediate = 0);
     int left = threads * partials;
-    while (left > RADIX) {
-        left /= RADIX;
+    while (left > GPU_RADIX) {
+        left /= GPU_RADIX;
         fr_ir_id at =
             fr_build_loop(b, own, FR_INDEX(b, ADD, first, fr_build_index(b, left)), threads, 0);
         FR_BUILD(b, STORE, .memory = *memory,
-                 .operands = {at, fold_elements(f, *memory, at, left, RADIX)});
+                 .operands = {at, fold_elements(f, *memory, at, left, GPU_RADIX)});
         fr_build_end(b);
         FR_BUILD(b, BARRIER, .immediate = 0);
     }

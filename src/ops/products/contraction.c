@@ -4,15 +4,12 @@
 
 #include "gemm/gemm.h"
 #include "gemm/results.h"
+#include "ir/sum_order.h"
 #include "ops/common/order.h"
 
 enum {
     /* So many results are work enough for every thread, with no partial sums. */
     MANY_RESULTS = 16384,
-    /* A product with fewer results does not pay for setting up a matrix kernel. */
-    LEAST_MATRIX = 48,
-    /* So few rows, columns or terms are better unrolled among elementwise work. */
-    NARROW = 4,
     /* FEW_RESULTS sums of LONG_SUM terms each do not pay for storing an operand. */
     FEW_RESULTS = 128,
     LONG_SUM = 4096

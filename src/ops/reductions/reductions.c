@@ -1,6 +1,7 @@
 /* Reductions, the statistics that are made of them, and running totals. */
 #include "algorithms/scan/scan.h"
 #include "core/operation.h"
+#include "ir/sum_order.h"
 #include "ops/common/operand.h"
 #include "ops/common/order.h"
 #include "ops/common/traps.h"

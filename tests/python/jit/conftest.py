@@ -1,7 +1,9 @@
+import math
+
 import pytest
 
 from ferrule._base.settings import NATIVE_ALWAYS, NATIVE_OFF, settings
-from ferrule._jit import source
+from ferrule._jit import serial, source
 
 
 @pytest.fixture(params=[NATIVE_ALWAYS, NATIVE_OFF], ids=["compiled", "interpreted"], autouse=True)
@@ -21,3 +23,9 @@ def pytest_collection_modifyitems(items):
         return given.get("either_tier") == NATIVE_OFF and backend != "native"
 
     items[:] = [item for item in items if not is_needless(item)]
+
+
+@pytest.fixture
+def whole_loops(monkeypatch):
+    """Serial loops are compiled however large their statements are."""
+    monkeypatch.setattr(serial, "LARGE_WORK", (math.inf, math.inf))

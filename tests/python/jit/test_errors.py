@@ -9,7 +9,7 @@ from support import same
 import ferrule as fr
 from ferrule.kernel_api import AtomicRef, LocalAccessor, group_barrier
 
-from .oracle import ITEMS, like_python, load_module
+from .oracle import ITEMS, load_module
 
 HEADER = """import math, numpy, ferrule as fr
 from ferrule.kernel_api import *
@@ -38,8 +38,11 @@ REFUSED = {
     "assert i #": "cannot use assert",
     "raise ValueError #": "cannot use raise",
     "x[i] = 'a' #": "expected a number, but got a str",
-    "x[i] = y #": "one element at a time",
-    "x[i] = x.sum() #": "cannot use .sum of a 1-d array",
+    "x[i] = y #": "expected a number, but got a 2-d array",
+    "x[i] = x.cumsum()[0] #": "cannot use .cumsum of a 1-d array",
+    "y[i] += x[i] #": "cannot write a result of float64 to an array of int32",
+    "x[i] = fr.random.beta(1, 2) #": "cannot call beta",
+    "forever.calls = i #": "cannot set an attribute",
     "x[i] = x[i] << 1 #": "not defined for float32",
     "x[i] = 1j #": "cannot convert complex to float32",
     "x[i / 2] = 1 #": "an index must be an integer, not float",
@@ -63,10 +66,6 @@ REFUSED = {
     "if x[i] > s: #\n    s = x[i]": "may read the 's' of another",
     "if x[i]:\n    z = i\nx[i] = z #": "may read the 'z' of another",
     "s += 1\ns *= 2 #": "in two ways",
-    "x[0] += i #": "all update x[0]",
-    "if y[i, 0]:\n    x[len(x) - 1] = max(x[len(x) - 1], i) #": "all update x[len(x) - 1]",
-    "for j in range(2):\n    x[j] += y[i, j] #": "all update x[j]",
-    "for j in fr.prange(2):\n    y[0][j] *= i #": "all update y[0][j]",
     "t = i #": "'t' is used after prange",
     "if x[i]:\n    break #": "no break",
     "return #": "no break, return",
@@ -85,23 +84,6 @@ def test_a_typing_error_shows_the_file_and_the_line(body, tmp_path):
     number, line = next((k, line) for k, line in enumerate(lines, 1) if line.endswith("#"))
     assert f'File "{path}", line {number}, in function\n    {line.strip()}' in str(caught.value)
     assert isinstance(caught.value, TypeError)
-
-
-def test_turns_may_share_out_the_elements_that_they_update(device):
-    @fr.jit
-    def function(x):
-        for i in fr.prange(3):
-            for j in range(len(x)):
-                if j % 3 == i:
-                    x[j] += 1
-            for j in range(len(x)):
-                if j % 3 != i:
-                    continue
-                x[j] *= 2
-            for j in range(i, len(x), 3):
-                x[j] -= i
-
-    like_python(function, numpy.arange(ITEMS, dtype="int32"))
 
 
 def test_a_function_without_source_says_so():

@@ -52,7 +52,7 @@ def test_it_is_still_a_function():
 
 def parallel_depths(function):
     """How many of its nested loops have run side by side."""
-    return [depth for loop in function._rewritten.loops for depth in loop._parallel]
+    return [plan.rank for site in function._rewritten.loops for plan in site.parallel.plans()]
 
 
 def test_nested_loops_collapse(device):
@@ -201,7 +201,7 @@ def test_other_loops_are_python(device):
             for i in fr.prange(len(x)):
                 x[i] += step
         for k in range(2):
-            x[k:] = x[k:] * 2
+            x[k:] = x[k:].cumsum()
         for word in ["a", "b"]:
             log.append(f"{word}{len(x)}")
         return huge

@@ -1,7 +1,8 @@
 """dpctl's names for devices and queues: `from ferrule.compat import dpctl`."""
 
-from .._base.placement import devices, queue_of
-from .._core import Device, Queue
+from ..._base.placement import devices, queue_of
+from ..._core import Device, Queue
+from . import tensor
 
 __all__ = [
     "SyclDevice",
@@ -11,6 +12,7 @@ __all__ = [
     "select_cpu_device",
     "select_default_device",
     "select_gpu_device",
+    "tensor",
 ]
 
 SyclDevice = Device

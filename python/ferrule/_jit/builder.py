@@ -1,0 +1,100 @@
+"""The IR's builder, with notes on what each value depends on and which elements are reached."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from .._core import Code
+from .polynomials import Polynomial, constant, variable
+from .values import Array, Literal
+
+MOST_TERMS = 16
+_RING = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul}
+
+
+class Access(NamedTuple):
+    array: Array
+    writes: bool
+    line: int  # in the outermost function
+    is_conditional: bool
+
+
+class Counter(NamedTuple):
+    start: Polynomial
+    stop: Polynomial
+    step: int | None  # if it is known
+
+
+class Builder:
+    """Has all the methods of `Code`.
+
+    The *sources* of a value are the counters, loads and reads of variables that it is computed from.
+    Ids rise along the code, so a value is the same in all turns of a loop if its sources come first.
+    """
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.accesses: list[Access] = []
+        self.counters: dict[int, Counter | None] = {}
+        self.line = 0
+        self.open_conditions = 0
+        self._sources: dict[int, frozenset[int]] = {}
+        self._polynomials: dict[int, Polynomial] = {}
+
+    def __getattr__(self, name: str) -> Callable[..., int]:
+        return getattr(self.code, name)  # type: ignore[no-any-return]
+
+    def dtype_of(self, id: int) -> str | None:
+        """None if the value's region has ended."""
+        dtype = self.code.dtype(id)
+        return None if dtype is None else dtype.name
+
+    def sources(self, ids: Iterable[int]) -> frozenset[int]:
+        return frozenset().union(*(self._sources.get(id, (id,)) for id in ids))
+
+    def depends_on_data(self, ids: Iterable[int]) -> bool:
+        """Otherwise they follow from the launch's numbers and the counters."""
+        return not self.sources(ids) <= self.counters.keys()
+
+    def polynomial(self, id: int) -> Polynomial:
+        return self._polynomials.get(id) or variable(id)
+
+    def derived(self, id: int, operands: Iterable[int] = ()) -> int:
+        self._sources.setdefault(id, self.sources(operands))
+        return id
+
+    def as_counter(
+        self, id: int, counter: Counter | None = None, bounds: Iterable[int] = ()
+    ) -> int:
+        self._sources[id] = self.sources(bounds) | {id}
+        self._polynomials[id] = variable(id)
+        self.counters[id] = counter
+        return id
+
+    def note_access(self, array: Array, writes: bool) -> None:
+        self.accesses.append(Access(array, writes, self.line, self.open_conditions > 0))
+
+    # ---- Those of the builder's methods that take notes ----
+
+    def constant(self, dtype: str, value: Literal) -> int:
+        id = self.derived(self.code.constant(dtype, value))
+        if dtype == "int64" and type(value) is int:
+            self._polynomials[id] = constant(value)
+        return id
+
+    def cast(self, id: int, dtype: str) -> int:
+        return self.derived(self.code.cast(id, dtype), [id])
+
+    def apply(self, op: str, operands: list[int]) -> int:
+        id = self.derived(self.code.apply(op, operands), operands)
+        if op in _RING and id not in operands and self.dtype_of(id) == "int64":
+            polynomial = _RING[op](*map(self.polynomial, operands))
+            if len(polynomial.terms) <= MOST_TERMS:
+                self._polynomials.setdefault(id, polynomial)
+        return id
+
+    def open_for(self, start: int, stop: int, step: int) -> int:
+        counter = Counter(
+            self.polynomial(start), self.polynomial(stop), self.polynomial(step).value
+        )
+        return self.as_counter(self.code.open_for(start, stop, step), counter, [start, stop, step])

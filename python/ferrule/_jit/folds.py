@@ -1,0 +1,231 @@
+"""Reductions of arrays, in the order in which ferrule's own take the same elements.
+
+That order follows the axes from the fastest in memory to the slowest. Here they are taken to be in C
+order, and a serial loop leaves the turn to Python where they are not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from .context import Context
+from .elementwise import (
+    as_formula,
+    assign,
+    computed,
+    converted,
+    each_index,
+    elementwise,
+    rearranged,
+    require_equal,
+)
+from .temporaries import temporary
+from .values import (
+    BOOL,
+    FLOAT,
+    Array,
+    Elements,
+    Formula,
+    Kind,
+    Number,
+    Value,
+    category,
+    has_axes,
+    promoted,
+)
+from .views import is_in_c_order, product, transposed
+
+IN_ORDER, AS_ROW, OTHERWISE = range(3)  # fr_fold_method
+LONGEST_IN_ANY_LAYOUT = 16  # FR_LONGEST_FOLD_IN_ORDER
+_OTHER_ORDER = "ferrule sums such a long or transposed array in another order"
+
+Along = Callable[[int], int]  # from an index along an axis to the element there
+
+
+def for_sums(dtype: str) -> str:
+    return "float32" if dtype in ("float16", "bfloat16") else dtype
+
+
+def _leave_to_python_unless(context: Context, condition: Number, reason: str) -> None:
+    if context.is_exact:
+        context.numbers.require(condition, ValueError, reason)
+
+
+def _each_line(
+    context: Context, source: Formula, axis: int, result: Array, reduce: Callable[[Along], int]
+) -> None:
+    """Set each element of `result` to what `reduce` makes of one line along the axis."""
+    with each_index(context, result.shape) as kept:
+        value = reduce(lambda k: source.element([*kept[:axis], k, *kept[axis:]]).id)
+        context.code.store_within(result.id, kept, value)
+
+
+def _fold_in_order(context: Context, op: str, length: Number, dtype: str, along: Along) -> int:
+    code = context.code
+    total = code.variable(code.identity(op, dtype))
+    with each_index(context, (length,)) as (k,):
+        code.assign(total, code.apply(op, [code.read(total), along(k)]))
+    return code.read(total)
+
+
+def _fold_columns(context: Context, op: str, source: Formula, axis: int, result: Array) -> None:
+    """In order, with the results innermost, where they can go side by side."""
+    code = context.code
+    assign(context, result, context.numbers.made(code.identity(op, source.dtype)))
+    with each_index(context, source.shape) as indices:
+        kept = indices[:axis] + indices[axis + 1 :]
+        total = code.apply(op, [code.load_within(result.id, kept), source.element(indices).id])
+        code.store_within(result.id, kept, total)
+
+
+def _folds_as_row(context: Context, source: Formula, axis: int) -> Number:
+    numbers, length = context.numbers, source.shape[axis]
+    is_short = isinstance(length.literal, int) and length.literal <= LONGEST_IN_ANY_LAYOUT
+    if category(source.dtype) < FLOAT or is_short or not (context.is_exact or context.is_on_cpu):
+        return numbers.literal(False)
+    results = product(context, source.shape[:axis] + source.shape[axis + 1 :])
+    width = product(context, source.shape[axis + 1 :])
+    ids = map(numbers.cast, (length, results, width))
+    method = numbers.made(context.code.fold_method(context.device, *ids))
+    _leave_to_python_unless(
+        context, numbers.apply("less", method, numbers.literal(OTHERWISE)), _OTHER_ORDER
+    )
+    if axis + 1 == source.rank:
+        return numbers.apply("not_equal", method, numbers.literal(IN_ORDER))
+    return numbers.apply("equal", method, numbers.literal(AS_ROW))
+
+
+def _fold_axis(context: Context, op: str, source: Formula, axis: int) -> Value:
+    code, numbers = context.code, context.numbers
+    dtype, length = source.dtype, source.shape[axis]
+    as_row = _folds_as_row(context, source, axis)
+    kept = source.shape[:axis] + source.shape[axis + 1 :]
+    models = tuple(read.array for read in source.reads)
+    result = temporary(context, kept, dtype, models) if kept else None
+    total = code.variable(code.identity(op, dtype))
+
+    def fold_lines(reduce: Callable[[Along], int]) -> None:
+        if result:
+            _each_line(context, source, axis, result, reduce)
+        else:
+            code.assign(total, reduce(lambda k: source.element([k]).id))
+
+    if as_row.literal is None:
+        row = code.open_if(as_row.id)
+        fold_lines(
+            lambda along: code.fold_row(context.device, op, dtype, numbers.cast(length), along)
+        )
+        code.open_else()
+        if not code.depends_on_data(map(numbers.cast, source.shape)):
+            code.note_work(row)
+    if result and axis + 1 < source.rank:
+        _fold_columns(context, op, source, axis, result)
+    else:
+        fold_lines(lambda along: _fold_in_order(context, op, length, dtype, along))
+    if as_row.literal is None:
+        code.end()
+    return result or numbers.made(code.read(total))
+
+
+def fold(context: Context, op: str, source: Elements, axes: list[int]) -> Value:
+    """The fold along these axes, which are sorted, in the dtype of the source."""
+    numbers, formula = context.numbers, computed(context, source)
+    if context.is_exact and category(formula.dtype) >= FLOAT and formula.rank > 1:
+        is_ordered = numbers.all_of(*(is_in_c_order(context, r.array) for r in formula.reads))
+        if len(axes) == 1:
+            most = numbers.literal(LONGEST_IN_ANY_LAYOUT)
+            is_ordered = numbers.any_of(
+                is_ordered, numbers.apply("less_equal", formula.shape[axes[0]], most)
+            )
+        _leave_to_python_unless(context, is_ordered, _OTHER_ORDER)
+    result: Value = formula
+    for axis in reversed(axes):
+        assert has_axes(result)
+        result = _fold_axis(context, op, as_formula(context, result), axis)
+    return result
+
+
+# ---- Places of extremes ----
+
+
+def _find(
+    context: Context,
+    op: str,
+    dtype: str,
+    shape: tuple[Number, ...],
+    element: Callable[[list[int]], int],
+) -> int:
+    """The flat index of the first extreme, or of the first NaN."""
+    code = context.code
+    zero, one = code.constant("int64", 0), code.constant("int64", 1)
+    best, place, count = map(code.variable, (code.identity(op, dtype), zero, zero))
+    with each_index(context, shape) as indices:
+        value, leader, here = element(indices), code.read(best), code.read(count)
+        wins = code.apply("greater" if op == "maximum" else "less", [value, leader])
+        if category(dtype) >= FLOAT:
+            wins = code.apply("logical_or", [wins, code.apply("isnan", [value])])
+            wins = code.apply("logical_and", [wins, code.apply("equal", [leader, leader])])
+        code.assign(
+            place, code.apply("where", [wins, here if len(shape) > 1 else indices[0], place])
+        )
+        code.assign(best, code.apply("where", [wins, value, leader]))
+        code.assign(count, code.apply("add", [here, one]))
+    return code.read(place)
+
+
+def find_extreme(context: Context, op: str, source: Elements, axis: int | None) -> Value:
+    formula = computed(context, source)
+    dtype, shape = formula.dtype, formula.shape
+    if axis is None or formula.rank == 1:
+        return context.numbers.made(
+            _find(context, op, dtype, shape, lambda at: formula.element(at).id)
+        )
+    result = temporary(context, shape[:axis] + shape[axis + 1 :], "int64")
+    _each_line(
+        context,
+        formula,
+        axis,
+        result,
+        lambda along: _find(context, op, dtype, (shape[axis],), lambda at: along(at[0])),
+    )
+    return result
+
+
+# ---- Products ----
+
+
+def _is_transpose(source: Elements) -> bool:
+    return isinstance(source, Array) and source.path[-1:] == (("arrange", 1, 0),)
+
+
+def matmul(context: Context, a: Value, b: Value) -> Value:
+    """Of vectors and matrices, as the fold of their products."""
+    if not (has_axes(a) and has_axes(b)) or max(a.rank, b.rank) > 2:
+        raise TypeError("compiled code can multiply only vectors and matrices by each other")
+    numbers, dtype = context.numbers, promoted(a.dtype, b.dtype)
+    if a.rank + b.rank == 3 and (_is_transpose(a) or _is_transpose(b)):
+        b, a = (transposed(context, x) if isinstance(x, Array) else x for x in (a, b))
+    require_equal(context, a.shape[-1], b.shape[0], "the shapes of a product are not aligned")
+    left, right = (
+        converted(context, converted(context, x, dtype), for_sums(dtype)) for x in (a, b)
+    )
+    right = replace(right, shape=(a.shape[-1], *b.shape[1:]))
+    if a.rank == b.rank == 2 and category(dtype) >= FLOAT:
+        sizes = map(numbers.cast, (a.shape[0], b.shape[1], a.shape[1]))
+        is_fold = numbers.made(context.code.product_is_fold(*sizes))
+        _leave_to_python_unless(
+            context, is_fold, "a product of such large matrices has its own kernel"
+        )
+    if b.rank == 2:
+        left = rearranged(context, left, [*range(a.rank), None])
+    times, plus = ("logical_and", "logical_or") if category(dtype) == BOOL else ("multiply", "add")
+    terms = elementwise(context, lambda x, y: numbers.apply(times, x, y), left, right)
+    assert has_axes(terms)
+    return rounded(context, fold(context, plus, terms, [a.rank - 1]), dtype)
+
+
+def rounded(context: Context, result: Value, dtype: str) -> Value:
+    if has_axes(result):
+        return result if result.dtype == dtype else converted(context, result, dtype)
+    return Number(Kind(dtype), context.numbers.cast(result, dtype))

@@ -1,0 +1,355 @@
+"""Compiling and launching turns of a plain `for` or `while`, with exactly Python's meaning.
+
+A launch takes all its turns or none. If it can fail, the arrays that it writes are copied first, and
+put back if it does. `visits` then finds the turn that failed, and lets Python run that.
+"""
+
+import ast
+import math
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .._base.errors import TypingError
+from .._core import Code, Device, Queue, ndarray, sync
+from .._numpy.creation import empty
+from .arrays import counted, sequence_of
+from .attributes import VALUE
+from .context import BetterInPython, Exit, is_missing
+from .dependence import Turns
+from .expressions import is_harmless
+from .flow import assigned_in, jumps_in, returns_in
+from .functions import HANDLERS
+from .inputs import Cache, Inputs
+from .items import GLOBAL_ID
+from .loops import BOUNDS, LOCALS, SMALL, Loop, Namespace, bounds_of, step_of
+from .outputs import UNBOUND, numbers_in, rebuilt
+from .programs import Values
+from .statements import RETURNED
+from .tracer import Tracer, settle
+from .turns import Sliceable, Zipped
+from .values import INDEX, Host, Number, Sequence, Value, is_none
+
+BROKE, ENDED = "<broke>", "<ended>"  # names that a `break` assigns, and a `while` whose test fails
+
+# Work counts additions, as a forecast does. Each pair is for the CPU and for other devices.
+LARGE_WORK = 1 << 21, 1 << 12  # of a statement or an inner loop that gains more as its own kernel
+GRID_WORK = 1 << 18, 1 << 8  # of a loop whose turns gain by running side by side
+WORK_WITHOUT_ARRAYS = 1 << 15  # less is not worth compiling
+# Python takes about as long over a unit of work, and over a turn, as a copy of so many bytes does.
+BYTES_PER_WORK, BYTES_PER_TURN, FREE_BYTES = 32, 2048, 1 << 18
+
+_FAILURES = (ValueError, TypeError, IndexError, OverflowError)
+
+
+class Declined(Exception):
+    """The turns were not run. Without a reason, Python is the better choice for them."""
+
+    def __init__(self, reason: str = "") -> None:
+        self.reason = reason
+
+
+class Failed(Declined):
+    """One of the turns cannot be run by compiled code, and all have been undone."""
+
+
+@dataclass(frozen=True)
+class Compiled:
+    code: Code
+    is_on_cpu: bool
+    written: list[int]  # the places of arrays
+    streams: list[int]
+    has_arrays: bool
+    is_independent: bool
+    outputs: dict[Any, Value]  # by name, or by an owner's place and the name of its attribute
+    dtypes: list[str]  # of the numbers in those
+
+
+def _described(turns: Sliceable) -> object:
+    """As an input, from which `_sequence` makes the turns again."""
+    if isinstance(turns, range):
+        return range, turns.start, turns.stop, step_of(turns)
+    return (zip, *map(_described, turns.parts)) if isinstance(turns, Zipped) else turns
+
+
+def _sequence(tracer: Tracer, described: Value) -> Sequence:
+    if not isinstance(described, tuple):
+        return sequence_of(tracer, described)
+    function, *parts = described
+    assert isinstance(function, Host)
+    if function.value is range:
+        return sequence_of(tracer, HANDLERS[range](tracer, *(x for x in parts if not is_none(x))))
+    return sequence_of(tracer, HANDLERS[zip](tracer, *(_sequence(tracer, part) for part in parts)))
+
+
+def _read_smallness(names: Namespace, name: str) -> object:
+    value = names.get(name)
+    return int if type(value) is int and SMALL[0] <= value <= SMALL[1] else None
+
+
+def _queue_of(values: Iterable[object]) -> Queue:
+    placed = (x for x in values if type(x) is ndarray and not x._is_placeless)
+    return next((x.queue for x in placed), None) or Device("cpu").queue
+
+
+class SerialLoop:
+    def __init__(self, loop: Loop) -> None:
+        self._loop, liveness = loop, loop.function.liveness
+        self.lasting = loop.assigned & (liveness.at_head[loop.node] | liveness.after[loop.node])
+        self._in_order: Cache[Compiled | Declined] = Cache()
+        self._grids: dict[int, Cache[Compiled | Declined]] = {}  # by rank
+
+    def codes(self) -> list[Code]:
+        entries = (
+            entry for cache in (self._in_order, *self._grids.values()) for entry in cache.compiled()
+        )
+        return [entry.code for entry in entries if isinstance(entry, Compiled)]
+
+    # ---- Launching ----
+
+    def run(
+        self, turns: Sliceable, names: Namespace, outer: Namespace, python_turns: int
+    ) -> Namespace:
+        """Gives the names that the turns have assigned, or raises `Declined`.
+
+        `python_turns` says how many Python has lately had to run, and so how much is at stake.
+        """
+        roots = names, outer, _described(turns)
+        compiled, values = self._in_order.find(roots) or self._compile(
+            self._in_order, roots, 1, self._trace
+        )
+        if isinstance(compiled, Declined):
+            raise Declined(compiled.reason)
+        queue = _queue_of(values)
+        outputs = [empty((), dtype, queue=queue) for dtype in compiled.dtypes]
+        values = (*values, *outputs)
+        can_fail, work, part = self._forecast(compiled, (1,), values)
+        work = max(work, python_turns * BYTES_PER_TURN / BYTES_PER_WORK)
+        if not compiled.has_arrays and work < WORK_WITHOUT_ARRAYS:
+            raise Declined
+        if compiled.is_independent and len(turns) > 1 and work >= GRID_WORK[not compiled.is_on_cpu]:
+            if (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
+                return assigned
+        if part >= LARGE_WORK[not compiled.is_on_cpu]:
+            raise Declined
+        self._launch(compiled, (1,), values, can_fail, work)
+
+        taken, assigned = iter(outputs), {}
+        for key, value in compiled.outputs.items():
+            found = rebuilt(value, taken)
+            if isinstance(key, tuple):
+                setattr(values[key[0]], key[1], found)
+            elif found is not UNBOUND:
+                assigned[key] = found
+        for place in compiled.streams:
+            values[place].commit()  # type: ignore[attr-defined]
+        return assigned
+
+    def _forecast(
+        self, compiled: Compiled, sizes: tuple[int, ...], values: Values
+    ) -> tuple[bool, float, float]:
+        try:
+            return compiled.code.forecast(sizes, (), values)
+        except (
+            _FAILURES
+        ) as error:  # such as arrays on two queues, between which Python may take numbers
+            raise Declined(str(error)) from None
+
+    def _launch(
+        self,
+        compiled: Compiled,
+        sizes: tuple[int, ...],
+        values: tuple[Any, ...],
+        can_fail: bool,
+        work: float,
+    ) -> None:
+        written = [values[place] for place in compiled.written] if can_fail else []
+        if sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
+            raise Declined
+        saved, queue = [x.copy() for x in written], _queue_of(values)
+        must_wait = can_fail and not compiled.is_on_cpu
+        if can_fail:
+            sync(
+                (*saved, *(x for x in values if type(x) is ndarray))
+            )  # earlier errors are not ours
+        try:
+            with ExitStack() as locks:
+                for lock in {values[place].lock for place in compiled.streams}:
+                    locks.enter_context(lock)
+                compiled.code.launch(sizes, (), values)
+            if must_wait:
+                queue.wait()
+        except _FAILURES as error:
+            for array, copy in zip(written, saved, strict=True):
+                array[...] = copy
+            for place in compiled.streams:
+                values[place].undo()
+            raise (Failed if can_fail else Declined)(str(error)) from None
+
+    def _inner_ranges(self, names: Namespace, outer: Namespace) -> list[range]:
+        """Those of the nest that can join the grid."""
+        ranges = []
+        for node, maker, arguments in self._loop.nest:
+            assert isinstance(node.iter, ast.Call)
+            try:
+                if (
+                    not all(map(is_harmless, node.iter.args))
+                    or eval(maker, outer, names) is not range
+                ):
+                    break
+                ranges.append(range(*eval(arguments, outer, names)))
+            except Exception:  # it is for the loop to raise, in its turn
+                break
+        return ranges
+
+    def _run_as_grid(
+        self, turns: Sliceable, names: Namespace, outer: Namespace, work: float
+    ) -> Namespace | None:
+        """None if the turns are better run in order."""
+        target, is_range = self._loop.nodes_of(1)[0].target, isinstance(turns, range)
+        if not is_range and isinstance(target, ast.Name) and target.id in self.lasting:
+            return None
+        nest: list[Any] = [turns, *self._inner_ranges(names, outer)] if is_range else [turns]
+        for rank in range(len(nest), 0, -1):
+            bounds = (
+                [x for part in nest[:rank] for x in bounds_of(part)]
+                if is_range
+                else [_described(turns)]
+            )
+            roots, sizes = (names, outer, *bounds), tuple(map(len, nest[:rank]))
+            cache = self._grids.setdefault(rank * is_range, Cache())
+            trace = partial(self._trace_grid, rank, is_range)
+            grid, values = cache.find(roots) or self._compile(cache, roots, rank, trace)
+            if isinstance(grid, Declined) or not grid.is_independent or not all(sizes):
+                continue
+            can_fail, _, part = self._forecast(grid, sizes, values)
+            if part >= LARGE_WORK[not grid.is_on_cpu] * (1 if grid.is_on_cpu else math.prod(sizes)):
+                return None
+            try:
+                self._launch(grid, sizes, values, can_fail, work)
+            except Declined:
+                return None
+            return {target.id: turns[-1]} if isinstance(target, ast.Name) and is_range else {}  # type: ignore[index]
+        return None
+
+    # ---- Tracing ----
+
+    def _compile(
+        self,
+        cache: Cache[Compiled | Declined],
+        roots: Values,
+        rank: int,
+        trace: Callable[[Tracer], Compiled],
+    ) -> tuple[Compiled | Declined, Values]:
+        inputs = Inputs(roots)
+        try:
+            return cache.add(
+                inputs, settle(self._loop.make_code(rank), inputs, trace, is_exact=True)[1]
+            )
+        except TypingError as error:
+            is_better = isinstance(error.__context__, BetterInPython)
+            return cache.add(inputs, Declined("" if is_better else str(error)))
+
+    def _finish(self, tracer: Tracer, is_independent: bool, outputs: dict[Any, Value]) -> Compiled:
+        code = tracer.code
+        numbers = [n for key, value in outputs.items() for n in numbers_in(value, _name_of(key))]
+        for place, number in enumerate(numbers, len(tracer.inputs.values)):
+            code.store(code.parameter(place, number.kind.dtype, 0), (), tracer.numbers.cast(number))
+        places = [(a.array.memory.place, a.writes) for a in code.accesses if not a.array.is_number]
+        written = {place for place, writes in places if writes} | tracer.atomic_places
+        return Compiled(
+            code.code,
+            tracer.is_on_cpu,
+            written=[place for place in written if place is not None],
+            streams=list(tracer.streams),
+            has_arrays=bool(written - {None}) or any(place is not None for place, _ in places),
+            is_independent=is_independent,
+            outputs=outputs,
+            dtypes=[number.kind.dtype for number in numbers],
+        )
+
+    def _carry_in(self, tracer: Tracer, name: str) -> None:
+        value = tracer.take(self._loop.place_of(tracer, name))
+        if isinstance(value, Number) and value.kind == INDEX:
+            is_small = tracer.inputs.values[tracer.inputs.follow(_read_smallness, LOCALS, name)]
+            value = Number(INDEX._replace(span=SMALL), value.id) if is_small else value
+        if not is_missing(value):
+            tracer.frame.names[name] = value
+
+    def _trace(self, tracer: Tracer) -> Compiled:
+        loop, node, code = self._loop, self._loop.node, tracer.code
+        frame, tracer.notes_loops = loop.enter(tracer), True
+        for name in sorted(self.lasting):
+            self._carry_in(tracer, name)
+        sequence, before, yes = (
+            _sequence(tracer, tracer.take(BOUNDS)),
+            frame.names,
+            tracer.constant(None),
+        )
+        marks = {
+            RETURNED: returns_in(node.body),
+            BROKE: jumps_in(node.body, ast.Break),
+            ENDED: isinstance(node, ast.While),
+        }
+        end = tracer.join(
+            "end", self.lasting | {name for name, is_used in marks.items() if is_used}
+        )
+        whole = code.open_block()
+        frame.exits = {ast.Return: Exit(end, whole), ast.Break: Exit(end, whole, {BROKE: yes})}
+
+        head, turns = tracer.join(node, self.lasting, before), Turns(tracer)
+        counter = code.open_for(
+            *map(tracer.numbers.index, (sequence.start, sequence.stop, sequence.step))
+        )
+        turns.steps[counter] = code.polynomial(tracer.numbers.index(sequence.step)).value
+        tracer.go_on_from(head, before, loop.assigned)
+        if isinstance(node, ast.For):
+            tracer.assign(node.target, sequence.element(Number(INDEX, counter)))
+        else:
+            code.open_if(tracer.numbers.cast(tracer.numbers.negation(tracer.condition(node.test))))
+            end.arrive({**frame.names, ENDED: yes})
+            code.leave(whole)
+            code.end()
+        tracer.run_turn(node.body, head)
+        code.end()
+        tracer.move_to(node.lineno)
+        end.arrive(head.read())
+        code.end()
+
+        changing = end.changing()
+        outputs: dict[Any, Value] = {name: x for name, x in end.read().items() if name in changing}
+        outputs |= {
+            key: join.read()[VALUE] for key, join in tracer.variables.items() if join.changing()
+        }
+        return self._finish(tracer, tracer.are_independent(node, head, turns, 0), outputs)
+
+    def _trace_grid(self, rank: int, is_range: bool, tracer: Tracer) -> Compiled:
+        loop, nest = self._loop, self._loop.nodes_of(rank)
+        loop.enter(tracer)
+        arrays = loop.take_updated_arrays(tracer)
+        if is_range:
+            turns = loop.open_grid(tracer, rank)
+        else:
+            items, turns = counted(tracer, _sequence(tracer, tracer.take(BOUNDS))), Turns(tracer)
+            turn = tracer.code.as_counter(tracer.code.item(GLOBAL_ID, 0))
+            turns.steps[turn] = 1
+        tracer.owning_counters = set(turns.steps)
+        tracer.owned_places = {fact[1] for fact in tracer.types.facts if fact[0] == "written"}
+        if not is_range:
+            tracer.assign(nest[0].target, items.element(Number(INDEX, turn)))
+        tracer.run_turn(nest[-1].body, tracer.join(nest[-1], ()))
+        at_heads = (
+            loop.function.liveness.at_head[inner] - assigned_in(n.target for n in nest[:k])
+            for k, inner in enumerate(nest[1:], 1)
+        )
+        carried = any(live & loop.assigned - arrays for live in at_heads)
+        compiled = self._finish(tracer, turns.are_independent() and not carried, {})
+        for place in compiled.written:
+            tracer.types.learn("written", place)
+        return compiled
+
+
+def _name_of(key: Any) -> str:
+    return f".{key[1]}" if isinstance(key, tuple) else repr(key)

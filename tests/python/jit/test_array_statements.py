@@ -1,0 +1,198 @@
+"""Statements on slices and rows: in serial loops with ferrule's own bits, and in parallel code."""
+
+import numpy
+import pytest
+from support import close, same
+
+import ferrule as fr
+
+from .oracle import ITEMS, like_uncompiled, load_module, outcome, skip_without
+
+RNG = numpy.random.default_rng(5)
+
+# In each, `i` is the turn, `a` and `b` are matrices, `v` is a row, and `k` holds indices into it.
+STATEMENTS = {
+    "elementwise": """
+        b[i, :i] = a[i, :i] * 2 - v[:i] / (1 + a[:i, i] ** 2)
+        b[i, i:] = xp.where(a[i, i:] > 0, xp.sqrt(abs(a[i, i:])), -v[i:])
+        b[i] += xp.maximum(a[i], 0).astype("float32") + xp.clip(v, -1, 1) + (k % 3 == 0)
+        xp.multiply(b[i], v[0], out=b[i])
+    """,
+    "elementary": """
+        b[i] = xp.exp(a[i]) + xp.sin(v) * xp.tanh(a[i, 0]) + abs(v) ** a[i, 1] + abs(v) ** (i / 2)
+    """,
+    "broadcasting": """
+        block = a[:i + 1, :, None] * v[None, :, None] + a[:1, i : i + 1]
+        b[i] = block[-1, :, 0] + xp.outer(v, a[i])[i] + xp.add.outer(a[i], v).T[1] + a[:, None][i, 0]
+    """,
+    "overlap": """
+        b[i, 1:] += b[i, :-1]
+        b[i, :-2] = b[i, 2:] * 0.5
+        b[i] -= xp.flip(b[i]) * b[i, 0]
+        b[i, :2], b[i, 2:4] = b[i, 2:4] + 1, b[i, :2] + 1
+    """,
+    "reductions": """
+        b[i, :6] = a[i, i:].sum(), a[i].max(), xp.min(a[: i + 1, 0]), a[i].mean(), a[i].std(), a[i, :5].prod()
+        b[i, 6:10] = xp.argmin(a[i]), a[: i + 1, :3].argmax(), (a[i] > 0).sum(), (a[i, :i] > 1).any()
+        b[i, 10:13] = xp.linalg.norm(a[i] - v), xp.count_nonzero(k > i), max(a[i]) + sum(v[:i])
+    """,
+    "axes": """
+        b[i] = a[:i].sum(axis=0) + (a[:2] - a[:2].mean(axis=1, keepdims=True))[1]
+        b[i, :3] += a[:, :3].sum(0) + a[:3].argmin(axis=1) + a[i : i + 2, :i].sum()
+    """,
+    "products": """
+        b[i, :3] = xp.dot(a[i, :i], v[:i]), a[i] @ a[:, i], a[i, ::-2].dot(k[::2])
+        b[i, 3:6] = a[:3] @ v + v @ a[:, :3] + a[:, 3:6].T @ v + (a[:3, :i] @ a[:i, :3])[1]
+        b[i, 6:] = a[i, :i] @ a[:i, 6:]
+    """,
+    "gathers": """
+        b[i] = v[k] + a[k, i] + a[k[:2]][1] + a[k, k[::-1]]
+        b[i, k[:i]] += a[i, :i]
+        b[i, [0, -1]] = v[[1, 2]]
+    """,
+    "masks": """
+        b[i, 0] = a[i][a[i] > 0].sum() + v[v > a[i]].size + a[:2][a[:2] < 0].mean()
+        row = b[i]
+        row[row > 1] = 1
+        row[v < 0] *= v[v < 0]
+    """,
+    "temporaries": """
+        own, pair = a[i].copy(), xp.array([a[i, 0], 2])
+        gap = own - v
+        own[0] += 1
+        gap *= pair[0]
+        scratch = xp.zeros(i + 1)
+        scratch[i] = pair @ pair
+        b[i] = own + gap + xp.arange(len(v)) + scratch.sum() + xp.ones_like(v)
+    """,
+}
+SCRIPT = """
+def serial(a, b, v, k):
+    last = -1
+    for i in range(len(a)):
+        last = last + i{body}
+    return last
+
+def parallel(a, b, v, k):
+    for i in prange(len(a)):{body}
+"""
+
+
+def module_of(statements, folder, xp=fr):
+    module = load_module(folder / f"{xp.__name__}.py", SCRIPT.format(body=statements.rstrip()))
+    module.xp, module.prange = xp, fr.prange
+    return module
+
+
+def operands(n, dtype="float64"):
+    a, b, v = (RNG.normal(size=shape).astype(dtype) for shape in ((n, n), (n, n), n))
+    return a, b, v, RNG.integers(-n, n, n)
+
+
+@pytest.fixture(params=STATEMENTS)
+def statements(request, device):
+    skip_without(device, "fp64")
+    return STATEMENTS[request.param]
+
+
+def test_a_serial_loop_has_the_bits_of_the_uncompiled_one(statements, device, tmp_path, whole_loops):
+    like_uncompiled(module_of(statements, tmp_path).serial, *operands(41 if device.backend == "native" else 19))
+
+
+def test_a_prange_has_numpys_values(statements, device, tmp_path):
+    given = operands(131 if device.backend == "native" else 19)
+    result, (_, got, *_) = outcome(fr.jit(module_of(statements, tmp_path).parallel), given, fr)
+    assert result is None
+    want = outcome(module_of(statements, tmp_path, numpy).serial, given, numpy)[1][1]
+    numpy.testing.assert_allclose(fr.asnumpy(got), want, rtol=1e-9, atol=1e-11)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_sums_of_every_length_keep_their_order(device, dtype, whole_loops):
+    skip_without(device, "fp64")
+
+    def sums(x, lengths, out):
+        for i, n in enumerate(lengths):
+            out[i] = x[:n].sum(), x[:n] @ x[::-1][:n], x[: 2 * n : 2].mean(), out[i - 1, 0]
+
+    longest = 16384 if device.backend == "native" else 1024
+    lengths = numpy.array([1, 2, 16, 17, 31, 32, 33, 47, 48, 64, 65, 129, 257, 600, 1023, 1024])
+    lengths = numpy.array([*lengths, *(n for n in (1025, 2048, 4097, 16384) if n <= longest)])
+    x = RNG.normal(size=(2, 2 * longest))
+    x = (x[0] + 1j * x[1] if "complex" in dtype else x[0]).astype(dtype)
+    like_uncompiled(sums, x, lengths, numpy.zeros((len(lengths), 4), dtype))
+
+
+@pytest.mark.parametrize("shape, order", [((40_000, 1), "C"), ((700, 20), "C"), ((90, 50), "F")])
+def test_python_takes_the_sums_that_have_another_order(device, shape, order, whole_loops):
+    def sums(x, out):
+        for i in range(len(out)):
+            out[i] = x[: len(x) >> (len(out) - 1 - i)].sum(axis=0)
+
+    x = numpy.array(RNG.normal(size=shape), "float32", order=order)
+    like_uncompiled(sums, x, numpy.zeros((6, shape[1]), "float32"), is_compiled=False)
+
+
+def test_arguments_that_overlap_follow_numpys_rule(device):
+    @fr.jit
+    def shift(source, target):
+        for _ in range(2):
+            target[:] += source
+
+    for xp in fr, numpy:  # a NumPy array is shared, and each import of it has its own storage
+        x, want = xp.arange(9), numpy.arange(9)
+        if xp is fr or device.backend == "native":
+            shift(fr.asarray(x[:-1]), fr.asarray(x[1:]))
+            shift.__wrapped__(want[:-1], want[1:])
+            same(fr.asarray(x), want)
+
+
+def test_an_axis_of_one_stretches_and_any_other_mismatch_is_an_error(device):
+    def add(out, other):
+        for i in range(len(out)):
+            out[i] += other[i]
+
+    for columns in 1, 4:
+        like_uncompiled(add, numpy.zeros((3, 4), "int32"), numpy.ones((3, columns), "int32"))
+    error = like_uncompiled(
+        add, numpy.zeros((3, 4), "i4"), numpy.ones((3, 2), "i4"), is_compiled=False
+    )
+    assert error[0] is ValueError
+
+
+def test_a_call_that_changes_an_operand_comes_after_its_use(device):
+    def bump(x):
+        x += 1
+        return 0
+
+    def function(x, out):
+        for i in range(len(out)):
+            out[i] = x * 2 + bump(x)
+
+    like_uncompiled(function, numpy.arange(3), numpy.zeros((2, 3), int), is_compiled=False)
+
+
+def test_a_kernel_works_on_rows(device):
+    @fr.kernel
+    def normalise(item, x):
+        row = x[item.get_id(0)]
+        row -= row.mean()
+        row /= fr.linalg.norm(row)
+
+    x = RNG.normal(size=(ITEMS, 40)).astype("float32")
+    normalise[ITEMS](ours := fr.array(x))
+    x -= x.mean(axis=1, keepdims=True)
+    numpy.testing.assert_allclose(
+        fr.asnumpy(ours), x / numpy.linalg.norm(x, axis=1)[:, None], atol=1e-6
+    )
+
+
+def test_large_statements_stay_in_python_without_a_warning(device, recwarn):
+    @fr.jit
+    def relax(x):
+        for _ in range(3):
+            x[1:-1] = 0.5 * (x[2:] + x[:-2])
+
+    relax(x := fr.arange(1 << 20, dtype=fr.float32))
+    close(x, numpy.arange(1 << 20, dtype="float32"))
+    assert not relax.sources() and not recwarn.list
