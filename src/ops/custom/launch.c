@@ -276,6 +276,20 @@ static void run(fr_scope *scope, launch *l, bool has_items, fr_array **results)
         fold_partials(scope, l, results);
 }
 
+static bool take_arguments(fr_scope *scope, launch *l, fr_dims global, fr_dims local,
+                           const fr_array *const *arguments, int count)
+{
+    fr_error mistake;
+    if (fr_code_seal(l->code, &mistake) != FR_OK)
+        return fr_refuse(scope, mistake.status, "%s", mistake.message);
+    if (!check_range(scope, l->code, global, local) ||
+        !check_arguments(scope, l, arguments, count) || !make_room(scope, l->code) ||
+        !put_arguments(scope, l, arguments))
+        return false;
+    put_range(global, local);
+    return true;
+}
+
 fr_status fr_code_launch(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
                          const fr_array *const *arguments, int count, fr_array **results)
 {
@@ -285,15 +299,20 @@ fr_status fr_code_launch(fr_scope *scope, fr_code *code, fr_dims global, fr_dims
     if (!fr_enter(scope, code && code->name ? code->name : "launch", arguments, count))
         return fr_scope_status(scope);
     launch l = {.code = code};
-    fr_error mistake;
-    if (fr_code_seal(code, &mistake) != FR_OK) {
-        fr_refuse(scope, mistake.status, "%s", mistake.message);
-    } else if ((code->results.count == 0 || fr_check_pointer(scope, results, "the results")) &&
-               check_range(scope, code, global, local) &&
-               check_arguments(scope, &l, arguments, count) && make_room(scope, code) &&
-               put_arguments(scope, &l, arguments)) {
-        put_range(global, local);
+    if (take_arguments(scope, &l, global, local, arguments, count) &&
+        (code->results.count == 0 || fr_check_pointer(scope, results, "the results")))
         run(scope, &l, fr_shape_size(global) > 0, results);
-    }
     return fr_leave_several(scope, results, result_count);
+}
+
+fr_status fr_code_forecast(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
+                           const fr_array *const *arguments, int count, fr_forecast *forecast)
+{
+    if (!fr_enter(scope, code && code->name ? code->name : "forecast", arguments, count))
+        return fr_scope_status(scope);
+    launch l = {.code = code};
+    if (fr_check_pointer(scope, forecast, "the forecast") &&
+        take_arguments(scope, &l, global, local, arguments, count))
+        fr_succeeded(scope, fr_forecast_launch(code, words.items, forecast, &scope->error));
+    return fr_leave_status(scope);
 }
