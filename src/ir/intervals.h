@@ -13,6 +13,7 @@ typedef struct fr_intervals {
      * that is too short to need a POLL. */
     bool *is_proven;
     double item_work; /* as fr_launch counts it */
+    double *work_of;  /* by region: likewise, for one run of it */
     struct fr_narrowing *narrowings;
 } fr_intervals;
 
