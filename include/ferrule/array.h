@@ -106,7 +106,11 @@ FR_API fr_array *fr_to_device(fr_scope *scope, const fr_array *array, fr_queue *
 FR_API fr_status fr_map(fr_scope *scope, fr_array *array, void **first);
 FR_API void fr_unmap(fr_array *array);
 
-/* Likewise for the device's own handle, for any kind of memory. Work on the array has been started
+/* If the array lies in a GPU's device memory, move that to shared memory, for all its views, so
+ * that it can be mapped. Results made from it still go to device memory. */
+FR_API fr_status fr_make_mappable(fr_scope *scope, const fr_array *array);
+
+/* As fr_map, for the device's own handle, for any kind of memory. Work on the array has been started
  * on its queue, but may not have finished. */
 FR_API fr_status fr_export(fr_scope *scope, fr_array *array, fr_buffer *first);
 FR_API void fr_unexport(fr_array *array);

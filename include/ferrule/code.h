@@ -249,6 +249,11 @@ FR_API void fr_code_reduce(fr_code *code, fr_op op, fr_value_id value);
 FR_API fr_status fr_code_launch(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
                                 const fr_array *const *arguments, int count, fr_array **results);
 
+/* Compile what the same call of fr_code_launch would, and run nothing. Another thread can do this
+ * ahead of the launch. */
+FR_API fr_status fr_code_compile(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
+                                 const fr_array *const *arguments, int count);
+
 /* What can be told of a launch from its sizes and numbers. Work counts additions, roughly. */
 typedef struct fr_forecast {
     bool can_fail; /* some check may fail */

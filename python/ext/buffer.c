@@ -85,6 +85,8 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags)
         return -1;
     }
     fr_scope *scope = fr_py_scope();
+    if (fr_py_stands_in)
+        fr_make_mappable(scope, array);
     if (fr_map(scope, array, &view->buf) != FR_OK) {
         PyMem_Free(lent);
         fr_py_raise_scope(scope);

@@ -90,6 +90,7 @@ bool fr_py_has_traps(void)
 
 fr_scope *fr_py_scope(void)
 {
+    fr_py_activity++;
     fr_py_note_call();
     thread_state *thread = &this_thread;
     fr_scope *scope = thread->placed_at == default_changes ? thread->scope : place_scope(thread);

@@ -240,6 +240,14 @@ static PyObject *call_forecast(const code_object *object, fr_dims global, fr_dim
                : fr_py_raise_scope(scope);
 }
 
+static PyObject *call_compile(const code_object *object, fr_dims global, fr_dims local,
+                              const fr_array *const *arrays)
+{
+    fr_scope *scope = fr_py_scope();
+    return fr_py_none_or_raise(scope, fr_code_compile(scope, object->code, global, local, arrays,
+                                                      object->parameter_count));
+}
+
 static PyObject *call_with_range(range_call *call, PyObject *self, PyObject *const *arguments,
                                  Py_ssize_t count)
 {
@@ -280,6 +288,11 @@ static PyObject *forecast(PyObject *self, PyObject *const *arguments, Py_ssize_t
     return call_with_range(call_forecast, self, arguments, count);
 }
 
+static PyObject *compile(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
+{
+    return call_with_range(call_compile, self, arguments, count);
+}
+
 #define LIST_METHOD(name, ...) {#name, method_##name, METH_VARARGS, NULL},
 
 static PyMethodDef methods[] = {
@@ -288,6 +301,7 @@ static PyMethodDef methods[] = {
     {"parameter", parameter, METH_VARARGS, NULL},
     {"fold_row", fold_row, METH_VARARGS, NULL},
     {"forecast", (PyCFunction)(void (*)(void))forecast, METH_FASTCALL, NULL},
+    {"compile", (PyCFunction)(void (*)(void))compile, METH_FASTCALL, NULL},
     {"source", source, METH_NOARGS, NULL},
     {"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL, NULL},
     {0},

@@ -35,6 +35,17 @@ typedef enum fr_py_hook_name {
 /* Borrowed. */
 PyObject *fr_py_hook(fr_py_hook_name name);
 
+/* boundary.c */
+
+/* Whether a program that knows only NumPy is running, whose arrays must then behave alike on any
+ * device. */
+extern bool fr_py_stands_in;
+
+/* Counts the calls of ferrule, and those of other libraries from rewritten code. */
+extern uint64_t fr_py_activity;
+
+bool fr_py_init_boundary(PyObject *module);
+
 /* callers.c */
 
 typedef enum fr_py_caller {

@@ -1,12 +1,48 @@
 /* Profiles, whose marks are the lines of the user's program. */
 #include "extension.h"
 
+#include <time.h>
+
 bool fr_py_is_profiling;
 
 static PyObject *package_folder;
 
 /* The mark of each (file, line), counting from 1. Pending work keeps its marks between profiles. */
 static PyObject *marks;
+
+/* By mark: the calls that another followed within SMALL_CALL_SECONDS, and the time up to that. */
+typedef struct call_total {
+    Py_ssize_t calls;
+    double seconds;
+} call_total;
+
+static const double SMALL_CALL_SECONDS = 1e-4;
+static call_total *totals;
+static Py_ssize_t total_count, last_mark;
+static double last_call_at;
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static void end_last_call(void)
+{
+    double seconds = seconds_now() - last_call_at;
+    if (seconds > SMALL_CALL_SECONDS)
+        return;
+    if (last_mark >= total_count) {
+        call_total *grown = PyMem_Realloc(totals, (size_t)(2 * last_mark + 1) * sizeof *totals);
+        if (!grown)
+            return;
+        for (totals = grown; total_count <= 2 * last_mark; total_count++)
+            totals[total_count] = (call_total){0};
+    }
+    totals[last_mark].calls++;
+    totals[last_mark].seconds += seconds;
+}
 
 /* The innermost (file, line) outside the package, or None. */
 static PyObject *users_line(void)
@@ -29,14 +65,17 @@ static PyObject *users_line(void)
 void fr_py_mark_line(void)
 {
     PyObject *type, *value, *traceback;
+    end_last_call();
     PyErr_Fetch(&type, &value, &traceback);
     PyObject *line = users_line();
     PyObject *next = line ? PyLong_FromSsize_t(PyDict_Size(marks) + 1) : NULL;
     PyObject *mark = next && line != Py_None ? PyDict_SetDefault(marks, line, next) : NULL;
-    fr_profile_mark(mark ? (int)PyLong_AsLong(mark) : 0);
+    last_mark = mark ? PyLong_AsLong(mark) : 0;
+    fr_profile_mark((int)last_mark);
     Py_XDECREF(line);
     Py_XDECREF(next);
     PyErr_Restore(type, value, traceback);
+    last_call_at = seconds_now();
 }
 
 static PyObject *open_profile(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -48,6 +87,8 @@ static PyObject *open_profile(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (fr_profile_open(&error) != FR_OK)
         return fr_py_raise(&error);
     Py_XSETREF(package_folder, Py_NewRef(folder));
+    total_count = 0;
+    last_call_at = 0;
     fr_py_is_profiling = true;
     Py_RETURN_NONE;
 }
@@ -67,6 +108,12 @@ static PyObject *span_object(const void *spans, Py_ssize_t i)
         span->kernel, span->compile_seconds, PyBool_FromLong(span->is_interpreted));
 }
 
+static PyObject *total_object(const void *items, Py_ssize_t mark)
+{
+    const call_total *total = (const call_total *)items + mark;
+    return Py_BuildValue("nd", total->calls, total->seconds);
+}
+
 static PyObject *close_profile(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 {
     fr_profile profile;
@@ -75,9 +122,9 @@ static PyObject *close_profile(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     if (fr_profile_close(&profile, &error) != FR_OK)
         return fr_py_raise(&error);
     PyObject *result =
-        Py_BuildValue("NNNdL", fr_py_tuple_by(span_object, profile.spans, profile.span_count),
+        Py_BuildValue("NNNdLN", fr_py_tuple_by(span_object, profile.spans, profile.span_count),
                       fr_py_kernels(&profile.kernels), PyDict_Keys(marks), profile.seconds,
-                      (long long)profile.still_pending);
+                      (long long)profile.still_pending, fr_py_tuple_by(total_object, totals, total_count));
     fr_profile_free(&profile);
     return result;
 }

@@ -39,7 +39,7 @@ static bool has_scalar(const fr_array *array)
     if (!fr_array_is_value(array) || fr_array_dtype(array) == FR_BFLOAT16)
         return false;
     bool is_constant = fr_array_is_placeless(array) && !fr_array_tag(array);
-    return is_constant ||
+    return is_constant || fr_py_stands_in ||
            (is_cpu_queue(fr_array_queue(array)) && fr_array_memory_kind(array) == FR_MEMORY_DEVICE);
 }
 

@@ -27,6 +27,7 @@ from ._numpy.quantiles import *
 from ._numpy.sets import *
 from ._numpy.statistics import *
 from ._numpy.windows import *
+from ._run import *
 from ._tools.custom import *
 from ._tools.explain import *
 from ._tools.installation import *

@@ -45,8 +45,8 @@ static struct timeline {
 const char *fr_activity_name(fr_activity activity)
 {
     static const char *const names[] = {"kernel", "compile", "launch",   "run",
-                                        "wait",   "upload",  "download", "unfused"};
-    return (unsigned)activity <= FR_ACTIVITY_UNFUSED ? names[activity] : NULL;
+                                        "wait",   "upload",  "download", "unfused", "plan"};
+    return (unsigned)activity <= FR_ACTIVITY_PLAN ? names[activity] : NULL;
 }
 
 void fr_profile_mark(int mark)

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/inlining.h"
+#include "device/timeline.h"
 #include "exec/collect.h"
 #include "exec/plan_cache.h"
 #include "exec/run.h"
@@ -69,6 +70,7 @@ static fr_status begin(fr_evaluation *evaluation, fr_node *const *targets, int64
                        int64_t *delayed_since, fr_error *error)
 {
     fr_work *work = &evaluation->work;
+    FR_SPAN(FR_ACTIVITY_PLAN, work->queue->device, 0);
     FR_TRY(fr_collect_work(work, targets, count, error));
     if (work->obstacle)
         return fr_await_claimant(work->obstacle, error);

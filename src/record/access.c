@@ -164,21 +164,23 @@ fr_array *fr_snapshot(const fr_array *array, fr_error *error)
 
 /* Leave the old memory to the copies and pending readers that still need it. Does nothing if
  * another thread writes to the storage during the copy. */
-static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_error *error)
+static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_memory_kind kind, fr_error *error)
 {
     const fr_node *shared = storage->version;
     fr_block *block;
     FR_TRY(fr_block_use(shared->block, queue, error));
-    FR_TRY(fr_block_allocate(queue, storage->kind, shared->bytes, &block, error));
+    FR_TRY(fr_block_allocate(queue, kind, shared->bytes, &block, error));
     fr_node *own = fr_node_of_block(block, shared->place.dtype, shared->bytes);
     if (!own)
         return fr_fail_memory(error);
     fr_status status = fr_queue_copy(queue, (fr_buffer){block->handle, 0},
                                      (fr_buffer){shared->block->handle, 0}, shared->bytes, error);
-    if (status == FR_OK && storage->version == shared)
+    if (status == FR_OK && storage->version == shared) {
         fr_storage_replace(storage, own);
-    else
+        storage->kind = kind;
+    } else {
         fr_node_release(own);
+    }
     return status;
 }
 
@@ -192,12 +194,25 @@ fr_status fr_export_begin(const fr_array *array, fr_block **block, fr_error *err
         else if (fr_is_worth_awaiting_readers(version, &waiting_since))
             FR_TRY(fr_await_progress(error));
         else
-            FR_TRY(take_own_memory(storage, array->queue, error));
+            FR_TRY(take_own_memory(storage, array->queue, storage->kind, error));
     }
     fr_node_forget(storage->version);
     *block = storage->version->block;
     if (storage->exports++ == 0 && fr_open_profile)
         (*block)->export_mark = fr_timeline_mark();
+    return FR_OK;
+}
+
+fr_status fr_move_storage(const fr_array *array, fr_memory_kind kind, fr_error *error)
+{
+    for (fr_storage *storage = array->storage; storage->kind != kind;) {
+        if (storage->exports > 0)
+            return fr_fail(error, FR_ERROR_VALUE,
+                           "the array's memory cannot move while another library shares it");
+        fr_node *version = fr_latest_version(storage);
+        FR_TRY(fr_node_is_pending(version) ? fr_evaluate(&version, 1, error)
+                                           : take_own_memory(storage, array->queue, kind, error));
+    }
     return FR_OK;
 }
 

@@ -37,6 +37,9 @@ fr_array *fr_snapshot(const fr_array *array, fr_error *error);
 fr_status fr_export_begin(const fr_array *array, fr_block **block, fr_error *error);
 void fr_export_end(const fr_array *array);
 
+/* Give the array's storage memory of another kind. The array's own `kind` stays. */
+fr_status fr_move_storage(const fr_array *array, fr_memory_kind kind, fr_error *error);
+
 /* The positions of the true elements of `mask`, if fr_note_mask has remembered them; or NULL. */
 const fr_mask_note *fr_known_mask(const fr_array *mask);
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy
 
 from .. import _core
+from .._base import standing_in
 from .._base.dtypes import (
     BFloat16,
     bfloat16,
@@ -40,8 +41,8 @@ def _download(x: ndarray, dtype: numpy.dtype[Any]) -> HostArray:
 
 
 def is_in_reach(x: ndarray) -> bool:
-    """Whether the array's memory has an address on the host."""
-    return x.device.backend == "native" or x.usm_type != "device"
+    """Whether the array's memory has an address on the host, or is given one when it is asked for."""
+    return x.device.backend == "native" or x.usm_type != "device" or standing_in.is_on
 
 
 def shared_with_numpy(x: ndarray) -> HostArray | None:

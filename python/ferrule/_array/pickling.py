@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex
 import numpy
 
 from .. import _core
+from .._base import standing_in
 from .._base.dtypes import bfloat16
 from .._base.errors import DeviceNotFoundError
 from .._base.public import add_attributes, add_methods
@@ -54,8 +55,19 @@ def restore(
     return _core.with_scalars(x[()]) if is_value else x
 
 
+def _as_numpys(x: ndarray) -> Any:
+    """A copy, since a pickle may keep what it is given, and takes on its flags."""
+    return (
+        asnumpy(x.T).T
+        if x._is_f_contiguous and x.ndim > 1
+        else asnumpy(x)[() if x._is_value else ...]
+    )
+
+
 def reduce(x: ndarray, protocol: SupportsIndex, /) -> tuple[Callable[..., ndarray], Any]:
     """From protocol 5 on, NumPy hands the bits to pickle as a buffer."""
+    if standing_in.is_on and x.dtype is not bfloat16:
+        return _as_numpys(x).__reduce_ex__(protocol)  # type: ignore[no-any-return]
     return restore, (bits_on_host(x), x.dtype, x._is_value, str(x.device), x.usm_type)
 
 

@@ -23,7 +23,10 @@ def calling_frame(*skipped: str) -> tuple[FrameType, int]:
 
 def is_installed(frame: FrameType) -> bool:
     """Whether the frame is a library's, rather than the program's own."""
-    file = frame.f_code.co_filename
+    return is_installed_file(frame.f_code.co_filename)
+
+
+def is_installed_file(file: str) -> bool:
     return _FOLDERS_OF_LIBRARIES[0] in file or _FOLDERS_OF_LIBRARIES[1] in file
 
 

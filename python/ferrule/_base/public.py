@@ -4,6 +4,7 @@ A public function is a `Routine` of the extension. It gives a program scalars wh
 hands a call that fails to `_interop/fallback.py`.
 """
 
+import operator
 import sys
 from collections.abc import Callable
 from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import numpy
 
 from .._core import BaseMethod, Method, Routine, ndarray, replace_array_method
+from . import standing_in
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -124,6 +126,12 @@ def _attribute_of_routine(routine: Any, name: str) -> Any:
     return getattr(owner, name)
 
 
+def reduce_by_name(ours: Any, name: str) -> Any:
+    """For pickling a function. One that stands in for NumPy's is pickled as that."""
+    numpys = getattr(ours, "_numpys", None) if standing_in.is_on else None
+    return name if numpys is None else (operator.getitem, ((numpys,), 0))
+
+
 def _identity(function: Any) -> Any:
     return function._numpys or function if type(function) in (Method, Routine) else function
 
@@ -134,7 +142,7 @@ _ROUTINE_MEMBERS = {
     "__hash__": lambda routine: object.__hash__(_identity(routine)),
     "__getattr__": _attribute_of_routine,
     "__instancecheck__": lambda routine, x: isinstance(x, routine._numpys),
-    "__reduce__": lambda routine: routine.__qualname__,
+    "__reduce__": lambda routine: reduce_by_name(routine, routine.__qualname__),
     "__repr__": lambda routine: f"<function {routine.__module__}.{routine.__name__}>",
 }
 add_attributes(Routine, _ROUTINE_MEMBERS)

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy
 
 from .. import _core
+from .._base import standing_in
 from .._base.callers import warn
 from .._base.dtypes import (
     BFloat16,
@@ -328,7 +329,8 @@ def as_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
     host = _host_array(obj, None, where[0])
     if host.ndim == 0:
         return _core.value(_as_buffer(host), host.dtype)
-    if isinstance(obj, numpy.ndarray) and where[0] and Device(where[0]).type != "cpu":
+    is_for_gpu = isinstance(obj, numpy.ndarray) and where[0] and Device(where[0]).type != "cpu"
+    if is_for_gpu and not standing_in.is_on:
         raise TypeError(
             f"a NumPy array cannot be used with one on {Device(where[0])}; "
             "copy it there first, with fr.asarray(array, device=...)"

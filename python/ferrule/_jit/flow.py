@@ -8,6 +8,9 @@ SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.While)
 
+# The names that are assigned by a `return`, by a `break`, and by a `while` whose test fails.
+RETURNED, BROKE, ENDED = "<returned>", "<broke>", "<ended>"
+
 
 def body_of(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> list[ast.stmt]:
     if isinstance(definition, ast.Lambda):

@@ -9,11 +9,9 @@ from opcode import opmap
 from types import CellType, CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
-from .flow import Liveness, assigned_in, jumps_in, returns_in, walk
+from .flow import BROKE, RETURNED, Liveness, assigned_in, jumps_in, returns_in, walk
 from .loops import Function
-from .serial import BROKE
 from .source import Source, codes_in, source_of
-from .statements import RETURNED
 from .turns import maker
 from .visits import OFFER, Site
 

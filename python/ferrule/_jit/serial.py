@@ -7,9 +7,10 @@ put back if it does. `visits` then finds the turn that failed, and lets Python r
 import ast
 import math
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import Any
 
 from .._base.errors import TypingError
@@ -20,19 +21,18 @@ from .attributes import VALUE
 from .context import BetterInPython, Exit, is_missing
 from .dependence import Turns
 from .expressions import is_harmless
-from .flow import assigned_in, jumps_in, returns_in
+from .flow import BROKE, ENDED, RETURNED, assigned_in, jumps_in, returns_in
 from .functions import HANDLERS
 from .inputs import Cache, Inputs
 from .items import GLOBAL_ID
 from .loops import BOUNDS, LOCALS, SMALL, Loop, Namespace, bounds_of, step_of
 from .outputs import UNBOUND, numbers_in, rebuilt
 from .programs import Values
-from .statements import RETURNED
 from .tracer import Tracer, settle
 from .turns import Sliceable, Zipped
 from .values import INDEX, Host, Number, Sequence, Value, is_none
 
-BROKE, ENDED = "<broke>", "<ended>"  # names that a `break` assigns, and a `while` whose test fails
+COMPILING = "it is still being compiled"
 
 # Work counts additions, as a forecast does. Each pair is for the CPU and for other devices.
 LARGE_WORK = 1 << 21, 1 << 12  # of a statement or an inner loop that gains more as its own kernel
@@ -40,6 +40,8 @@ GRID_WORK = 1 << 18, 1 << 8  # of a loop whose turns gain by running side by sid
 WORK_WITHOUT_ARRAYS = 1 << 15  # less is not worth compiling
 # Python takes about as long over a unit of work, and over a turn, as a copy of so many bytes does.
 BYTES_PER_WORK, BYTES_PER_TURN, FREE_BYTES = 32, 2048, 1 << 18
+
+CACHED_COMPILE_SECONDS = 0.005  # time enough to find a kernel on disk
 
 _FAILURES = (ValueError, TypeError, IndexError, OverflowError)
 
@@ -89,6 +91,11 @@ def _read_smallness(names: Namespace, name: str) -> object:
     return int if type(value) is int and SMALL[0] <= value <= SMALL[1] else None
 
 
+def _compile_quietly(code: Code, sizes: tuple[int, ...], values: Values) -> None:
+    with suppress(Exception):  # the launch meets it again
+        code.compile(sizes, (), values)
+
+
 def _queue_of(values: Iterable[object]) -> Queue:
     placed = (x for x in values if type(x) is ndarray and not x._is_placeless)
     return next((x.queue for x in placed), None) or Device("cpu").queue
@@ -98,6 +105,8 @@ class SerialLoop:
     def __init__(self, loop: Loop) -> None:
         self._loop, liveness = loop, loop.function.liveness
         self.lasting = loop.assigned & (liveness.at_head[loop.node] | liveness.after[loop.node])
+        self.waits_for_compiler = True  # or else it declines turns until its code is compiled
+        self._compiles: dict[Code, Thread] = {}
         self._in_order: Cache[Compiled | Declined] = Cache()
         self._grids: dict[int, Cache[Compiled | Declined]] = {}  # by rank
 
@@ -157,6 +166,16 @@ class SerialLoop:
         ) as error:  # such as arrays on two queues, between which Python may take numbers
             raise Declined(str(error)) from None
 
+    def _require_compiled(self, code: Code, sizes: tuple[int, ...], values: Values) -> None:
+        if code not in self._compiles:
+            self._compiles[code] = Thread(
+                target=_compile_quietly, args=(code, sizes, values), daemon=True
+            )
+            self._compiles[code].start()
+            self._compiles[code].join(CACHED_COMPILE_SECONDS)
+        if self._compiles[code].is_alive():
+            raise Declined(COMPILING)
+
     def _launch(
         self,
         compiled: Compiled,
@@ -168,6 +187,8 @@ class SerialLoop:
         written = [values[place] for place in compiled.written] if can_fail else []
         if sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
             raise Declined
+        if not self.waits_for_compiler:
+            self._require_compiled(compiled.code, sizes, values)
         saved, queue = [x.copy() for x in written], _queue_of(values)
         must_wait = can_fail and not compiled.is_on_cpu
         if can_fail:
@@ -229,7 +250,9 @@ class SerialLoop:
                 return None
             try:
                 self._launch(grid, sizes, values, can_fail, work)
-            except Declined:
+            except Declined as declined:
+                if declined.reason == COMPILING:
+                    raise
                 return None
             return {target.id: turns[-1]} if isinstance(target, ast.Name) and is_range else {}  # type: ignore[index]
         return None

@@ -8,7 +8,7 @@ from .context import Exit, is_library
 from .dependence import Turns
 from .elementwise import assign, assign_result, stored
 from .expressions import Expressions, unsupported
-from .flow import Names, assigned_in, jumps_in, returns_in
+from .flow import RETURNED, Names, assigned_in, jumps_in, returns_in
 from .joins import Join
 from .reductions import FOLDS, element_update
 from .values import (
@@ -26,7 +26,6 @@ from .values import (
 )
 
 MOST_UNROLLED = 16
-RETURNED = "<returned>"  # the name of the value that a `return` gives
 
 
 class Statements(Expressions):

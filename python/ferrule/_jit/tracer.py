@@ -13,13 +13,13 @@ from .context import Exit, Frame, is_library
 from .decorated import Decorated
 from .elementwise import stored
 from .exact import ExactArithmetic
-from .flow import returns_in
+from .flow import RETURNED, returns_in
 from .inputs import Inputs, Missing, is_known_by_value, read_cell, read_global_of
 from .joins import Types
 from .numba_names import is_numbas_function
 from .python_math import call_as_python, is_pythons_math
 from .source import source_of
-from .statements import RETURNED, Statements
+from .statements import Statements
 from .values import NONE, Host, Method, Value, describe
 
 MOST_TRACES = 32

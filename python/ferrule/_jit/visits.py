@@ -10,11 +10,11 @@ from itertools import chain
 from typing import Any
 
 from .._core import Code, current_traps
+from .flow import BROKE, ENDED, RETURNED
 from .loops import HOT_TURNS, Function, Loop, Namespace
 from .parallel import ParallelLoop
 from .ranges import prange
-from .serial import BROKE, ENDED, Declined, Failed, SerialLoop
-from .statements import RETURNED
+from .serial import Declined, Failed, SerialLoop
 from .turns import MOST_TURNS, Sliceable, is_sliceable
 
 OFFER = object()
@@ -86,6 +86,11 @@ class Visit:
 
     def __iter__(self) -> Iterator[object]:
         return chain.from_iterable(self._stretches())
+
+    @property
+    def left(self) -> int:
+        """How many turns are yet to run."""
+        return self._count - self._done
 
     def stop(self) -> None:
         """The test of a `while` has failed in Python."""

@@ -10,7 +10,7 @@ import numpy
 from .. import _core
 from .._base.dtypes import PYTHON_NUMBERS
 from .._base.errstate import untrapped
-from .._base.public import public
+from .._base.public import public, reduce_by_name
 from .._base.typing import ArrayLike, Casting, DTypeLike
 from .._core import ndarray, ufunc
 from .._interop.conversion import as_array, as_arrays, first_array
@@ -80,8 +80,8 @@ class ComposedUfunc:
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"
 
-    def __reduce_ex__(self, _: object) -> str:
-        return self.__name__
+    def __reduce_ex__(self, _: object) -> Any:
+        return reduce_by_name(self, self.__name__)
 
     @public
     def __call__(

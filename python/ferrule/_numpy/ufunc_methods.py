@@ -10,7 +10,7 @@ from .. import _core
 from .._array.host import asnumpy
 from .._base.dtypes import DType, resolve_dtype
 from .._base.errstate import untrapped
-from .._base.public import add_attributes, add_methods
+from .._base.public import add_attributes, add_methods, reduce_by_name
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray, ufunc
 from .._interop.conversion import as_array, as_placed_arrays, deliver
@@ -287,6 +287,6 @@ add_attributes(
         "nout": 1,
         "signature": None,
         "_for_numpy": own_counterpart,
-        "__reduce__": lambda op: op.__name__,
+        "__reduce__": lambda op: reduce_by_name(op, op.__name__),
     },
 )

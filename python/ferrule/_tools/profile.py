@@ -3,7 +3,7 @@
 import json
 import linecache
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,7 @@ __all__ = ["Profile", "memory", "profile"]
 _Item = TypeVar("_Item")
 
 _MOST_ROWS = 20
+_SMALL_CALL_SECONDS = 1e-4  # as in the extension
 _REASONS_TO_WAIT = ("run", "wait", "download", "upload")
 
 
@@ -102,6 +103,16 @@ class Fallback:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Overhead:
+    """The time that one line took besides its kernels and waits."""
+
+    line: Line
+    reason: str  # "small calls", "planning" or "compiling"
+    times: int
+    seconds: float
+
+
 def _groups(spans: Iterable[_Item], key: Callable[[_Item], Hashable]) -> Iterable[list[_Item]]:
     groups = defaultdict(list)
     for span in spans:
@@ -178,6 +189,7 @@ class Profile:
         self._show = show
         self.spans: list[Span] = []
         self._calls: list[fallback.Call] = []
+        self._small_calls: dict[Line, tuple[int, float]] = {}
         self.seconds = 0.0
         self.still_pending = 0  # operations that were recorded in the block, and have not run
 
@@ -188,9 +200,12 @@ class Profile:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         fallback.calls = None
-        rows, kernel_rows, places, self.seconds, self.still_pending = _core.close_profile()
+        rows, kernel_rows, places, self.seconds, self.still_pending, calls = _core.close_profile()
         kernels = kernels_of(kernel_rows)
         lines = dict(enumerate(map(Line._make, places), 1))
+        self._small_calls = {
+            lines[mark]: total for mark, total in enumerate(calls) if mark and total[0]
+        }
         self.spans = []
         for row in rows:
             marked: Any = Span._make(row)  # with numbers in place of lines and kernels
@@ -241,6 +256,32 @@ class Profile:
         )
         return sorted(found, key=lambda row: -row.seconds)
 
+    @property
+    def overheads(self) -> list[Overhead]:
+        """The cost of small calls, of planning and of waiting for compilers, the longest first.
+
+        A small call is one that the next follows within 0.1 ms. Its time runs up to that, so it has
+        the line's own Python in it.
+        """
+        times: Counter[tuple[Line | None, str]] = Counter()
+        seconds: dict[tuple[Line | None, str], float] = defaultdict(float)
+        for small_line, (count, spent) in self._small_calls.items():
+            times[small_line, "small calls"], seconds[small_line, "small calls"] = count, spent
+        for span in self._spans("plan", "compile", *_REASONS_TO_WAIT):
+            if span.seconds < _SMALL_CALL_SECONDS:
+                seconds[span.line, "small calls"] -= span.seconds
+            if reason := {"plan": "planning", "compile": "compiling"}.get(span.activity):
+                times[span.line, reason] += 1
+                seconds[span.line, reason] += span.seconds
+            if span.activity == "compile":
+                seconds[span.line, "planning"] -= span.seconds
+        found = (
+            Overhead(line, reason, count, max(seconds[line, reason], 0))
+            for (line, reason), count in times.items()
+            if line
+        )
+        return sorted(found, key=lambda row: -row.seconds)
+
     def _parts(self) -> Iterator[str]:
         kernels = self.kernels
         launches = format_count(sum(total.launches for total in kernels), "kernel")
@@ -264,6 +305,11 @@ class Profile:
             for row in self.fallbacks
         ]
         yield from _table("Calls that NumPy did", "time|calls|function|line|source", rows, 2)
+        rows = [
+            [format_seconds(row.seconds), str(row.times), row.reason, *_quoted(row.line)]
+            for row in self.overheads
+        ]
+        yield from _table("Other costs", "time|times|for|line|source", rows, 2)
         if self.still_pending:
             pending = format_count(self.still_pending, "operation")
             yield f"Still pending: {pending}. To include them, end the block with fr.sync()."

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import kernel_api
 from .._core import Event, default_queue, ndarray
-from .._jit import NdRange, Range, prange
+from .._jit import NdRange, Range
 from .._jit.decorated import Decorated
 from .._jit.decorators import Jitted, Kernel
 from .._jit.numba_names import ScalarType

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy
 
+from .._base import standing_in
 from .._base.placement import place
 from .._base.public import always_numpys
 from .._base.typing import DeviceLike, Placement
@@ -49,7 +50,7 @@ def default_rng(
         return seed
     if isinstance(seed, Source):
         seed = seed.bit_generator
-    if seed is None:
+    if seed is None and not standing_in.is_on:
         seed = Philox4x32()
     elif not isinstance(seed, Philox4x32):
         seed = numpy.random.default_rng(HostCall(may_download=True).for_numpy(seed)).bit_generator

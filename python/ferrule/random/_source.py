@@ -8,6 +8,7 @@ from typing import Any
 import numpy
 
 from .._array.host import asnumpy, is_in_reach
+from .._base import standing_in
 from .._base.callers import calling_frame, is_installed, package_of
 from .._base.errstate import untrapped
 from .._base.placement import ANYWHERE
@@ -63,6 +64,11 @@ class Source(metaclass=_AlsoNumPys):
         return f"{type(self).__name__}({type(self.bit_generator).__name__})"
 
     __str__ = __repr__
+
+    def __reduce_ex__(self, _: object) -> tuple[Any, ...]:
+        if standing_in.is_on and self._numpys:
+            return self._numpys.__reduce__()  # type: ignore[no-any-return]
+        return self.__reduce__()
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = {"bit_generator": self.bit_generator} if self._sampler else {"numpys": self._numpys}

@@ -111,9 +111,15 @@ static int64_t offset_in_bytes(const fr_array *array)
     return array->offset * (int64_t)fr_dtype_size(array->dtype);
 }
 
+static bool is_mappable(const fr_array *array)
+{
+    fr_memory_kind kind = array->storage ? array->storage->kind : array->kind;
+    return kind != FR_MEMORY_DEVICE || array->queue->device->is_host;
+}
+
 static bool map(fr_scope *scope, fr_array *array, void **first)
 {
-    if (array->kind == FR_MEMORY_DEVICE && !array->queue->device->is_host)
+    if (!is_mappable(array))
         return fr_refuse(scope, FR_ERROR_VALUE,
                          "the host cannot reach the device memory of %s; use shared or host memory",
                          fr_queue_name(array->queue));
@@ -135,6 +141,15 @@ fr_status fr_map(fr_scope *scope, fr_array *array, void **first)
         return fr_scope_status(scope);
     if (fr_check_pointer(scope, first, "the address"))
         map(scope, array, first);
+    return fr_leave_status(scope);
+}
+
+fr_status fr_make_mappable(fr_scope *scope, const fr_array *array)
+{
+    if (!FR_ENTER(scope, "make_mappable", array))
+        return fr_scope_status(scope);
+    if (array->storage && !is_mappable(array))
+        fr_succeeded(scope, fr_move_storage(array, FR_MEMORY_SHARED, &scope->error));
     return fr_leave_status(scope);
 }
 

@@ -298,13 +298,17 @@ static void fold_partials(fr_scope *scope, const launch *l, fr_array **results)
     }
 }
 
+static bool prepare(fr_scope *scope, const launch *l, fr_prepared_launch *prepared)
+{
+    fr_launch_facts facts = {l->queue->device, l->words, l->is_aliased};
+    find_aliases(l);
+    return fr_succeeded(scope, fr_prepare_launch(l->code, &facts, prepared, &scope->error));
+}
+
 static void run(fr_scope *scope, launch *l, bool has_items, fr_array **results)
 {
     fr_prepared_launch prepared = {0};
-    fr_launch_facts facts = {l->queue->device, l->words, l->is_aliased};
-    find_aliases(l);
-    if (has_items &&
-        !fr_succeeded(scope, fr_prepare_launch(l->code, &facts, &prepared, &scope->error)))
+    if (has_items && !prepare(scope, l, &prepared))
         return;
     if (make_partials(scope, l, prepared.partial_count, results) &&
         (!has_items || fr_succeeded(scope, start(l, &prepared, &scope->error))))
@@ -352,6 +356,20 @@ fr_status fr_code_forecast(fr_scope *scope, fr_code *code, fr_dims global, fr_di
     if (fr_check_pointer(scope, forecast, "the forecast") &&
         take_arguments(scope, &l, global, local, arguments, count))
         fr_succeeded(scope, fr_forecast_launch(code, l.words, forecast, &scope->error));
+    free(l.words);
+    return fr_leave_status(scope);
+}
+
+fr_status fr_code_compile(fr_scope *scope, fr_code *code, fr_dims global, fr_dims local,
+                          const fr_array *const *arguments, int count)
+{
+    if (!fr_enter(scope, code && code->name ? code->name : "compile", arguments, count))
+        return fr_scope_status(scope);
+    launch l = {.code = code};
+    fr_prepared_launch prepared;
+    if (take_arguments(scope, &l, global, local, arguments, count) && fr_shape_size(global) > 0 &&
+        prepare(scope, &l, &prepared))
+        fr_kernel_drop(prepared.kernel);
     free(l.words);
     return fr_leave_status(scope);
 }

@@ -14,6 +14,7 @@ LAYERS = """
     __main__ compat _dtypes _pickling
     __init__ _deferred _members _namespace
     _tools dask
+    _run
     _jit kernel_api
     emath exceptions fft lib linalg random scipy special testing typing
     _numpy

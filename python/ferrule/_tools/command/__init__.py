@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from ... import _core
 from ..._base.errors import DeviceError
-from . import bench, machine, products
+from . import run
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,23 +21,21 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"ferrule: warning: {message}", file=sys.stderr)
 
 
-def make_parser() -> argparse.ArgumentParser:
-    description = "Inspect devices, race NumPy, and tune matrix products."
+def make_parser(only_run: bool = False) -> argparse.ArgumentParser:
+    description = "Run NumPy programs, inspect devices, race NumPy, and tune matrix products."
     parser = _Parser(prog="ferrule", description=description)
     parser.add_argument("--version", action="version", version=f"ferrule {_core.version}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    machine.add_commands(commands)
-    bench.add_commands(commands)
-    products.add_commands(commands)
+    run.add_commands(commands)
+    if not only_run:  # a program does not wait for these to load
+        from . import bench, machine, products
+
+        for module in machine, bench, products:
+            module.add_commands(commands)
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = make_parser()
-    options = parser.parse_args(arguments)
-    if "run" not in options:
-        parser.print_help()
-        return 0
+def _run_command(options: argparse.Namespace) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -55,3 +53,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = str(error)
     print(f"ferrule: error: {message}", file=sys.stderr)
     return 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = make_parser(only_run=[*arguments[:1]] == ["run"])
+    options = parser.parse_args(arguments)
+    if "run" not in options:
+        parser.print_help()
+        return 0
+    status = _run_command(options)
+    if status == 0 and "program" in options:  # its errors and warnings are not the command's
+        options.program()
+    return status

@@ -1,0 +1,212 @@
+"""Watching a program's loops, until each is offered to the compiler or left to Python.
+
+A loop runs in stretches of about a millisecond, and is looked at between them. The compiler is not
+even loaded before a loop is hot, and may be one that it can take.
+"""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
+from time import perf_counter
+from types import CodeType, FrameType
+from typing import TYPE_CHECKING, Any
+
+from .._core import activity
+from .._jit.flow import LOOPS, read_in, walk
+from .._jit.turns import is_sliceable, maker
+from .frames import is_pure_python, names_of, values_of
+from .marks import Position, position_of
+from .module import Module
+
+if TYPE_CHECKING:
+    from .._jit.visits import Site
+
+# Seconds.
+STRETCH = 0.001
+WARM = 0.003  # in a loop, after which it is judged
+HOT = 0.03  # and after which it is offered to the compiler
+WATCHING = 2e-6  # what it takes to watch one visit
+SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
+
+LONGEST_STRETCH = 4096  # turns
+FEWEST_TURNS = 32  # a hot loop of fewer, with none inside it, is one of large operations
+
+_UNCOMPILED = (ast.Try, ast.With, ast.Yield, ast.Await, ast.Dict, ast.Set, ast.Delete, ast.Lambda)
+_CONTAINERS = (list, dict, set)
+
+# For a report: the loops that are warm. While it is a list, all loops are timed to their end.
+reported: list[HotLoop] | None = None
+
+
+def has_loop_to_compile(code: CodeType, lines: range = range(sys.maxsize)) -> bool:
+    """Whether one of the code's loops that start on these lines has run, and may yet be compiled."""
+    loops = (constant for constant in code.co_consts if isinstance(constant, HotLoop))
+    return any(loop.turns and not loop.reason and loop.position[0] in lines for loop in loops)
+
+
+class HotLoop:
+    """One `for` or `while` statement. Rewritten code uses `is_plain`, `offer`, `maker` and `visit`."""
+
+    maker = staticmethod(maker)
+
+    def __init__(self, module: Module, position: Position) -> None:
+        self.is_plain = False  # whether it runs its copy with no checks
+        self.offer = object()  # the item that asks the loop to let compiled code run
+        self.module, self.position = module, position
+        self.visits = self.turns = self.launches = 0
+        self.seconds = self.compiled_seconds = 0.0
+        self.stretch = 1  # turns
+        self.reason = ""  # why it stays in Python, once that is sure
+        self.is_settled = False  # whether there is no more to learn by watching it
+        self.site: Site | None = None
+        self._is_warm, self._activity = False, -1
+
+    def visit(self, *iterable: Any) -> LoopVisit:
+        """A `while` gives no iterable."""
+        return LoopVisit(self, *iterable)
+
+    @cached_property
+    def node(self) -> ast.For | ast.While:
+        nodes = (node for node in ast.walk(self.module.tree) if isinstance(node, LOOPS))
+        return next(node for node in nodes if position_of(node) == self.position)
+
+    def _obstacle(self, frame: FrameType, iterable: object) -> str:
+        """What plainly keeps it from being compiled."""
+        if not is_sliceable(iterable):
+            return f"it loops over a {type(iterable).__name__}"
+        if found := next(
+            (part for part in walk(self.node.body) if isinstance(part, _UNCOMPILED)), None
+        ):
+            return f"line {found.lineno} has a {type(found).__name__.lower()}"
+        for name, value in sorted(values_of(frame, read_in(self.node.body)).items()):
+            if isinstance(value, _CONTAINERS):
+                return f"it uses the {type(value).__name__} {name!r}"
+        return ""
+
+    def _offer(self, frame: FrameType) -> None:
+        has_inner_loop = any(isinstance(part, LOOPS) for part in walk(self.node.body))
+        if self.seconds < SHORTEST_VISIT * self.visits:
+            self.reason = "it ends too soon to gain"
+        elif self.turns < FEWEST_TURNS and not has_inner_loop and self.visits == 1:
+            return
+        else:
+            from . import sites
+
+            self.site, self.offer = sites.site_of(self.module, self.node, frame), sites.OFFER
+
+    def _settle(self, frame: FrameType) -> None:
+        """It stays in Python. It goes without checks if it has shown that it touches no array."""
+        node, is_quiet = self.node, self._activity == activity()
+        if not is_quiet:
+            self.is_settled = self._activity >= 0 and self.seconds > HOT
+            self._activity = activity()
+        elif not has_loop_to_compile(frame.f_code, range(node.lineno, (node.end_lineno or 0) + 1)):
+            self.is_settled, self.is_plain = True, is_pure_python(frame, read_in([node]))
+
+    def judge(self, frame: FrameType, iterable: object) -> None:
+        if not self._is_warm:
+            self._is_warm, self.reason = True, self._obstacle(frame, iterable)
+            if reported is not None:
+                reported.append(self)
+        if self.reason and reported is None:
+            self._settle(frame)
+        elif not (self.reason or self.site) and self.seconds >= HOT:
+            self._offer(frame)
+
+    def note_stretch(self, turns: int, seconds: float) -> None:
+        self.turns += turns
+        self.seconds += seconds
+        if turns == self.stretch and 2 * seconds < STRETCH and turns < LONGEST_STRETCH:
+            self.stretch *= 2
+
+
+def _noting_end(has_ended: list[bool]) -> Iterator[None]:
+    has_ended.append(True)
+    yield from ()
+
+
+_ENDLESS = range(sys.maxsize >> 2)
+
+
+class LoopVisit:
+    """One time that the program comes to a loop. It yields the items of the turns that are watched."""
+
+    __slots__ = "_loop", "_stretch", "_turns", "has_ended"
+
+    def __init__(self, loop: HotLoop, iterable: Any = _ENDLESS) -> None:
+        self._loop, self._turns = loop, iterable  # the turns that are yet to come
+        self.has_ended = False
+
+    def __iter__(self) -> Iterator[object]:
+        if self._loop.is_settled and self._turns is not _ENDLESS:
+            turns, self._turns = self._turns, ()
+            return iter(turns)
+        return chain.from_iterable(self._stretches())
+
+    def rest(self) -> Iterable[object]:
+        """The turns that are left for the plain copy."""
+        return () if self.has_ended else self._turns  # type: ignore[no-any-return]
+
+    def stop(self) -> None:
+        """The test of a `while` has failed."""
+        self.has_ended = True
+        self._stretch.clear()
+
+    def _next_stretch(self, count: int) -> tuple[Iterable[object], int]:
+        """At most so many turns, and how many they may be."""
+        if self._turns is _ENDLESS:
+            self._stretch = [None] * count
+            return self._stretch, count
+        stretch, self._turns = self._turns[:count], self._turns[count:]
+        self.has_ended = not len(self._turns)
+        return stretch, len(stretch)
+
+    def _stretches(self) -> Iterator[Iterable[object]]:
+        loop, given, iterator_ends = self._loop, self._turns, list[bool]()
+        is_sliced = given is _ENDLESS or is_sliceable(given)
+        if not is_sliced:
+            self._turns = iter(given)
+            items = chain(self._turns, _noting_end(iterator_ends))
+        loop.visits += 1
+        loop.seconds += WATCHING
+        while not self.has_ended:
+            if loop.seconds >= WARM and not loop.is_settled:
+                loop.judge(sys._getframe(1), given)
+            if loop.is_plain:
+                return
+            count = loop.stretch
+            if loop.site and is_sliced and not loop.reason:
+                if loop.site.wait <= 0 and len(self._turns):
+                    yield (loop.offer,)
+                    continue
+                count = min(count, max(loop.site.wait, 1))
+                loop.site.note_python_turns(min(count, len(self._turns)))
+            stretch, count = (
+                self._next_stretch(count) if is_sliced else (islice(items, count), count)
+            )
+            start = perf_counter()
+            try:
+                yield stretch
+            finally:
+                loop.note_stretch(count, perf_counter() - start)
+            self.has_ended |= bool(iterator_ends)
+
+    def run(self) -> dict[str, Any]:
+        """Let compiled code take what turns it can. Gives the names that they have assigned."""
+        from . import sites
+
+        loop, frame, start = self._loop, sys._getframe(1), perf_counter()
+        assert loop.site
+        assigned, left, loop.reason = sites.run(
+            loop.site, self._turns, names_of(frame), frame.f_globals, loop.stretch
+        )
+        self.has_ended = not left
+        loop.launches += left < len(self._turns)
+        if self._turns is not _ENDLESS:
+            self._turns = self._turns[len(self._turns) - left :]
+        loop.compiled_seconds += perf_counter() - start
+        return assigned

@@ -1,0 +1,295 @@
+"""Rewriting a module's syntax tree: its imports of NumPy, its boundary with libraries, and its loops.
+
+New code reaches ferrule through constants, which `linking` swaps for objects, so the module gains
+no names. With B for the constant of the enclosing function:
+
+    import numpy as np     np = B.imported(("numpy", None), np), after the statement
+    f(x)                   B.callee(f)(x)
+    a[i]                   B.container(a)[i]
+    return x               return B.returned(x)
+
+Checks would slow pure Python. So a loop also keeps a plain copy of itself, to go on in once it has
+shown that it touches no array; and such a function gets plain code from `with_plain_function`.
+"""
+
+import ast
+import copy
+from typing import Any
+
+from .._jit.flow import BROKE, RETURNED, assigned_in, jumps_in, returns_in, walk
+from .bindings import Bindings, is_numpy, sees_names
+from .marks import FUNCTION, LOOP, Position, mark_of, position_of
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+_PART = "_ferrule_"  # stands for the $ in a template
+_LOOP = """
+if $LOOP.is_plain:
+    $PLAIN
+else:
+    $VISIT = $ITEM = None
+    try:
+        $VISIT = $LOOP.visit({iterable})
+        for $ITEM in $VISIT:
+            if $ITEM is $LOOP.offer:
+                $ITEM = $VISIT.run()
+                {takes}
+                continue
+            {start}
+            $BODY
+        else:
+            {rest}
+    finally:
+        del $VISIT, $ITEM
+"""
+_FOR = {"iterable": "$ITERABLE", "start": "$TARGET = $ITEM", "rest": "$REST"}
+_WHILE = {
+    "iterable": "",
+    "start": "if not $TEST: $VISIT.stop(); continue",
+    "rest": "if $VISIT.has_ended: $ORELSE\n            else: $PLAIN",
+}
+_WRAPPERS = "enumerate", "zip", "reversed"
+
+
+def _place(node: Any) -> dict[str, int]:
+    return {name: getattr(node, name) for name in node._attributes}
+
+
+def _constant(kind: str, position: Position, place: dict[str, int]) -> ast.expr:
+    return ast.Constant(mark_of(kind, position), **place)  # type: ignore[arg-type]
+
+
+def _method_call(owner: ast.expr, name: str, *arguments: ast.expr) -> ast.expr:
+    place: Any = _place(owner)
+    return ast.Call(ast.Attribute(owner, name, ast.Load(), **place), [*arguments], [], **place)
+
+
+def _with(node: Any, **fields: Any) -> Any:
+    changed = copy.copy(node)
+    vars(changed).update(fields)
+    return changed
+
+
+def _filled(node: Any, parts: dict[str, Any], place: dict[str, int]) -> Any:
+    """Put `parts` for a template's names: an expression, statements, or the name of a variable."""
+    if isinstance(node, list):
+        filled = (_filled(item, parts, place) for item in node)
+        return [item for some in filled for item in (some if isinstance(some, list) else [some])]
+    if not isinstance(node, ast.AST):
+        return node
+    name = node.value if isinstance(node, ast.Expr) else node
+    if isinstance(name, ast.Name) and name.id.startswith(_PART):
+        if not isinstance(part := parts[name.id.removeprefix(_PART)], str):
+            return part
+        name.id = part
+    for field, value in ast.iter_fields(node):
+        setattr(node, field, _filled(value, parts, place))
+    if node._attributes:
+        vars(node).update(place)
+    return node
+
+
+class Rewriter:
+    """Builds a new tree, which shares with the old one all that stays as it is."""
+
+    def __init__(self, bindings: Bindings, with_loops: bool = True) -> None:
+        self._bindings, self._with_loops = bindings, with_loops
+        self._function: Position = 0, 0
+        self._is_plain = False  # whether the code at hand goes without checks
+        self._watches_loops = with_loops
+        self._is_in_function = False
+
+    def rewritten(self, node: Any) -> Any:
+        """A node, or a list of them. A statement may become a list."""
+        if type(node) is list:
+            items = []
+            for item in map(self.rewritten, node):
+                items += item if type(item) is list else [item]
+            return items
+        if not isinstance(node, ast.AST) or type(node) is ast.Name or not node._fields:
+            return node
+        return getattr(self, f"_{type(node).__name__}", self._rebuilt)(node)
+
+    def _rebuilt(self, node: Any) -> Any:
+        """Annotations are left, as they may be kept as text."""
+        fields = (field for field in node._fields if field not in ("annotation", "returns"))
+        return _with(node, **{name: self.rewritten(getattr(node, name, None)) for name in fields})
+
+    def _as(self, node: Any, **state: Any) -> Any:
+        """Rewrite with some of the rewriter's attributes changed."""
+        other = copy.copy(self)
+        vars(other).update({f"_{name}": value for name, value in state.items()})
+        return other.rewritten(node)
+
+    def _call(self, name: str, beside: ast.AST, *arguments: ast.expr) -> ast.expr:
+        return _method_call(_constant(FUNCTION, self._function, _place(beside)), name, *arguments)
+
+    def _checked(self, check: str, node: ast.expr, is_needed: bool) -> ast.expr:
+        made: ast.expr = self.rewritten(node)
+        return self._call(check, node, made) if is_needed and not self._is_plain else made
+
+    # ---- Scopes ----
+
+    def function(self, node: Function, is_plain: bool = False) -> Function:
+        state = {"function": position_of(node), "is_plain": is_plain, "is_in_function": True}
+        state["watches_loops"] = self._with_loops and not sees_names([node])
+        if isinstance(node, ast.Lambda):
+            body = self._as(ast.Return(node.body), **state).value
+        else:
+            body = self._as(node.body, **state)
+        outside = self._rebuilt(_with(node, body=None))
+        return _with(outside, body=body)  # type: ignore[no-any-return]
+
+    _FunctionDef = _AsyncFunctionDef = _Lambda = function
+
+    def _ClassDef(self, node: ast.ClassDef) -> ast.ClassDef:
+        outside = self._rebuilt(_with(node, body=None))
+        return _with(outside, body=self._as(node.body, watches_loops=False))  # type: ignore[no-any-return]
+
+    # ---- Imports ----
+
+    def _rebinding(self, node: ast.stmt, name: str, module: str, attribute: str | None) -> ast.stmt:
+        place: Any = _place(node)
+        origin = ast.Constant((module, attribute), **place)  # type: ignore[arg-type]
+        value = self._call("imported", node, origin, ast.Name(name, ast.Load(), **place))
+        return ast.Assign([ast.Name(name, ast.Store(), **place)], value, **place)
+
+    def _Import(self, node: ast.Import) -> list[ast.stmt]:
+        names = [alias.asname or "numpy" for alias in node.names if is_numpy(alias.name)]
+        return [node, *(self._rebinding(node, name, "numpy", None) for name in names)]
+
+    def _ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
+        if node.level or not node.module or not is_numpy(node.module):
+            return [node]
+        if node.names[0].name == "*":
+            place: Any = _place(node)
+            module = ast.Constant(node.module, **place)
+            return [node, ast.Expr(self._call("import_all", node, module), **place)]
+        pairs = ((alias.asname or alias.name, alias.name) for alias in node.names)
+        return [node, *(self._rebinding(node, name, node.module, own) for name, own in pairs)]
+
+    # ---- The boundary ----
+
+    def _Call(self, node: ast.Call) -> ast.Call:
+        callee = self._checked("callee", node.func, not self._bindings.stays_inside(node.func))
+        call = _with(
+            node,
+            func=callee,
+            args=self.rewritten(node.args),
+            keywords=self.rewritten(node.keywords),
+        )
+        method = node.func
+        if (
+            isinstance(method, ast.Attribute)
+            and type(callee) is ast.Call
+            and method.end_lineno != node.lineno
+        ):
+            # Python shows a method's call at the line of its name.
+            call.lineno = method.end_lineno
+            call.col_offset = max((method.end_col_offset or 0) - len(method.attr), 0)
+        return call  # type: ignore[no-any-return]
+
+    def _Subscript(self, node: ast.Subscript) -> ast.Subscript:
+        may_pass_array = type(node.ctx) is ast.Store or not self._bindings.is_no_array(node.slice)
+        may_leave = may_pass_array and not self._bindings.stays_inside(node.value)
+        container = self._checked("container", node.value, may_leave)
+        return _with(node, value=container, slice=self.rewritten(node.slice))  # type: ignore[no-any-return]
+
+    def _Assign(self, node: ast.Assign) -> ast.Assign:
+        def target(node: ast.expr, may_be_array: bool) -> Any:
+            if not isinstance(node, ast.Attribute) or getattr(node.value, "id", "") == "self":
+                return self.rewritten(node)
+            may_leave = may_be_array and not self._bindings.stays_inside(node.value)
+            return _with(node, value=self._checked("container", node.value, may_leave))
+
+        may_be_array = not self._bindings.is_no_array(node.value)
+        targets = [target(each, may_be_array) for each in node.targets]
+        return _with(node, targets=targets, value=self.rewritten(node.value))  # type: ignore[no-any-return]
+
+    def _Return(self, node: ast.Return | ast.Yield) -> ast.AST:
+        if node.value is None:
+            return node
+        value = self._checked("returned", node.value, not self._bindings.is_no_array(node.value))
+        return _with(node, value=value)  # type: ignore[no-any-return]
+
+    _Yield = _Return
+
+    # ---- Loops ----
+
+    def _iterable(self, node: ast.expr, loop: ast.expr) -> Any:
+        """`zip` and its like give turns that can be shared out, if their own operands do."""
+        if not (isinstance(node, ast.Call) and getattr(node.func, "id", "") in _WRAPPERS):
+            return self.rewritten(node)
+        arguments = [self._iterable(argument, loop) for argument in node.args]
+        maker = _method_call(loop, "maker", node.func)
+        return _with(node, func=maker, args=arguments, keywords=self.rewritten(node.keywords))
+
+    def _takes(self, node: ast.For | ast.While) -> str:
+        """The statements that take what compiled turns have done, from the dict in ITEM."""
+        turn = [node.target if isinstance(node, ast.For) else node.test, *node.body]
+        actions = {name: f"{name} = $ITEM[{name!r}]" for name in sorted(assigned_in(turn))}
+        if any(getattr(found, "value", None) for found in returns_in(node.body)):
+            actions[RETURNED] = f"return $BOUNDARY.returned($ITEM[{RETURNED!r}])"
+        elif returns_in(node.body):
+            actions[RETURNED] = "return"
+        if jumps_in(node.body, ast.Break):
+            actions[BROKE] = "break"
+        return "\n                ".join(
+            f"if {key!r} in $ITEM: {action}" for key, action in actions.items()
+        )
+
+    def _For(self, node: ast.For | ast.While) -> Any:
+        declares = any(
+            isinstance(inner, ast.Global | ast.Nonlocal) for inner in walk(node.body + node.orelse)
+        )
+        if self._is_plain or not self._watches_loops or declares:
+            return self._rebuilt(node)
+        if not self._is_in_function and sees_names([node]):
+            return self._rebuilt(node)
+        line, column = position_of(node)
+        place = {"lineno": line, "end_lineno": line, "col_offset": column, "end_col_offset": column}
+        loop = _constant(LOOP, (line, column), place)
+        plain = _with(
+            self._as(_with(node, orelse=[]), is_plain=True), orelse=self.rewritten(node.orelse)
+        )
+        visit = f"<visit {line}:{column}>"
+        parts = {"LOOP": loop, "VISIT": visit, "ITEM": f"<item {line}:{column}>", "PLAIN": [plain]}
+        parts |= {
+            "BODY": self.rewritten(node.body),
+            "BOUNDARY": _constant(FUNCTION, self._function, place),
+        }
+        if isinstance(node, ast.For):
+            rest = _method_call(ast.Name(visit, ast.Load(), **place), "rest")  # type: ignore[arg-type]
+            parts |= {
+                "ITERABLE": self._iterable(node.iter, loop),
+                "REST": [_with(plain, iter=rest)],
+            }
+            parts |= {
+                "TARGET": self.rewritten(node.target),
+                "PLAIN": [_with(plain, iter=self.rewritten(node.iter))],
+            }
+        else:
+            parts |= {
+                "TEST": self.rewritten(node.test),
+                "ORELSE": plain.orelse or [ast.Pass(**place)],
+            }  # type: ignore[arg-type]
+        template = _LOOP.format(
+            takes=self._takes(node), **(_FOR if isinstance(node, ast.For) else _WHILE)
+        )
+        return _filled(ast.parse(template.replace("$", _PART)).body, parts, place)
+
+    _While = _For
+
+
+def with_plain_function(node: Any, bindings: Bindings, position: Position) -> Any:
+    """The tree with the function at that position rewritten to have no checks, and no other change."""
+    if isinstance(node, list):
+        return [with_plain_function(item, bindings, position) for item in node]
+    if not isinstance(node, ast.AST):
+        return node
+    if isinstance(node, Function) and position_of(node) == position:
+        return Rewriter(bindings).function(node, is_plain=True)
+    if isinstance(node, ast.stmt) and not node.lineno <= position[0] <= (node.end_lineno or 0):
+        return node
+    fields = ast.iter_fields(node)
+    return _with(node, **{name: with_plain_function(x, bindings, position) for name, x in fields})
