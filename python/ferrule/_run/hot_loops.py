@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from time import perf_counter
-from types import CodeType, FrameType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, NoneType
 from typing import TYPE_CHECKING, Any
 
 from .._core import activity
@@ -37,6 +37,7 @@ FEWEST_TURNS = 32  # a hot loop of fewer, with none inside it, is one of large o
 
 _UNCOMPILED = (ast.Try, ast.With, ast.Yield, ast.Await, ast.Dict, ast.Set, ast.Delete, ast.Lambda)
 _CONTAINERS = (list, dict, set)
+_PLAIN = (int, float, complex, tuple, FunctionType, BuiltinFunctionType, ModuleType, NoneType)
 
 # For a report: the loops that are warm. While it is a list, all loops are timed to their end.
 reported: list[HotLoop] | None = None
@@ -82,18 +83,17 @@ class HotLoop:
             (part for part in walk(self.node.body) if isinstance(part, _UNCOMPILED)), None
         ):
             return f"line {found.lineno} has a {type(found).__name__.lower()}"
-        for name, value in sorted(values_of(frame, read_in(self.node.body)).items()):
-            if isinstance(value, _CONTAINERS):
+        names = read_in(self.node.body)
+        values = sorted(values_of(frame, names).items())
+        has_arrays = not is_pure_python(frame, names)
+        for name, value in values:
+            if isinstance(value, _CONTAINERS) or not (has_arrays or isinstance(value, _PLAIN)):
                 return f"it uses the {type(value).__name__} {name!r}"
         return ""
 
     def _offer(self, frame: FrameType) -> None:
         has_inner_loop = any(isinstance(part, LOOPS) for part in walk(self.node.body))
-        if self.seconds < SHORTEST_VISIT * self.visits:
-            self.reason = "it ends too soon to gain"
-        elif self.turns < FEWEST_TURNS and not has_inner_loop and self.visits == 1:
-            return
-        else:
+        if has_inner_loop or self.turns >= FEWEST_TURNS:
             from . import sites
 
             self.site, self.offer = sites.site_of(self.module, self.node, frame), sites.OFFER
@@ -112,6 +112,8 @@ class HotLoop:
             self._is_warm, self.reason = True, self._obstacle(frame, iterable)
             if reported is not None:
                 reported.append(self)
+        if not (self.reason or self.site) and self.seconds < SHORTEST_VISIT * self.visits:
+            self.reason = "it ends too soon to gain"
         if self.reason and reported is None:
             self._settle(frame)
         elif not (self.reason or self.site) and self.seconds >= HOT:
