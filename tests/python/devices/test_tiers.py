@@ -142,8 +142,8 @@ def test_products(gpu, pytestconfig, number, dtype):
     ("shape", "value"), [((40, 61), 1e-200), ((40, 64), 1e-200), ((1024, 512), numpy.float16(0))]
 )
 def test_products_have_the_same_zeros(gpu, shape, value):
-    if gpu.type == "cpu":
-        shape = (40, shape[1])
+    if gpu.type == "cpu" and shape[0] > 40:
+        pytest.skip("it is for tensor cores")
     check_tiers_agree("a @ -a.T", a=numpy.full(shape, value))
 
 
