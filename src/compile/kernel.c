@@ -102,7 +102,7 @@ fr_kernel *fr_kernel_of_source(fr_device *device, const fr_source *source)
     key key = {{source->text, source->entry},
                {strlen(source->text) + 1, strlen(source->entry) + 1}};
     fr_kernel *kernel = hold(device, &key);
-    if (kernel)
+    if (kernel && !kernel->source.text)
         kernel->source = (fr_source){.entry = kernel->bytes + key.sizes[0], .text = kernel->bytes};
     return kernel;
 }
