@@ -19,7 +19,7 @@ PYTHON = $(abspath $(VENV))/bin/python
 INSTALL = VENV=$(VENV) tools/install-missing.sh
 WITH_PYTHON = -DFERRULE_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 CONFIGURE = cmake -S . -B $(BUILD) $(WITH_PYTHON)
-C_FILES = $(shell find include src python/ext tests examples -name '*.[ch]')
+C_FILES = $(shell find include src python/ext tests examples bench -name '*.[ch]')
 # Embedded files are compiled only at run time, or as part of the files that include them.
 ANALYSED = $(shell find src python/ext examples -name '*.c' -not -path '*/kernels/*')
 
@@ -101,11 +101,12 @@ test-address:
 	$(SANITIZE) address,undefined python -m differential --seeds 0:3000 --processes $(JOBS)
 	$(SANITIZE) address,undefined python -m differential --seeds 3000:3030 --processes $(JOBS) --native
 
+# The test that is left out signals to a running kernel, which is a race by design.
 test-threads:
 	@$(INSTALL) test
 	$(SANITIZE) thread ctest -R 'threads|sharing'
-	$(SANITIZE) thread python -m pytest -q tests/python/engine/test_processes.py \
-	    --device=native -k threads
+	$(SANITIZE) thread python -m pytest -q --device=native tests/python/engine \
+	    tests/python/differential -k '(threads or a_loop_stops) and not while_a_loop_runs'
 
 lint:
 	@$(INSTALL) lint

@@ -23,8 +23,8 @@ typedef enum fr_generic_mode {
 
 /* Change or read a setting, for the whole process. The names are "fuse", "threads", "native",
  * "generic", "immediate_size", "pending_nodes", "kernel_terms", "chunk_scale", "cache_bytes",
- * "idle_bytes", "verify", "failing_block" and "stopping_check"; docs/devices.md describes them. An
- * unknown name or a value out of range fails with FR_ERROR_VALUE. */
+ * "idle_bytes", "blocking_work", "verify", "failing_block" and "stopping_check"; docs/devices.md
+ * describes them. An unknown name or a value out of range fails with FR_ERROR_VALUE. */
 FR_API fr_status fr_set_setting(const char *name, int64_t value, fr_error *error);
 FR_API fr_status fr_get_setting(const char *name, int64_t *value, fr_error *error);
 
@@ -47,10 +47,9 @@ typedef struct fr_hooks {
     /* Undo that, given what it returned. The library holds no lock by then, except in a fork. */
     void (*after_blocking)(void *token);
     /* Whether the user has asked to stop, as by Ctrl-C. Called between kernels and during long
-     * ones, at most every 50 ms, perhaps after before_blocking. The library's lock is held, so it
-     * must not use arrays. It may take the interpreter's lock, since no thread waits for the
-     * library's while holding that.
-     */
+     * ones, at most every 40 ms in each thread, perhaps after before_blocking. It must not use
+     * arrays. It may take the interpreter's lock, since no thread waits for the library's while
+     * holding that. */
     bool (*is_interrupted)(void);
 } fr_hooks;
 

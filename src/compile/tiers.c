@@ -73,7 +73,7 @@ fr_status fr_end_generic_run(fr_kernel *first, double seconds, const fr_error *o
     tiers->busy_until = fmax(tiers->busy_until, fr_clock_seconds()) + seconds;
     first->generic_seconds += seconds;
     first->generic_runs++;
-    fr_generic_launches++;
+    fr_interpreted_launches++;
     return FR_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "algorithms/sort/keys.h"
 
+#include "core/interruption.h"
 #include "host/isa.h"
 
 static fr_bits infinity_of(fr_dtype dtype)
@@ -88,13 +89,20 @@ encode_with_avx2(const fr_sequence *sequence, int64_t first, int64_t count, fr_b
 {
     return encode(sequence, first, count, keys);
 }
+
+__attribute__((target("avx512f"))) static bool
+encode_with_avx512(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
+{
+    return encode(sequence, first, count, keys);
+}
 #endif
 
 bool fr_encode_keys(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
 {
 #ifdef __x86_64__
     if (fr_isa()->vector_bytes > 16)
-        return encode_with_avx2(sequence, first, count, keys);
+        return (fr_isa()->vector_bytes > 32 ? encode_with_avx512
+                                            : encode_with_avx2)(sequence, first, count, keys);
 #endif
     return encode(sequence, first, count, keys);
 }
@@ -141,13 +149,20 @@ decode_with_avx2(const fr_sequence *sequence, const fr_bits *keys, int64_t count
 {
     decode(sequence, keys, count, elements);
 }
+
+__attribute__((target("avx512f"))) static void
+decode_with_avx512(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+{
+    decode(sequence, keys, count, elements);
+}
 #endif
 
 void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
 {
 #ifdef __x86_64__
     if (fr_isa()->vector_bytes > 16) {
-        decode_with_avx2(sequence, keys, count, elements);
+        (fr_isa()->vector_bytes > 32 ? decode_with_avx512 : decode_with_avx2)(sequence, keys, count,
+                                                                              elements);
         return;
     }
 #endif
@@ -175,7 +190,9 @@ void fr_restore_lost_bits(const fr_sequence *sequence, int64_t count, void *sort
     result.elements = sorted;
     int64_t next_zero = count_before(&result, count, fr_real_key(order, 0));
     int64_t next_nan = count_before(&result, count, fr_last_key(order));
+    fr_pace pace = {0};
     for (int64_t i = 0; i < count; i++) {
+        fr_poll_at_pace(&pace, 1);
         fr_bits bits = fr_load_bits(sequence->elements, sequence->size, i);
         fr_bits magnitude = bits & (order.sign - 1);
         if (magnitude == 0)
