@@ -142,6 +142,9 @@ static fr_status start(const fr_kernel *kernel, const fr_kernel *variant, fr_que
 fr_status fr_launch_generic_kernel(const fr_kernel *kernel, const fr_kernel *variant,
                                    fr_queue *queue, const fr_launch *launch, fr_error *error)
 {
+    /* OpenCL's upload would wait for the earlier kernels with the lock held. */
+    if (fr_lock_is_shared() && queue->device->target.dialect == FR_DIALECT_OPENCL)
+        FR_TRY(fr_queue_finish(queue, error));
     fr_block *block;
     FR_TRY(fr_block_allocate(queue, FR_MEMORY_DEVICE,
                              (size_t)kernel->bytecode->word_count * sizeof(uint64_t), &block,

@@ -33,11 +33,15 @@ static fr_status load_kernel(const void *device, const void *image, const char *
 {
     CUmodule module;
     FR_TRY(fr_cuda_enter(device, error));
+    /* This runs in the background, and must not spoil a graph that another library is capturing. */
+    int capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    fr_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
     fr_status status = FR_CU(error, cuModuleLoadData, &module, image);
     if (status == FR_OK) {
         kernel->module = module;
         status = FR_CU(error, cuModuleGetFunction, &kernel->function, module, entry);
     }
+    fr_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
     return fr_cuda_leave(status);
 }
 
