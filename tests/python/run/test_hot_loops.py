@@ -1,0 +1,151 @@
+"""Loops that are compiled on the way, or that drop their checks, do what Python does."""
+
+import re
+import textwrap
+
+import pytest
+
+# Each is called until the compiler has taken its loop, and then with the arguments that matter.
+HOT = {
+    "a recurrence": (
+        """
+        x = np.zeros(n)
+        for i in range(1, n):
+            x[i] = (x[i - 1] * 3 + i) % 1009
+        return i, x[-3:]
+        """,
+        "300_000",
+    ),
+    "an integer outgrows 64 bits": (
+        """
+        digits, number = np.zeros(10), 1
+        for i in range(n):
+            number = number * 3 if i > 200_000 else number
+            digits[number % 10] += 1
+        return number, i, digits
+        """,
+        "200_100",
+    ),
+    "an error leaves it": (
+        """
+        x = np.full(n, -1)
+        try:
+            for i in range(n):
+                x[i] = 7 // (200_000 - i)
+        except ZeroDivisionError as error:
+            return i, error, x[199_990:200_002]
+        """,
+        "200_100",
+    ),
+    "break and else": (
+        """
+        x, total = np.arange(n) % 7, 0
+        for i, value in enumerate(x):
+            if i == 200_000:
+                break
+            total += value
+        else:
+            return "whole", total
+        return i, value, total
+        """,
+        "200_100",
+    ),
+    "while and return": (
+        """
+        k, steps = n, 0
+        while steps < n:
+            k = k // 2 if k % 2 == 0 else 3 * k + 1
+            steps += 1
+            if steps == 200_000:
+                return k, steps
+        return k
+        """,
+        "200_100",
+    ),
+}
+
+# The program hears nothing of the compiler, so it asks the report's list.
+DRIVER = """
+import sys, time
+loops = getattr(sys.modules.get("ferrule._run.hot_loops"), "reported", None)
+deadline = time.monotonic() + 100
+while loops is not None and time.monotonic() < deadline:
+    work(20_000)
+    if any(loop.launches for loop in loops):
+        break
+print(work({}))
+"""
+
+PROGRAMS = {
+    "at the top of a module": """
+        x = np.arange(12)
+        for i in range(100_000):
+            x[1:] += x[:-1]
+            x[:] = x[::-1] % 1009
+            last = x[i % 12]
+        print(x, i, last, sorted(globals()))
+    """,
+    "a list that grows": """
+        items = [0]
+        for item in items:
+            if item < 200_000:
+                items.append(item + 1)
+        else:
+            print(len(items))
+    """,
+    "an iterator that is shared": """
+        numbers, total = iter(range(600_000)), 0
+        for a in numbers:
+            total += a * next(numbers)
+            if a > 500_000:
+                break
+        print(total, next(numbers))
+    """,
+    "pure Python that meets a library late": """
+        import sys
+        def apply(function, value):
+            return function(value)
+        def describe(x):
+            return x
+        total = 0
+        for i in range(300_000):
+            total += apply(describe, i)
+        import library
+        print(total, apply(library.is_numpys, np.ones(9000)))
+    """,
+}
+
+
+@pytest.mark.parametrize("name", HOT)
+def test_a_compiled_loop_changes_nothing(folder, name):
+    body, arguments = HOT[name]
+    script = folder.script(f"def work(n):{body.rstrip()}{DRIVER.format(arguments)}")
+    status, output, report = folder.ferrule("--report", script)
+    assert (status, output) == folder.python(script)[:2]
+    assert "compiled loop" in report
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_same_output(folder, name):
+    library = "import numpy\ndef is_numpys(x):\n    return type(x) is numpy.ndarray"
+    folder.write("site-packages/library.py", library)
+    folder.agree(folder.script(PROGRAMS[name]))
+
+
+def test_the_report_names_lines_and_causes(on_device):
+    source = """\
+        from scipy import ndimage
+        x, seen = np.linspace(0, 1, 2_000_000), {}
+        y = np.exp(-x * x) + 1
+        ndimage.uniform_filter1d(y, 3)
+        np.char.upper(np.array(["a"]).repeat(3)), np.pad(x[:9], 2, lambda *_: None)
+        for i in range(20_000):
+            seen[i] = np.ones(3) + i
+    """
+    status, _, report = on_device.ferrule("--report", on_device.script(textwrap.dedent(source)))
+    assert status == 0, report
+    rows = [r"fused kernel +script.py:4 .*exp", r"loop in Python +script.py:7 .*the dict 'seen'"]
+    rows += [r"done by NumPy +script.py:6", r"planning +script.py:5"]
+    rows += [r"small calls +script.py:8" if on_device.is_cpu else r"to the host +script.py:5"]
+    for row in rows:
+        assert re.search(row, report), report

@@ -1,0 +1,91 @@
+"""Which modules are rewritten, and how their code is kept."""
+
+import json
+
+import pytest
+
+import ferrule as fr
+
+MODEL = """
+    import numpy
+    def is_ours():
+        import ferrule
+        return type(numpy.ones(9000)) is ferrule.ndarray
+"""
+ASKING = "import {0}\nprint({0}.is_ours())"
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "is_ours"),
+    [
+        ("model.py", [], True),
+        ("model/__init__.py", [], True),
+        ("site-packages/model.py", [], False),
+        ("site-packages/model/__init__.py", ["--include", "model"], True),
+    ],
+)
+def test_the_programs_own_modules_are_rewritten(folder, file, options, is_ours):
+    folder.write(file, MODEL)
+    assert folder.printed(*options, folder.script(ASKING.format("model"))) == str(is_ours)
+
+
+@pytest.mark.parametrize("tracer", ["import numba", "from jax import jit", "torch.compile"])
+def test_a_module_with_a_tracer_is_left_alone(folder, tracer):
+    folder.write("model.py", f"{MODEL}    def never_called():\n        {tracer}\n")
+    assert folder.printed(folder.script(ASKING.format("model"))) == "False"
+
+
+def test_plain_python_never_picks_up_cached_code(folder):
+    folder.write("model.py", MODEL)
+    script = folder.script(ASKING.format("model"))
+    for _ in range(2):
+        assert folder.printed(script) == "True"
+        assert folder.python(script) == (0, "False\n", "")
+    assert len(list(folder.path.glob("__pycache__/model.*"))) == 2
+
+
+def test_an_edit_or_a_damaged_cache_is_noticed(folder):
+    script = folder.script("import model\nprint(model.x)")
+    for value in "12":
+        folder.write("model.py", f"x = {value}")
+        assert folder.printed(script) == value
+    (cache,) = folder.path.glob("__pycache__/model.*")
+    cache.write_bytes(cache.read_bytes()[:-9])
+    assert folder.printed(script) == "2"
+
+
+def test_accelerate_takes_only_the_modules_named(folder):
+    folder.write("solver/__init__.py", "")
+    for name in "solver/inner", "solvers":
+        folder.write(f"{name}.py", MODEL)
+    source = """
+        import ferrule
+        ferrule.accelerate("solver")
+        import solver.inner, solvers
+        print(solver.inner.is_ours(), solvers.is_ours())
+    """
+    assert folder.python(folder.script(source)) == (0, "True False\n", "")
+
+
+def test_accelerate_wants_names():
+    with pytest.raises(ValueError, match="names of modules"):
+        fr.accelerate(json)
+
+
+def test_a_notebooks_cells(folder):
+    cells = [
+        "import numpy as np",
+        "%load_ext ferrule",
+        "import ferrule, scipy.linalg\nx = np.zeros(9000)\nprint(type(x) is ferrule.ndarray)",
+        "for i in range(2_000_000):\n    x[i % 9000] += 1",
+        "print(i, x.sum(), scipy.linalg.norm(x, 1))\nx[:2]",
+    ]
+    source = f"""
+        from IPython.core.interactiveshell import InteractiveShell
+        shell = InteractiveShell.instance()
+        for cell in {cells!r}:
+            shell.run_cell(cell).raise_error()
+    """
+    status, output, errors = folder.python(folder.script(source), IPYTHONDIR=str(folder.path))
+    assert (status, errors) == (0, "")
+    assert output == "True\n1999999 2000000.0 2000000.0\nOut[1]: array([223., 223.])\n"
