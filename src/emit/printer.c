@@ -180,6 +180,8 @@ static const char *spelling_of(const fr_ir *ir, fr_ir_id id)
         if (i->immediate || !fr_ir_is_for_gpu(ir))
             return "GROUP_BARRIER()";
         return ir->threads.per_task < ir->threads.group_size ? "WARP_BARRIER()" : "LOCAL_BARRIER()";
+    case FR_IR_IF:
+        return i->flags & FR_IR_SELDOM ? "if (UNLIKELY(#0))" : fr_ir_opcodes[i->code].spelling;
     case FR_IR_LOOP:
         return loop_spelling(ir, i);
     default:
@@ -238,6 +240,8 @@ static void print_inside(fr_printer *p, fr_ir_id region)
         start_line(p, id, spelling_of(p->ir, id));
         fr_text_add(p->text, i->code == FR_IR_BLOCK ? "{\n" : " {\n");
         p->depth++;
+        if ((i->flags & FR_IR_STAYS_SCALAR) && p->dialect == FR_DIALECT_C)
+            start_line(p, id, "STAY_SCALAR();\n");
         print_inside(p, id);
         p->depth--;
         start_line(p, id, "}");

@@ -3,6 +3,7 @@
 #include "ir/intervals.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/operation.h"
@@ -258,6 +259,13 @@ static bool is_dead_end(const fr_ir *ir, fr_ir_id region, fr_ir_id end)
     return ir->instructions[end - 1].code == FR_IR_LEAVE;
 }
 
+/* Whether no item takes a branch. Only one with a loop is worth a variant that lacks it. */
+static bool can_be_left_out(const pass *p, fr_ir_id branch)
+{
+    return p->found->of[fr_ir_at(p->ir, branch)->operands[0]].greatest == 0 && !p->has_barriers &&
+           fr_ir_contains(p->ir, branch, FR_IR_LOOP);
+}
+
 /* Go through the instructions from *id to the END of their region. An item runs each `turns` times,
  * under `condition` if there is one. */
 static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
@@ -267,6 +275,7 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
         assume(p, condition, true, 0);
     for (; *id < p->ir->count && p->ir->instructions[*id].code != FR_IR_END; ++*id) {
         const fr_ir_instruction *instruction = &p->ir->instructions[*id];
+        p->found->is_proven[*id] = false;
         if (!fr_ir_has(instruction, FR_IR_IS_INPUT))
             p->found->of[*id] = of_instruction(p, *id);
         p->found->item_work += turns * (instruction->code == FR_IR_APPLY
@@ -276,6 +285,11 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
             continue;
         fr_ir_id inner = (*id)++;
         fr_ir_id test = instruction->code == FR_IR_IF ? instruction->operands[0] : 0;
+        if (test && (p->found->is_proven[inner] = can_be_left_out(p, inner))) {
+            for (; *id < instruction->end; ++*id)
+                p->found->is_proven[*id] = true;
+            continue;
+        }
         double work_before = p->found->item_work;
         go_through(p, id, turns * turns_of(p, inner), test);
         p->found->work_of[inner] = turns > 0 ? (p->found->item_work - work_before) / turns : 0;
@@ -302,6 +316,7 @@ bool fr_find_intervals(fr_intervals *found, const fr_ir *ir, const int64_t *argu
     }
     pass p = {ir, arguments, found, .has_grown = true,
               .has_barriers = fr_ir_contains(ir, 0, FR_IR_BARRIER)};
+    memset(found->work_of, 0, count * sizeof *found->work_of);
     for (fr_ir_id id = 0; id < ir->count; id++)
         found->of[id] =
             fr_ir_has(fr_ir_at(ir, id), FR_IR_IS_INPUT) ? of_instruction(&p, id) : nothing;

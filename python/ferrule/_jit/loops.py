@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import CodeType
@@ -12,17 +12,20 @@ from .._base.errors import PerformanceWarning
 from .._core import Code, ndarray
 from .context import Frame
 from .dependence import Turns
+from .expressions import is_harmless
 from .flow import Liveness, Names, assigned_in, jumps_in, only_updated_in, read_in
 from .inputs import Constant, Missing, read_entry, read_global
 from .items import GLOBAL_ID, linear_id
-from .ranges import MOST_DIMENSIONS
+from .ranges import MOST_DIMENSIONS, prange
 from .source import Source
 from .tracer import Tracer
+from .turns import maker as turns_maker
 from .values import INDEX, Host, Number, Value
 
 LOCALS, GLOBALS, BOUNDS = range(3)  # places among the roots
 HOT_TURNS = 1000
 LONGEST_KNOWN_STEP = 8
+SHORTEST_PLAIN_AXIS = 16  # a shorter inner loop is better unrolled within each item
 SMALL = 0, 127  # integers that fit every dtype
 
 Namespace = dict[str, Any]
@@ -140,9 +143,34 @@ class Loop:
                     break
         return nest
 
+    def inner_ranges(self, names: Namespace, outer: Namespace) -> Iterator[range | prange]:
+        """Those of the nest that could join a grid. A plain one must be long enough to gain."""
+        for node, maker, arguments in self.nest:
+            assert isinstance(node.iter, ast.Call)
+            try:
+                function = turns_maker(eval(maker, outer, names))
+                is_plain = function is range and all(map(is_harmless, node.iter.args))
+                if not (is_plain or function is prange):
+                    return
+                found: Any = function(*eval(arguments, outer, names))
+                if len(found) < (SHORTEST_PLAIN_AXIS if is_plain else 0):
+                    return
+            except Exception:  # it is for the loop to raise, in its turn
+                return
+            yield found
+
     def nodes_of(self, rank: int) -> list[ast.For]:
         assert isinstance(self.node, ast.For)
         return [self.node, *(inner.node for inner in self.nest[: rank - 1])]
+
+    def carries_inside(self, rank: int, arrays: Names) -> bool:
+        """Whether a name may pass from one turn of an inner loop of the nest to another."""
+        nest, liveness = self.nodes_of(rank), self.function.liveness
+        return any(
+            liveness.at_head[nest[k]]
+            & self.assigned - assigned_in(n.target for n in nest[:k]) - arrays
+            for k in range(1, rank)
+        )
 
     def counter(self, tracer: Tracer, dimension: int, turn: int) -> tuple[Number, int | None]:
         """The counter in a turn of one of the nest's ranges, and its step if that is known."""

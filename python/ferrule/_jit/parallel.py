@@ -9,9 +9,10 @@ import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
+from .._base.errors import TypingError
 from .._core import Code, ndarray, with_scalars
 from .._numpy import ufuncs
 from .._numpy.creation import empty
@@ -23,9 +24,7 @@ from .inputs import Cache, Inputs, Missing
 from .items import GLOBAL_ID
 from .joins import Kinds
 from .loops import HOT_TURNS, SMALL, Loop, Namespace, bounds_of
-from .numba_names import is_numbas_prange
 from .programs import Program, Values, filled_in
-from .ranges import prange
 from .reductions import Carried, combine, find_reductions, writes_apart
 from .tracer import Tracer, settle
 from .values import INDEX, Kind, Number
@@ -64,8 +63,10 @@ def _count_blocks(turns: int, arrays: list[ndarray]) -> int:
 class ParallelLoop:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
-        self._nest = list(takewhile(lambda inner: writes_apart(inner.node), loop.nest))
-        self._plans: defaultdict[int, Cache[Plan]] = defaultdict(Cache)  # by the rank of the nest
+        self._most_inner = len([*takewhile(lambda inner: writes_apart(inner.node), loop.nest)])
+        self._plans: defaultdict[tuple[bool, ...], Cache[Plan]] = defaultdict(
+            Cache
+        )  # see `_compile`
 
     def plans(self) -> list[Plan]:
         return [plan for cache in self._plans.values() for plan in cache.compiled()]
@@ -80,22 +81,23 @@ class ParallelLoop:
         """Gives the names that it has assigned."""
         sizes = [len(turns)]
         roots: Values = names, outer, *bounds_of(turns)
-        for _, maker, arguments in self._nest if turns else ():
-            function = eval(maker, outer, names)
-            if not sizes[-1] or not (function is prange or is_numbas_prange(function)):
-                break
-            inner = range(*eval(arguments, outer, names))
-            sizes.append(len(inner))
-            roots += bounds_of(inner)
-        cache = self._plans[len(sizes)]
-        plan, values = cache.find(roots) or self._compile(cache, roots, len(sizes))
+        are_plain: tuple[bool, ...] = ()
+        if turns and self._most_inner:
+            for inner in islice(self._loop.inner_ranges(names, outer), self._most_inner):
+                are_plain += (isinstance(inner, range),)
+                sizes.append(len(inner))
+                roots += bounds_of(inner if isinstance(inner, range) else inner.range)
+        cache = self._plans[are_plain]
+        plan, values = cache.find(roots) or self._compile(cache, roots, are_plain)
         if plan.grid:
             results = plan.grid.launch(sizes[: plan.rank], (), values)
         else:
             results = self._launch_blocks(plan, sizes[0], values)
 
         assigned: Namespace = {self._loop.node.target.id: turns[-1]} if turns else {}  # type: ignore[union-attr]
-        for reduction, folded in zip(plan.reductions, results, strict=True) if sizes[-1] else ():
+        for reduction, folded in (
+            zip(plan.reductions, results, strict=True) if all(sizes[: plan.rank]) else ()
+        ):
             name, kind = reduction.name, reduction.kind
             before = names[name] if name in names else outer[name]
             assigned[name] = combine(reduction.op, before, folded, kind.is_weak)
@@ -126,10 +128,22 @@ class ParallelLoop:
 
     # ---- Tracing ----
 
-    def _compile(self, cache: Cache[Plan], roots: Values, most_rank: int) -> tuple[Plan, Values]:
+    def _compile(
+        self, cache: Cache[Plan], roots: Values, are_plain: tuple[bool, ...]
+    ) -> tuple[Plan, Values]:
+        """`are_plain` says which of the nest's inner loops are over a `range`. Such a one joins the
+        grid only if its turns are proved not to meet."""
         inputs, make_code = Inputs(roots), self._loop.make_code
-        for rank in range(most_rank, 0, -1):
-            tracer, plan = settle(make_code(rank), inputs, partial(self._trace_grid, rank))
+        for rank in range(len(are_plain) + 1, 0, -1):
+            needs_proof = any(are_plain[: rank - 1])
+            try:
+                tracer, plan = settle(
+                    make_code(rank), inputs, partial(self._trace_grid, rank, needs_proof)
+                )
+            except TypingError:
+                if not needs_proof:
+                    raise
+                continue
             if not plan.meetings.folds and not plan.meetings.ordered:
                 plan.grid = Program(tracer)
                 return cache.add(inputs, plan)
@@ -141,11 +155,14 @@ class ParallelLoop:
         plan.in_blocks = None if plan.meetings.ordered else traced(plan.meetings.folds)
         return cache.add(inputs, plan)
 
-    def _trace_grid(self, rank: int, tracer: Tracer) -> Plan:
+    def _trace_grid(self, rank: int, needs_proof: bool, tracer: Tracer) -> Plan:
         self._loop.enter(tracer)
         folds = self._check(tracer, rank)
         turns = self._loop.open_grid(tracer, rank)
-        return Plan(rank, self._trace_turn(tracer, rank, folds), turns.meetings())
+        reductions = self._trace_turn(tracer, rank, folds)
+        if needs_proof and (tracer.side_effects or not turns.are_independent()):
+            raise TypeError("the turns of an inner loop may meet")
+        return Plan(rank, reductions, turns.meetings())
 
     def _trace_block(self, plan: Plan, arrays: dict[int, str], tracer: Tracer) -> None:
         loop, code = self._loop, tracer.code
@@ -178,12 +195,15 @@ class ParallelLoop:
             raise TypeError(
                 "the turns of prange have no order, so it takes no break, return or else"
             )
+        live_after = loop.function.liveness.after[loop.node]
+        for name in assigned_in(inner.target for inner in nest[1:]) & live_after:
+            raise TypeError(f"{name!r} is used after prange, whose turns have no order")
         counters, arrays = (
             assigned_in(node.target for node in nest),
             loop.take_updated_arrays(tracer),
         )
         try:
-            return find_reductions(body, counters, arrays, loop.function.liveness.after[loop.node])
+            return find_reductions(body, counters, arrays, live_after)
         except Carried as carried:
             tracer.move_to(carried.line)
             raise TypeError(carried.message) from None

@@ -6,20 +6,20 @@ put back if it does. `visits` then finds the turn that failed, and lets Python r
 
 import ast
 import math
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
+from .._base.dtypes import DType, resolve_dtype
 from .._base.errors import TypingError
-from .._core import Code, Device, Queue, ndarray, sync
-from .._numpy.creation import empty
+from .._core import Code, Device, Queue, create, ndarray, sync
 from .arrays import counted, sequence_of
 from .attributes import VALUE
 from .context import BetterInPython, Exit, is_missing
 from .dependence import Turns
-from .expressions import is_harmless
 from .flow import assigned_in, jumps_in, returns_in
 from .functions import HANDLERS
 from .inputs import Cache, Inputs
@@ -42,6 +42,7 @@ WORK_WITHOUT_ARRAYS = 1 << 15  # less is not worth compiling
 BYTES_PER_WORK, BYTES_PER_TURN, FREE_BYTES = 32, 2048, 1 << 18
 
 _FAILURES = (ValueError, TypeError, IndexError, OverflowError)
+_UNLOCKED = nullcontext()
 
 
 class Declined(Exception):
@@ -64,7 +65,7 @@ class Compiled:
     has_arrays: bool
     is_independent: bool
     outputs: dict[Any, Value]  # by name, or by an owner's place and the name of its attribute
-    dtypes: list[str]  # of the numbers in those
+    dtypes: list[DType]  # of the numbers in those
 
 
 def _described(turns: Sliceable) -> object:
@@ -89,9 +90,19 @@ def _read_smallness(names: Namespace, name: str) -> object:
     return int if type(value) is int and SMALL[0] <= value <= SMALL[1] else None
 
 
-def _queue_of(values: Iterable[object]) -> Queue:
-    placed = (x for x in values if type(x) is ndarray and not x._is_placeless)
-    return next((x.queue for x in placed), None) or Device("cpu").queue
+def _locked(values: tuple[Any, ...], streams: list[int]) -> ExitStack:
+    """NumPy's generators are used under their locks, since threads may share them."""
+    locks = ExitStack()
+    for lock in sorted({values[place].lock for place in streams}, key=id):
+        locks.enter_context(lock)
+    return locks
+
+
+def _queue_of(values: Values) -> Queue:
+    for x in values:
+        if type(x) is ndarray and not x._is_placeless:
+            return x.queue
+    return Device("cpu").queue
 
 
 class SerialLoop:
@@ -122,16 +133,16 @@ class SerialLoop:
         )
         if isinstance(compiled, Declined):
             raise Declined(compiled.reason)
-        queue = _queue_of(values)
-        outputs = [empty((), dtype, queue=queue) for dtype in compiled.dtypes]
-        values = (*values, *outputs)
+        place = _queue_of(values) if compiled.dtypes else None, None
+        outputs = [create((), None, dtype, "C", place) for dtype in compiled.dtypes]
+        values += tuple(outputs)
         can_fail, work, part = self._forecast(compiled, (1,), values)
         work = max(work, python_turns * BYTES_PER_TURN / BYTES_PER_WORK)
         if not compiled.has_arrays and work < WORK_WITHOUT_ARRAYS:
             raise Declined
-        if compiled.is_independent and len(turns) > 1 and work >= GRID_WORK[not compiled.is_on_cpu]:
-            if (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
-                return assigned
+        is_grid = compiled.is_independent and work >= GRID_WORK[not compiled.is_on_cpu]
+        if is_grid and (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
+            return assigned
         if part >= LARGE_WORK[not compiled.is_on_cpu]:
             raise Declined
         self._launch(compiled, (1,), values, can_fail, work)
@@ -165,21 +176,17 @@ class SerialLoop:
         can_fail: bool,
         work: float,
     ) -> None:
-        written = [values[place] for place in compiled.written] if can_fail else []
-        if sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
+        written = [values[place] for place in compiled.written] if can_fail else ()
+        if written and sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
             raise Declined
-        saved, queue = [x.copy() for x in written], _queue_of(values)
-        must_wait = can_fail and not compiled.is_on_cpu
-        if can_fail:
-            sync(
-                (*saved, *(x for x in values if type(x) is ndarray))
-            )  # earlier errors are not ours
+        saved = [x.copy() for x in written]
+        queue = _queue_of(values) if can_fail and not compiled.is_on_cpu else None
+        if saved or queue:  # an error of earlier work must not pass for a failure of these turns
+            sync((*saved, *(x for x in values if type(x) is ndarray)))
         try:
-            with ExitStack() as locks:
-                for lock in {values[place].lock for place in compiled.streams}:
-                    locks.enter_context(lock)
+            with _locked(values, compiled.streams) if compiled.streams else _UNLOCKED:
                 compiled.code.launch(sizes, (), values)
-            if must_wait:
+            if queue:
                 queue.wait()
         except _FAILURES as error:
             for array, copy in zip(written, saved, strict=True):
@@ -188,30 +195,15 @@ class SerialLoop:
                 values[place].undo()
             raise (Failed if can_fail else Declined)(str(error)) from None
 
-    def _inner_ranges(self, names: Namespace, outer: Namespace) -> list[range]:
-        """Those of the nest that can join the grid."""
-        ranges = []
-        for node, maker, arguments in self._loop.nest:
-            assert isinstance(node.iter, ast.Call)
-            try:
-                if (
-                    not all(map(is_harmless, node.iter.args))
-                    or eval(maker, outer, names) is not range
-                ):
-                    break
-                ranges.append(range(*eval(arguments, outer, names)))
-            except Exception:  # it is for the loop to raise, in its turn
-                break
-        return ranges
-
     def _run_as_grid(
         self, turns: Sliceable, names: Namespace, outer: Namespace, work: float
     ) -> Namespace | None:
         """None if the turns are better run in order."""
         target, is_range = self._loop.nodes_of(1)[0].target, isinstance(turns, range)
-        if not is_range and isinstance(target, ast.Name) and target.id in self.lasting:
+        if len(turns) == 1 or (not is_range and assigned_in([target]) & self.lasting):
             return None
-        nest: list[Any] = [turns, *self._inner_ranges(names, outer)] if is_range else [turns]
+        inner = self._loop.inner_ranges(names, outer) if is_range else ()
+        nest: list[Any] = [turns, *takewhile(lambda found: type(found) is range, inner)]
         for rank in range(len(nest), 0, -1):
             bounds = (
                 [x for part in nest[:rank] for x in bounds_of(part)]
@@ -222,7 +214,7 @@ class SerialLoop:
             cache = self._grids.setdefault(rank * is_range, Cache())
             trace = partial(self._trace_grid, rank, is_range)
             grid, values = cache.find(roots) or self._compile(cache, roots, rank, trace)
-            if isinstance(grid, Declined) or not grid.is_independent or not all(sizes):
+            if isinstance(grid, Declined) or not grid.is_independent:
                 continue
             can_fail, _, part = self._forecast(grid, sizes, values)
             if part >= LARGE_WORK[not grid.is_on_cpu] * (1 if grid.is_on_cpu else math.prod(sizes)):
@@ -267,7 +259,7 @@ class SerialLoop:
             has_arrays=bool(written - {None}) or any(place is not None for place, _ in places),
             is_independent=is_independent,
             outputs=outputs,
-            dtypes=[number.kind.dtype for number in numbers],
+            dtypes=[resolve_dtype(number.kind.dtype) for number in numbers],
         )
 
     def _carry_in(self, tracer: Tracer, name: str) -> None:
@@ -340,12 +332,9 @@ class SerialLoop:
         if not is_range:
             tracer.assign(nest[0].target, items.element(Number(INDEX, turn)))
         tracer.run_turn(nest[-1].body, tracer.join(nest[-1], ()))
-        at_heads = (
-            loop.function.liveness.at_head[inner] - assigned_in(n.target for n in nest[:k])
-            for k, inner in enumerate(nest[1:], 1)
+        compiled = self._finish(
+            tracer, turns.are_independent() and not loop.carries_inside(rank, arrays), {}
         )
-        carried = any(live & loop.assigned - arrays for live in at_heads)
-        compiled = self._finish(tracer, turns.are_independent() and not carried, {})
         for place in compiled.written:
             tracer.types.learn("written", place)
         return compiled

@@ -20,12 +20,15 @@
 #define ATOMIC_XCHG(at, value) __atomic_exchange_n(at, value, __ATOMIC_RELAXED)
 #define ATOMIC_CMPXCHG __sync_val_compare_and_swap
 
-/* For scalar code. It changes no value, as elementary functions have no vector forms here. Older
+/* For scalar code. It changes no value, as it leaves calls of elementary functions alone. Older
  * versions of GCC forget the other options for a function that has its own. */
 #if __GNUC__ >= 12 && !defined(__clang__)
 #define MAY_VECTORISE __attribute__((optimize("tree-vectorize", "vect-cost-model=dynamic")))
 #else
 #define MAY_VECTORISE
 #endif
+
+/* In the body of a loop that is not to be vectorised. */
+#define STAY_SCALAR() __asm__ volatile("")
 
 #include "emit/dialects/common.h"

@@ -107,6 +107,9 @@ fr_ir_id fr_code_integer(fr_code *code, fr_value_id value, const char *what);
 /* The value that starts at this argument of a launch. */
 fr_ir_id fr_code_argument(fr_code *code, fr_dtype dtype, int number);
 
+/* Add to a region's flags. */
+void fr_code_mark(fr_code *code, fr_region_id region, unsigned flags);
+
 void fr_code_may_pin(fr_code *code, fr_ir_id id, int64_t most);
 
 /* The number of a new site at the current place. `message` may be NULL. */

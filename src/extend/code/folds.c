@@ -116,10 +116,11 @@ static void merge(const row_fold *f, fr_value_id first, fr_value_id end, int64_t
     fr_code_end(code);
 }
 
-static void take_lanes(const row_fold *f, fr_value_id first, fr_value_id count)
+static void take_lanes(const row_fold *f, fr_value_id first, fr_value_id count, unsigned flags)
 {
     fr_code *code = f->code;
     fr_value_id lane = fr_code_for(code, INT(0), count, INT(1));
+    fr_code_mark(code, lane, flags);
     fr_value_id value = element(f, ADD(first, lane));
     set_partial(f, lane, folded(f, value, partial(f, lane)));
     fr_code_end(code);
@@ -134,9 +135,9 @@ static fr_value_id fold_as_cpu(const row_fold *f)
     fr_value_id rest = APPLY(BITWISE_AND, end, INT(FR_FOLD_LANES - 1));
     set_partial(f, fr_code_for(code, INT(0), lanes, INT(1)), f->identity);
     fr_code_end(code);
-    take_lanes(f, fr_code_for(code, block, SUBTRACT(end, rest), lanes), lanes);
+    take_lanes(f, fr_code_for(code, block, SUBTRACT(end, rest), lanes), lanes, FR_IR_SWEEPS);
     fr_code_end(code);
-    take_lanes(f, SUBTRACT(end, rest), rest);
+    take_lanes(f, SUBTRACT(end, rest), rest, FR_IR_STAYS_SCALAR);
     for (int half = FR_FOLD_LANES / 2; half > 0; half /= 2)
         merge(f, INT(0), INT(half), 1, INT(half));
     fr_code_assign(code, total, folded(f, total, partial(f, INT(0))));

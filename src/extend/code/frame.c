@@ -6,6 +6,7 @@
 
 enum {
     LAST_AXIS = FR_MAX_RANGE_RANK - 1,
+    LONGEST_UNROLLED_PLAIN = 8, /* a longer loop is vectorised first, and then unrolled */
     UNROLLED_INSTRUCTIONS = 512 /* of a loop's body, times its turns */
 };
 
@@ -44,7 +45,26 @@ static int64_t unrolled_turns(const framer *f, fr_ir_id id, const fr_ir_id *oper
                     stop - start <= UNROLLED_INSTRUCTIONS / (fr_ir_at(in, id)->end - id);
     bool is_innermost =
         !fr_ir_contains(in, id, FR_IR_LOOP) && !fr_ir_contains(in, id, FR_IR_BARRIER);
-    return is_short && is_innermost && !fr_ir_is_for_gpu(out) ? stop - start : 0;
+    if (!is_short || !is_innermost || fr_ir_is_for_gpu(out))
+        return 0;
+    return out->lane_count == 1 ? fr_smaller(stop - start, LONGEST_UNROLLED_PLAIN) : stop - start;
+}
+
+/* Whether a loop carries a float from turn to turn, and has nothing costly to do meanwhile. A C
+ * compiler would load vectors, or gather them, only to take them apart again. */
+static bool only_waits_for_sums(const fr_ir *ir, fr_ir_id loop)
+{
+    bool carries = false;
+    for (fr_ir_id id = loop + 1; id < fr_ir_at(ir, loop)->end; id++) {
+        const fr_ir_instruction *step = fr_ir_at(ir, id);
+        bool is_float = fr_dtype_kind(step->dtype) >= FR_KIND_FLOAT;
+        if (step->code == FR_IR_LOOP ||
+            (step->code == FR_IR_APPLY && is_float &&
+             fr_op_cost(step->op, step->dtype) >= fr_op_cost(FR_OP_DIVIDE, step->dtype)))
+            return false;
+        carries |= step->code == FR_IR_ASSIGN && is_float && step->operands[0] < loop;
+    }
+    return carries;
 }
 
 static void aim(framer *f, fr_ir_instruction *access)
@@ -79,6 +99,10 @@ static void visit(fr_pass *pass, fr_ir_id id)
         const fr_ir_id *ids = instruction.op == FR_ITEM_LOCAL_ID ? f->local : f->group;
         pass->renamed[id] =
             (instruction.op == FR_ITEM_GLOBAL_ID ? f->global : ids)[instruction.immediate];
+    } else if (instruction.code == FR_IR_IF && f->frame->is_proven[id]) {
+        for (fr_ir_id inner = id; inner < fr_ir_at(pass->in, id)->end; inner++)
+            if (fr_ir_has(fr_ir_at(pass->in, inner), FR_IR_IS_INPUT)) /* others may use it */
+                visit(pass, inner);
     } else if (instruction.code == FR_IR_CONTRIBUTE) {
         contribute(f, &instruction);
     } else {
@@ -88,6 +112,7 @@ static void visit(fr_pass *pass, fr_ir_id id)
             instruction.operands[2] = fr_build_argument(&pass->out, FR_ARGUMENT_FAULT_TAG);
         } else if (instruction.code == FR_IR_LOOP) {
             instruction.immediate = unrolled_turns(f, id, instruction.operands);
+            instruction.flags |= only_waits_for_sums(pass->in, id) ? FR_IR_STAYS_SCALAR : 0;
         } else if (fr_ir_has(&instruction, FR_IR_REACHES_MEMORY)) {
             aim(f, &instruction);
         }

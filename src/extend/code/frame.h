@@ -10,7 +10,7 @@ typedef struct fr_frame {
     fr_ir model;           /* the kernel, but for its instructions */
     const int64_t *local;  /* a group's shape; all 1 without groups */
     const int64_t *pins;   /* the value of each of the code's pins, or 0 */
-    const bool *is_proven; /* by instruction: it is a check that has nothing to do */
+    const bool *is_proven; /* by instruction: it is a check or a branch that has nothing to do */
 } fr_frame;
 
 fr_ir fr_framed(const fr_code *code, const fr_frame *frame, fr_arena *arena);
@@ -20,6 +20,9 @@ static inline int fr_partials_of_task(const fr_ir *kernel)
 {
     return fr_ir_is_for_gpu(kernel) ? kernel->threads.per_task : kernel->lane_count;
 }
+
+/* Flag the loops of a user's code that keep a CPU from running its items as lanes. */
+void fr_mark_sweeps(fr_ir *ir);
 
 /* Whether the deepest loops of a framed kernel are better vectorised along themselves, by the C
  * compiler, than across the items, and the code gives the same bits either way. */

@@ -2,6 +2,10 @@
 #include "extend/code/frame.h"
 #include "ir/passes.h"
 
+enum {
+    DEEPEST_BOUND = 6 /* operations between a load and the bound of a loop, as a slice has them */
+};
+
 /* Whether a loop only sweeps along a row of each item's own, which C compilers vectorise. */
 static bool sweeps_rows(const fr_ir *ir, fr_ir_id loop)
 {
@@ -21,6 +25,39 @@ static bool sweeps_rows(const fr_ir *ir, fr_ir_id loop)
            !fr_ir_is_constant(ir, opener->operands[1]);
 }
 
+static bool is_elementary(const fr_ir_instruction *step)
+{
+    return step->code == FR_IR_APPLY && step->dtype >= FR_FLOAT16 &&
+           fr_op_cost(step->op, FR_FLOAT64) >= fr_op_cost(FR_OP_EXP, FR_FLOAT64);
+}
+
+static bool is_loaded(const fr_ir *ir, fr_ir_id id, int depth)
+{
+    const fr_ir_instruction *value = fr_ir_at(ir, id);
+    for (int k = 0; k < 3 && depth > 0 && fr_ir_has(value, FR_IR_IS_PURE); k++)
+        if (is_loaded(ir, value->operands[k], depth - 1))
+            return true;
+    return value->code == FR_IR_LOAD;
+}
+
+/* Such as a row of a sparse matrix. Lanes would gather each element, and wait for the longest row. */
+static bool sweeps_loaded_range(const fr_ir *ir, fr_ir_id loop)
+{
+    const fr_ir_instruction *opener = fr_ir_at(ir, loop);
+    if (opener->code != FR_IR_LOOP || !is_loaded(ir, opener->operands[1], DEEPEST_BOUND))
+        return false;
+    for (const fr_ir_instruction *step = opener; step < fr_ir_at(ir, opener->end); step++)
+        if (is_elementary(step))
+            return false;
+    return true;
+}
+
+void fr_mark_sweeps(fr_ir *ir)
+{
+    for (fr_ir_id id = 0; id < ir->count; id++)
+        ir->instructions[id].flags |= sweeps_loaded_range(ir, id) ? FR_IR_SWEEPS : 0;
+}
+
 bool fr_is_better_without_lanes(const fr_ir *kernel, fr_arena *arena)
 {
     fr_ir ir = fr_ir_analysed(kernel, arena);
@@ -28,9 +65,7 @@ bool fr_is_better_without_lanes(const fr_ir *kernel, fr_arena *arena)
     int deepest = 0;
     for (fr_ir_id id = 0; id < ir.count; id++) {
         const fr_ir_instruction *step = fr_ir_at(&ir, id);
-        bool is_elementary = step->code == FR_IR_APPLY && step->dtype >= FR_FLOAT16 &&
-                             fr_op_cost(step->op, FR_FLOAT64) >= fr_op_cost(FR_OP_EXP, FR_FLOAT64);
-        if (is_elementary || step->code == FR_IR_BARRIER || fr_ir_reaches(&ir, id, FR_IR_REGISTERS))
+        if (is_elementary(step) || step->code == FR_IR_BARRIER || fr_ir_reaches(&ir, id, FR_IR_REGISTERS))
             return false;
         fr_ir_id lanes = step->code == FR_IR_LOOP ? fr_ir_enclosing(&ir, id, FR_IR_LANES) : 0;
         int depth = 0;

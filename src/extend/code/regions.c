@@ -59,7 +59,7 @@ void fr_code_leave(fr_code *code, fr_region_id region)
     fr_code_add(code, (fr_ir_instruction){.code = FR_IR_LEAVE, .operands = {region}});
 }
 
-void fr_code_note_work(fr_code *code, fr_region_id region)
+void fr_code_mark(fr_code *code, fr_region_id region, unsigned flags)
 {
     if (!fr_code_is_open(code))
         return;
@@ -67,7 +67,12 @@ void fr_code_note_work(fr_code *code, fr_region_id region)
         !fr_ir_has(fr_code_at(code, region), FR_IR_IS_REGION))
         fr_code_refuse(code, FR_ERROR_VALUE, "%d is not a region", region);
     else
-        code->builder.ir.instructions[region].flags |= FR_IR_NOTED;
+        code->builder.ir.instructions[region].flags |= flags;
+}
+
+void fr_code_note_work(fr_code *code, fr_region_id region)
+{
+    fr_code_mark(code, region, FR_IR_NOTED);
 }
 
 void fr_code_end(fr_code *code)

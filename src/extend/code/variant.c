@@ -100,6 +100,8 @@ static bool begin_variants(fr_code *code)
         if (fr_code_at(code, id)->code == FR_IR_ATOMIC &&
             fr_code_at(code, id)->op >= FR_ATOMIC_EXCHANGE)
             variants->may_use_vectors = false;
+    if (!code->has_groups)
+        fr_mark_sweeps(&code->builder.ir);
     code->variants = variants;
     return true;
 }
@@ -111,13 +113,21 @@ static int64_t product_at(const int64_t *extents)
     return extents[0] * extents[1] * extents[2];
 }
 
+static bool comes_to_a_sweep(const fr_code *code)
+{
+    for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
+        if ((fr_code_at(code, id)->flags & FR_IR_SWEEPS) && !code->variants->intervals.is_proven[id])
+            return true;
+    return false;
+}
+
 static bool uses_vectors(const fr_code *code, const fr_launch_facts *facts)
 {
     const int64_t *sizes =
         facts->arguments + (code->has_groups ? FR_ARGUMENT_LOCAL_SIZES : FR_ARGUMENT_GLOBAL_SIZES);
     return facts->device->target.dialect == FR_DIALECT_IR && code->variants->may_use_vectors &&
            sizes[FR_MAX_RANGE_RANK - 1] >= SHORTEST_VECTOR &&
-           (code->has_groups || product_at(sizes) >= FEW_ITEMS);
+           (code->has_groups || (product_at(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code)));
 }
 
 static fr_status measure_array(const fr_code *code, const fr_code_memory *memory, int64_t *length,

@@ -32,21 +32,42 @@ static fr_ir_id fail_if(checker *c, const fr_ir_instruction *check, fr_ir_id is_
     return fails;
 }
 
+/* As unsigned, a negative index is too large. */
+static fr_ir_id is_outside(fr_builder *b, fr_ir_id index, fr_ir_id extent)
+{
+    fr_ir_id wrapped = FR_BUILD(b, CAST, .dtype = FR_UINT64, .operands = {index});
+    fr_ir_id limit = FR_BUILD(b, CAST, .dtype = FR_UINT64, .operands = {extent});
+    return FR_APPLY(b, GREATER_EQUAL, wrapped, limit);
+}
+
+/* In plain C a branch that is seldom taken costs less than a choice, as no access waits for it. */
+static fr_ir_id checked_by_branch(checker *c, const fr_ir_instruction *check)
+{
+    fr_builder *b = &c->pass.out;
+    fr_ir_id given = check->operands[0], extent = check->operands[1];
+    fr_ir_id index = FR_BUILD(b, VARIABLE, .operands = {given});
+    FR_BUILD(b, IF, .flags = FR_IR_SELDOM, .operands = {is_outside(b, given, extent)});
+    fr_ir_id from_end = FR_APPLY(b, ADD, given, extent);
+    fail_if(c, check, is_outside(b, from_end, extent), given, extent);
+    FR_BUILD(b, ASSIGN, .operands = {index, from_end});
+    fr_build_end(b);
+    return FR_BUILD(b, READ, .operands = {index});
+}
+
 static fr_ir_id checked_index(checker *c, const fr_ir_instruction *check)
 {
     fr_builder *b = &c->pass.out;
     fr_ir_id given = check->operands[0], extent = check->operands[1];
     if (check->flags & FR_IR_PROVEN)
         return given;
+    if (b->ir.lane_count == 1 && !fr_ir_is_for_gpu(&b->ir) && !(check->flags & FR_IR_TRUSTED))
+        return checked_by_branch(c, check);
     fr_ir_id zero = fr_build_integer(b, check->dtype, 0);
     fr_ir_id is_negative = FR_APPLY(b, LESS, given, zero);
     fr_ir_id index = FR_APPLY(b, ADD, given, FR_APPLY(b, WHERE, is_negative, extent, zero));
     if (check->flags & FR_IR_TRUSTED)
         return index;
-    /* As unsigned, an index that is still negative is too large. */
-    fr_ir_id wrapped = FR_BUILD(b, CAST, .dtype = FR_UINT64, .operands = {index});
-    fr_ir_id limit = FR_BUILD(b, CAST, .dtype = FR_UINT64, .operands = {extent});
-    fr_ir_id fails = fail_if(c, check, FR_APPLY(b, GREATER_EQUAL, wrapped, limit), given, extent);
+    fr_ir_id fails = fail_if(c, check, is_outside(b, index, extent), given, extent);
     return c->has_failed ? FR_APPLY(b, WHERE, fails, zero, index) : index;
 }
 

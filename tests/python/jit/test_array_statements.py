@@ -95,8 +95,12 @@ def statements(request, device):
     return STATEMENTS[request.param]
 
 
-def test_a_serial_loop_has_the_bits_of_the_uncompiled_one(statements, device, tmp_path, whole_loops):
-    like_uncompiled(module_of(statements, tmp_path).serial, *operands(41 if device.backend == "native" else 19))
+def test_a_serial_loop_has_the_bits_of_the_uncompiled_one(
+    statements, device, tmp_path, whole_loops
+):
+    like_uncompiled(
+        module_of(statements, tmp_path).serial, *operands(41 if device.backend == "native" else 19)
+    )
 
 
 def test_a_prange_has_numpys_values(statements, device, tmp_path):
