@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Race loops as people write them against Numba, on the CPU, from one source for both.
 
-Prints the best time of a call. Calls alternate between the libraries, and their results are compared.
+Prints the best time of a call. The libraries take turns, and their results are compared.
 """
 
 import argparse

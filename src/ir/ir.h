@@ -56,7 +56,7 @@ enum {
     FR_IR_OFTEN_ADJACENT = 64, /* on an access: it pays to test if the lanes are neighbours */
     FR_IR_TRUSTED = 128,       /* on a CHECK: a may be negative, but is taken to be in range */
     FR_IR_PROVEN = 256,        /* on a CHECK or REQUIRE that has nothing to do */
-    FR_IR_NOTED = 512, /* on a region of a user's code whose work a forecast tells */
+    FR_IR_NOTED = 512,         /* on a region of a user's code whose work a forecast tells */
 
     /* On a LOOP of a user's code: a CPU's vectors had better go along it than across the items; and
      * it has too few turns, or waits too long for each, for a C compiler's vectors to pay. */

@@ -2,14 +2,21 @@
 
 A call traces the syntax tree with the types of its inputs, and builds the loop IR as it goes:
 
-    intrinsics          the names of `kernel_api`
-    decorated           what the decorators keep of a function
-    source, flow        a function's tree, and which of its names are live where
-    inputs              all that compiled code takes from Python, and the cache that it keys
-    values, arithmetic  what names stand for while tracing, and NumPy's promotion
-    joins               names that paths give different values
-    expressions, statements, functions, items    the tracer
-    kernels, loops, rewriting                    `kernel` and `jit`
+    intrinsics, numba_names     the names of `kernel_api`, and Numba's
+    decorated                   what the decorators keep of a function
+    source, flow, reductions    a function's tree, its live names, and what it folds into
+    inputs                      all that compiled code takes from Python, and the cache that it keys
+    values, builder             what names stand for while tracing; notes on the IR's values
+    arithmetic, exact, python_math      NumPy's promotion, and Python's own numbers
+    joins, carried, attributes  names and attributes that paths give different values
+    views, gathers, arrays      subscripts
+    temporaries, elementwise, folds     statements on arrays
+    functions, array_functions, items, draws, streams       what can be called
+    expressions, statements, tracer     the tracer
+    polynomials, dependence     whether turns meet in an array
+    kernels, programs           `kernel`
+    loops, parallel, serial, outputs    a loop of a `jit` function
+    rewriting, visits, turns    how that function offers its loops' turns
 
 Only the modules below load before the first call.
 """

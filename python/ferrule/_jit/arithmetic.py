@@ -119,7 +119,7 @@ class Arithmetic:
     def number(self, value: Value) -> Number:
         if isinstance(value, Array) and value.rank == 0:
             self.code.note_access(value, writes=False)
-            return self.made(self.code.load(value.id, ()))
+            return self.made(self.code.element(value))
         if not isinstance(value, Number):
             raise TypeError(f"expected a number, but got {describe(value)}")
         return value

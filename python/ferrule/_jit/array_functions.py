@@ -244,7 +244,7 @@ def _reduce(
 
 
 def _check_products(tracer: Context, products: Value, source: Elements, axes: list[int]) -> None:
-    """ferrule finds a product again, in order, if partial ones may have overflowed or underflowed."""
+    """ferrule finds a product again, in order, if partial ones may have left the range."""
     numbers = tracer.numbers
     are_sound = elementwise(
         tracer, lambda p: numbers.all_of(numbers.apply("isfinite", p), numbers.truth(p)), products

@@ -39,7 +39,6 @@ class Attributes(Context):
         for kind, *key in list(self.types.facts):
             if kind == "attribute":
                 place, name = key
-                assert isinstance(place, int) and isinstance(name, str)
                 before = {VALUE: self.take(self.inputs.follow(read_attribute, place, name))}
                 join = Join(self.numbers, self.types, (kind, place, name), [VALUE], before, before)
                 self.variables[place, name] = join

@@ -1,15 +1,24 @@
 """The IR's builder, with notes on what each value depends on and which elements are reached."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .._core import Code
 from .polynomials import Polynomial, constant, variable
-from .values import Array, Literal
+from .values import Array, Literal, Memory
 
 MOST_TERMS = 16
 _RING = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul}
+# The folds that atomics can do, as fr_atomic numbers them.
+ATOMIC_FOLDS = {
+    "add": 0,
+    "minimum": 2,
+    "maximum": 3,
+    "bitwise_and": 4,
+    "bitwise_or": 5,
+    "bitwise_xor": 6,
+}
 
 
 class Access(NamedTuple):
@@ -28,14 +37,16 @@ class Counter(NamedTuple):
 class Builder:
     """Has all the methods of `Code`.
 
-    The *sources* of a value are the counters, loads and reads of variables that it is computed from.
-    Ids rise along the code, so a value is the same in all turns of a loop if its sources come first.
+    The *sources* of a value are the counters, loads and reads of variables that it is computed
+    from. Ids rise along the code, so a value is the same in all turns of a loop if its sources come
+    before the loop.
     """
 
     def __init__(self, code: Code) -> None:
         self.code = code
         self.accesses: list[Access] = []
         self.counters: dict[int, Counter | None] = {}
+        self.atomic_folds: dict[Memory, str] = {}
         self.line = 0
         self.open_conditions = 0
         self._sources: dict[int, frozenset[int]] = {}
@@ -73,6 +84,24 @@ class Builder:
 
     def note_access(self, array: Array, writes: bool) -> None:
         self.accesses.append(Access(array, writes, self.line, self.open_conditions > 0))
+
+    # ---- Elements ----
+    #
+    # A memory of `atomic_folds` is only folded into, and reads as the identity. So what a statement
+    # stores there is its own share, which an atomic then folds into the element.
+
+    def element(self, array: Array, indices: Sequence[int] = (), are_checked: bool = False) -> int:
+        if op := self.atomic_folds.get(array.memory):
+            return self.code.identity(op, array.dtype)
+        return (self.code.load if are_checked else self.code.load_within)(array.id, indices)
+
+    def set_element(
+        self, array: Array, indices: Sequence[int], value: int, are_checked: bool = False
+    ) -> None:
+        if op := self.atomic_folds.get(array.memory):
+            self.code.atomic(ATOMIC_FOLDS[op], array.id, indices, value, -1)
+        else:
+            (self.code.store if are_checked else self.code.store_within)(array.id, indices, value)
 
     # ---- Those of the builder's methods that take notes ----
 

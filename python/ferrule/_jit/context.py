@@ -23,7 +23,7 @@ from .exact import ExactArithmetic
 from .flow import Liveness
 from .inputs import Constant, Inputs, Missing, Reader, is_known_by_value, read_attribute
 from .intrinsics import LocalAccessor
-from .joins import Join, Types
+from .joins import Copier, Join, Types
 from .source import Source, typing_error
 from .values import INDEX, Array, Host, Kind, Memory, Number, Value, describe, whole_array
 
@@ -80,6 +80,8 @@ def _read_nothing(_: object, key: Hashable) -> None:
 class Context:
     """With `is_exact`, Python can run the code instead, and anything doubtful is left to it."""
 
+    carried: Copier  # `settle` provides it
+
     def __init__(
         self, code: Code, inputs: Inputs, types: Types, device: Device, is_exact: bool
     ) -> None:
@@ -92,9 +94,11 @@ class Context:
             else Arithmetic(self.code, has_doubles)
         )
         self.frames: list[Frame] = []
+        self.open_loops: list[int] = []  # for each of the program's, the accesses noted before it
         self.changing = frozenset[str]()  # names that a loop assigns, and other functions can read
         self.side_effects = 0  # how many draws, atomics and stores to attributes there have been
         self.atomic_places = set[int | None]()  # of the arrays that atomics change
+        self.scattered_places = set[int | None]()  # of those that are set at arrays of indices
         self.item: Callable[[], Number] | None = None  # its linear id, if items run side by side
         self.streams: dict[int, int] = {}  # for each random stream's place, that of its generator
         # Where the turns of a `range` run side by side: their counters, and the places written.
@@ -123,7 +127,7 @@ class Context:
         self, key: Hashable, names: Collection[str], initial: Mapping[str, Value] | None = None
     ) -> Join:
         key = self.frame.calls, key
-        return Join(self.numbers, self.types, key, names, self.frame.names, initial)
+        return Join(self.numbers, self.types, key, names, self.frame.names, initial, self.carried)
 
     def call_c(self, name: str, operands: list[int]) -> int:
         """A function of the C library's, which depends only on its floats."""
@@ -221,11 +225,14 @@ class Context:
             raise TypeError(f"{owner_name} has no attribute {name!r}")
         return found
 
+    def new_memory(self, models: tuple[Array, ...] = ()) -> Memory:
+        return Memory(None, len(self.code.counters), len(self.open_loops), models)
+
     def own_array(self, make: Callable[..., int], shape: Value, dtype: str) -> Array:
         given = shape if isinstance(shape, tuple) else (shape,)
         extents = tuple(self.numbers.as_int(extent, "an extent") for extent in given)
         id = make(dtype, [self.numbers.cast(extent) for extent in extents])
-        return whole_array(id, dtype, extents, Memory(counters_before=len(self.code.counters)))
+        return whole_array(id, dtype, extents, self.new_memory())
 
 
 def is_missing(value: Value) -> bool:

@@ -75,9 +75,9 @@ def jit(function: Any = None, /, *, boundscheck: bool = True) -> Any:
                 total += x[i] * x[i]
             return fr.sqrt(total)
 
-    Each `prange` loop becomes a parallel kernel on the queue of its arrays. A `range` loop becomes
-    a serial one if all that it does can be compiled. Without `boundscheck`, a bad index is not
-    caught, and may corrupt memory.
+    Each `prange` loop becomes a parallel kernel on the queue of its arrays. Any other loop is
+    compiled as far as that changes no result, and warns if it is hot and stays in Python. Without
+    `boundscheck`, a bad index is not caught, and may corrupt memory.
     """
     if function is None:
         return partial(jit, boundscheck=boundscheck)

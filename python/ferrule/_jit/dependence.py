@@ -111,7 +111,7 @@ class Turns:
     # ---- For a prange, whose author vouches for all that cannot be seen ----
 
     def _is_in_every_turn(self, access: Access) -> bool:
-        """Whether the place follows from no counter of the nest, and from nothing that is loaded."""
+        """Whether the place follows from no counter of the nest, and from no load."""
         sources = self._code.sources(access.array.indices)
         return all(
             s < min(self.steps) or (s in self._code.counters and s not in self.steps)
@@ -119,7 +119,7 @@ class Turns:
         )
 
     def _shifts_by_turn(self, span: Span) -> bool:
-        """Whether it may pick other places in each turn, as an inner loop of a chequerboard does."""
+        """Whether it may pick other places in each turn, as a chequerboard's inner loop does."""
         first = self._bound(span.first, False)
         return not first or not all(
             n in self.steps or self._is_invariant(variable(n)) for n in first.variables

@@ -18,7 +18,8 @@ from .expressions import Expressions
 from .inputs import read_attribute
 from .values import NONE, Host, Number, Value, is_none
 
-_DISTRIBUTIONS = "random standard_normal standard_exponential uniform normal exponential integers randint".split()
+_DISTRIBUTIONS = """random uniform standard_normal normal standard_exponential exponential
+integers randint""".split()
 _METHODS = {name: name for name in _DISTRIBUTIONS} | {
     **dict.fromkeys(("random_sample", "ranf", "sample", "rand"), "random"),
     "randn": "standard_normal",
@@ -51,7 +52,7 @@ def _read_stream(source: Any, is_for_items: bool) -> object:
 def generator_of(tracer: Expressions, callee: Host) -> int | None:
     """If it is a function or a method that draws, the place of its generator among the inputs."""
     function, inputs = callee.value, tracer.inputs
-    if isinstance(function, Routine):
+    if issubclass(type(function), Routine):
         is_shared = function.__module__ == random.__name__ and function.__name__ in _METHODS
         return inputs.follow(_read_shared, 0, True) if is_shared else None
     owner = getattr(function, "__self__", None)
@@ -78,7 +79,7 @@ def _stream(tracer: Expressions, generator: int) -> Host:
 
 def draw(
     tracer: Expressions,
-    node: ast.Call,
+    node: ast.expr,
     name: str,
     generator: int,
     arguments: list[Value],
@@ -101,7 +102,7 @@ def draw(
     array = private_array(tracer, size, dtype, None)
     with each_index(tracer, array.shape) as indices:
         drawn = tracer.numbers.cast(tracer.call(node, method, arguments, keywords), array.dtype)
-        tracer.code.store_within(array.id, indices, drawn)
+        tracer.code.set_element(array, indices, drawn)
     return array
 
 

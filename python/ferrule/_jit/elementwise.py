@@ -1,6 +1,6 @@
-"""Elementwise work on arrays: broadcasting, formulas, and assignment under NumPy's rule for overlap.
+"""Elementwise work on arrays: broadcasting, and assignment under NumPy's rule for overlap.
 
-An expression of arrays becomes a `Formula`, and the statement that uses it becomes one nest of loops.
+An expression of arrays becomes a `Formula`, and the statement that uses it one nest of loops.
 """
 
 from __future__ import annotations
@@ -117,7 +117,7 @@ def as_formula(context: Context, source: Elements) -> Formula:
     array = source
 
     def element(indices: list[int]) -> Number:
-        return context.numbers.made(code.load_within(array.id, indices))
+        return context.numbers.made(code.element(array, indices))
 
     return Formula(array.dtype, array.shape, element, (Read(array, True, len(code.accesses)),))
 
@@ -196,7 +196,7 @@ def _store_all(context: Context, target: Elements, element: Callable[[list[int]]
     code = context.code
     with each_index(context, target.shape) as indices:
         if isinstance(target, Array):
-            code.store_within(target.id, indices, element(indices))
+            code.set_element(target, indices, element(indices))
         else:
             assert target.store
             target.store(indices, element(indices))

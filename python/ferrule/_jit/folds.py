@@ -1,7 +1,7 @@
 """Reductions of arrays, in the order in which ferrule's own take the same elements.
 
-That order follows the axes from the fastest in memory to the slowest. Here they are taken to be in C
-order, and a serial loop leaves the turn to Python where they are not.
+That order follows the axes from the fastest in memory to the slowest. Here they are taken to be in
+C order, and a serial loop leaves the turn to Python where they are not.
 """
 
 from __future__ import annotations
@@ -58,7 +58,7 @@ def _each_line(
     """Set each element of `result` to what `reduce` makes of one line along the axis."""
     with each_index(context, result.shape) as kept:
         value = reduce(lambda k: source.element([*kept[:axis], k, *kept[axis:]]).id)
-        context.code.store_within(result.id, kept, value)
+        context.code.set_element(result, kept, value)
 
 
 def _fold_in_order(context: Context, op: str, length: Number, dtype: str, along: Along) -> int:
@@ -75,8 +75,8 @@ def _fold_columns(context: Context, op: str, source: Formula, axis: int, result:
     assign(context, result, context.numbers.made(code.identity(op, source.dtype)))
     with each_index(context, source.shape) as indices:
         kept = indices[:axis] + indices[axis + 1 :]
-        total = code.apply(op, [code.load_within(result.id, kept), source.element(indices).id])
-        code.store_within(result.id, kept, total)
+        total = code.apply(op, [code.element(result, kept), source.element(indices).id])
+        code.set_element(result, kept, total)
 
 
 def _folds_as_row(context: Context, source: Formula, axis: int) -> Number:

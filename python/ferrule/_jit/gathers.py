@@ -36,7 +36,7 @@ def nonzero(context: Context, mask: Elements) -> tuple[Array, ...]:
     with each_index(context, mask.shape) as indices:
         found = code.read(count)
         for row, index in zip(rows, indices, strict=True):
-            code.store_within(row.id, [found], index)  # the next overwrites it, if it is not wanted
+            code.set_element(row, [found], index)  # the next overwrites it, if it is not wanted
         is_true = code.cast(numbers.truth(formula.element(indices)).id, "int64")
         code.assign(count, code.apply("add", [found, is_true]))
     # As far as a launch's bounds go, the count is as good as the size.
@@ -86,8 +86,8 @@ def gathered(context: Context, array: Array, key: Key) -> Formula:
         if has_axes(part):
             if category(part.dtype) != INTEGER:
                 raise TypeError(f"an array of indices must hold integers, not {part.dtype}")
-            reads = as_formula(context, part).reads
-            may_change = any(context.may_overlap(r.array.memory, array.memory) for r in reads)
+            sources = as_formula(context, part).reads
+            may_change = any(context.may_overlap(r.array.memory, array.memory) for r in sources)
             lists[axis] = as_formula(context, copied(context, part) if may_change else part)
     common, mappings = broadcast(context, [formula.shape for formula in lists.values()])
     others = [axis for axis in range(source.rank) if axis not in lists]
@@ -103,7 +103,8 @@ def gathered(context: Context, array: Array, key: Key) -> Formula:
         return [found[axis] for axis in range(source.rank)]
 
     def store(indices: list[int], value: int) -> None:
-        code.store(source.id, place(indices), value)
+        context.scattered_places.add(source.memory.place)
+        code.set_element(source, place(indices), value, are_checked=True)
 
     unknown = code.read(code.variable(code.constant("int64", 0)))  # stands for the indices in notes
     reads = [Read(replace(source, indices=source.indices | {unknown}), False, len(code.accesses))]
@@ -111,7 +112,7 @@ def gathered(context: Context, array: Array, key: Key) -> Formula:
     return Formula(
         source.dtype,
         tuple(shape),
-        lambda indices: numbers.made(code.load(source.id, place(indices))),
+        lambda indices: numbers.made(code.element(source, place(indices), are_checked=True)),
         tuple(reads),
         store,
     )

@@ -95,7 +95,7 @@ class Inputs:
         return self.paths[path]
 
     def aliases(self) -> list[tuple[int, int]]:
-        """The places, the earlier first, of arrays that overlap and of objects that are the same."""
+        """The places, the earlier first, of arrays that overlap and of identical objects."""
         if self._aliases[0] != len(self.values):
             self._aliases = len(self.values), signature_of(tuple(self.values), _describe)[-1]
         return self._aliases[1]

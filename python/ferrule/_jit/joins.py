@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from .arithmetic import Arithmetic
 from .exact import ExactArithmetic
@@ -32,12 +32,26 @@ class Kinds:
 
 @dataclass(frozen=True)
 class Unchanged:
-    """The type of an array, or another object, that is still what it was before the paths parted."""
+    """The type of an array or other object that is still what it was before the paths parted."""
 
     description: str
 
 
-Type: TypeAlias = Kinds | Fields | Unchanged | Clash | Host  # a Host is None
+@dataclass(frozen=True)
+class Rebound:
+    """The type of an array that takes the place of one with the same dtype and rank."""
+
+
+class Copier(Protocol):
+    """See `carried`."""
+
+    def make(self, name: str, before: Array) -> Array: ...
+    def arrive(self, name: str, copy: Array, value: Array) -> None: ...
+    def origin_of(self, copy: Array) -> Number | None: ...
+    def check(self) -> None: ...
+
+
+Type: TypeAlias = Kinds | Fields | Unchanged | Rebound | Clash | Host  # a Host is None
 
 
 def _type_of(value: Value, before: Value | None) -> Type:
@@ -52,10 +66,18 @@ def _type_of(value: Value, before: Value | None) -> Type:
         return NONE
     if value is before:
         return Unchanged(describe(value))
-    return Clash(f"{describe(value)} chosen at run time; only numbers and tuples can be")
+    return Clash(f"{describe(value)} chosen at run time, in place of none with its dtype and rank")
+
+
+def _is_rebound(value: Value, before: Value | None) -> bool:
+    if not (isinstance(value, Array) and isinstance(before, Array)) or value is before:
+        return False
+    return (value.dtype, value.rank) == (before.dtype, before.rank) and value.rank > 0
 
 
 def _name(of: Type) -> str:
+    if isinstance(of, Rebound):
+        return "an array"
     if isinstance(of, Fields):
         return f"a tuple of {len(of.types)}"
     if isinstance(of, Unchanged):
@@ -77,7 +99,7 @@ class Types:
 
     def __init__(self) -> None:
         self.known: dict[Hashable, Type] = {}
-        self.facts: dict[tuple[Hashable, ...], None] = {}  # a set that keeps its order
+        self.facts: dict[tuple[Any, ...], None] = {}  # a set that keeps its order
         self.have_changed = False
 
     def note(self, numbers: Arithmetic, key: Hashable, found: Type) -> Type:
@@ -93,6 +115,8 @@ class Types:
     def _merge(self, numbers: Arithmetic, a: Type, b: Type) -> Type:
         if isinstance(a, Clash) or isinstance(b, Clash) or a == b:
             return a if isinstance(a, Clash) else b
+        if {type(a), type(b)} == {Unchanged, Rebound}:
+            return Rebound()
         if isinstance(a, Kinds) and isinstance(b, Kinds):
             return _merge_kinds(numbers, a, b)
         if isinstance(a, Fields) and isinstance(b, Fields) and len(a.types) == len(b.types):
@@ -116,17 +140,16 @@ class Join:
         names: Iterable[str],
         before: Mapping[str, Value],
         initial: Mapping[str, Value] | None = None,
+        copier: Copier | None = None,
     ) -> None:
-        self._numbers, self._types, self._key = numbers, types, key
+        self._numbers, self._types, self._key, self._copier = numbers, types, key, copier
         self._names = sorted(names)
         self._before = {name: _bound(before[name]) for name in self._names if name in before}
         self.is_reached = initial is not None
         values = {} if initial is None else self._note(initial)
         self._made_for = {name: types.known.get((key, name)) for name in self._names}
         self._slots = {
-            name: self._make(of, self._before.get(name))
-            for name, of in self._made_for.items()
-            if of is not None
+            name: self._slot_for(name, of) for name, of in self._made_for.items() if of is not None
         }
         self._flags = {
             name: self._variable("bool")
@@ -148,7 +171,7 @@ class Join:
             if (of := self._types.known.get((self._key, name))) is None:
                 continue
             is_current = self._is_current(name)
-            slot = self._slots[name] if is_current else self._make(of, self._before.get(name))
+            slot = self._slots[name] if is_current else self._slot_for(name, of)
             found[name] = self._read(slot)
             if name in self._flags:
                 found[name] = Maybe(found[name], self._read_flag(self._flags[name]))
@@ -166,7 +189,12 @@ class Join:
     def _note(self, values: Mapping[str, Value]) -> dict[str, Value]:
         given = {n: self._loaded(_bound(values[n])) for n in self._names if n in values}
         for name, value in given.items():
-            found = _type_of(value, self._before.get(name))
+            before = self._before.get(name)
+            found = (
+                Rebound()
+                if self._copier and _is_rebound(value, before)
+                else _type_of(value, before)
+            )
             self._types.note(self._numbers, (self._key, name), found)
         for name in self._names if self._numbers.is_exact else ():
             if name not in values or isinstance(values[name], Maybe):
@@ -182,11 +210,17 @@ class Join:
     def _variable(self, dtype: str) -> int:
         return self._numbers.code.variable(self._numbers.code.constant(dtype, 0))
 
+    def _slot_for(self, name: str, of: Type) -> Value:
+        before = self._before.get(name)
+        if isinstance(of, Rebound) and isinstance(before, Array) and self._copier:
+            return self._copier.make(name, before)
+        return self._make(of, before)
+
     def _make(self, of: Type, before: Value | None) -> Value:
         if isinstance(of, Fields):
             is_alike = isinstance(before, tuple) and len(before) == len(of.types)
             return tuple(map(self._make, of.types, before if is_alike else [None] * len(of.types)))  # type: ignore[arg-type]
-        if isinstance(of, Unchanged):
+        if isinstance(of, Unchanged | Rebound):
             return before or NONE
         if not isinstance(of, Kinds):
             return of
@@ -203,8 +237,12 @@ class Join:
     def _assign_all(self, given: Mapping[str, Value], values: dict[str, Value]) -> None:
         numbers = self._numbers
         for name, value in values.items():
-            if self._is_current(name):
-                self._assign(self._slots[name], value)
+            slot = self._slots[name] if self._is_current(name) else NONE
+            if isinstance(self._made_for[name], Rebound) and isinstance(slot, Array):
+                assert self._copier and isinstance(value, Array)
+                self._copier.arrive(name, slot, value)
+            else:
+                self._assign(slot, value)
         for name, flag in self._flags.items():
             maybe = given.get(name)
             is_bound = (

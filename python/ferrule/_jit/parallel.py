@@ -1,8 +1,9 @@
 """Compiling and launching a `prange`.
 
 Its turns run as a grid, unless they can be seen to meet in an array. If they only fold values into
-it, each *block* of consecutive turns folds into a copy of its own, and the copies are then combined.
-Otherwise the turns run in order, as one block.
+it, each *block* of consecutive turns folds into a copy of its own, and the copies are combined.
+A GPU folds integers by atomics instead, whose order makes no difference. Turns that meet in any
+other way run in order, as one block.
 """
 
 import ast
@@ -17,6 +18,7 @@ from .._core import Code, ndarray, with_scalars
 from .._numpy import ufuncs
 from .._numpy.creation import empty
 from .._numpy.type_rules import astype
+from .builder import ATOMIC_FOLDS
 from .dependence import Meetings
 from .elementwise import assign
 from .flow import assigned_in, jumps_in, returns_in
@@ -27,11 +29,12 @@ from .loops import HOT_TURNS, SMALL, Loop, Namespace, bounds_of
 from .programs import Program, Values, filled_in
 from .reductions import Carried, combine, find_reductions, writes_apart
 from .tracer import Tracer, settle
-from .values import INDEX, Kind, Number
+from .values import INDEX, Array, Kind, Number
 from .views import selected
 
 # The most blocks, and the elements that their copies may have if there are fewer turns than that.
 CPU_BLOCKS, GPU_BLOCKS = (64, 1 << 18), (1 << 15, 1 << 24)
+GPU_FEWEST_BLOCKS = 256  # fewer deserve a warning
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,27 @@ class Plan:
     )  # for "turns", "share", and copies by place
 
 
-def _count_blocks(turns: int, arrays: list[ndarray]) -> int:
+def _is_on_cpu(arrays: dict[int, ndarray]) -> bool:
+    return all(x.device.backend == "native" for x in arrays.values())
+
+
+def _count_blocks(turns: int, arrays: dict[int, ndarray]) -> int:
     """It depends only on the device and the extents, so that sums are repeatable."""
-    most, elements = CPU_BLOCKS if arrays[0].device.backend == "native" else GPU_BLOCKS
-    return max(min(turns, most, max(elements, turns) // max(sum(x.size for x in arrays), 1)), 1)
+    most, elements = CPU_BLOCKS if _is_on_cpu(arrays) else GPU_BLOCKS
+    return max(
+        min(turns, most, max(elements, turns) // max(sum(x.size for x in arrays.values()), 1)), 1
+    )
+
+
+def _suits_atomics(array: Any, op: str) -> bool:
+    device, size = array.device, array.itemsize
+    has_atomics = size == 4 or (size == 8 and "atomic64" in device.aspects)
+    return (
+        device.backend != "native"
+        and array.dtype.kind in "iu"
+        and has_atomics
+        and op in ATOMIC_FOLDS
+    )
 
 
 class ParallelLoop:
@@ -108,7 +128,7 @@ class ParallelLoop:
 
     def _launch_blocks(self, plan: Plan, turns: int, values: Values) -> tuple[ndarray, ...]:
         arrays: dict[int, Any] = {place: values[place] for place in plan.meetings.folds}
-        blocks = _count_blocks(turns, list(arrays.values())) if plan.in_blocks else 1
+        blocks = _count_blocks(turns, arrays) if plan.in_blocks else 1
         given: dict[object, Any] = {"turns": turns, "share": -(-turns // blocks)}
         program = plan.in_blocks if blocks > 1 else plan.in_order
         for place, x in arrays.items() if blocks > 1 else ():
@@ -117,6 +137,11 @@ class ParallelLoop:
             self._loop.warn(
                 f"the turns of this prange run in order, on one thread, since they meet at "
                 f"{store.array.text} in line {store.line}"
+            )
+        elif turns >= HOT_TURNS and blocks < (2 if _is_on_cpu(arrays) else GPU_FEWEST_BLOCKS):
+            self._loop.warn(
+                f"this prange runs on only {blocks} of the device's threads, since each needs a "
+                "copy of a large array that the turns update; AtomicRef needs none"
             )
         assert program
         values = filled_in(values, {plan.slots[key]: value for key, value in given.items()})
@@ -144,7 +169,16 @@ class ParallelLoop:
                 if not needs_proof:
                     raise
                 continue
-            if not plan.meetings.folds and not plan.meetings.ordered:
+            folds = plan.meetings.folds
+            # `x[indices] += 1` counts a repeated index once, where atomics would count each.
+            are_atomic = not folds.keys() & tracer.scattered_places and all(
+                _suits_atomics(inputs.values[place], op) for place, op in folds.items()
+            )
+            if are_atomic and not plan.meetings.ordered:
+                if folds:
+                    tracer = settle(
+                        make_code(rank), inputs, partial(self._trace_atomics, rank, folds)
+                    )[0]
                 plan.grid = Program(tracer)
                 return cache.add(inputs, plan)
 
@@ -163,6 +197,13 @@ class ParallelLoop:
         if needs_proof and (tracer.side_effects or not turns.are_independent()):
             raise TypeError("the turns of an inner loop may meet")
         return Plan(rank, reductions, turns.meetings())
+
+    def _trace_atomics(self, rank: int, arrays: dict[int, str], tracer: Tracer) -> None:
+        for place, op in arrays.items():
+            array = tracer.take(place)
+            assert isinstance(array, Array)
+            tracer.code.atomic_folds[array.memory] = op
+        self._trace_grid(rank, False, tracer)
 
     def _trace_block(self, plan: Plan, arrays: dict[int, str], tracer: Tracer) -> None:
         loop, code = self._loop, tracer.code

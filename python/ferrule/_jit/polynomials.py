@@ -1,4 +1,4 @@
-"""Polynomials with integer coefficients, in which indices are compared. Their variables are ints."""
+"""Polynomials with integer coefficients, for comparing indices. Their variables are IR values."""
 
 from __future__ import annotations
 

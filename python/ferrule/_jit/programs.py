@@ -1,13 +1,14 @@
 """Code whose items run side by side, ready to be launched."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .._core import Code, ndarray
 from .context import Context
 from .inputs import read_attribute
 from .streams import draw_key
 
-Values = tuple[object, ...]
+Values = tuple[Any, ...]
 
 
 def filled_in(values: Values, by_place: Mapping[int, object]) -> Values:

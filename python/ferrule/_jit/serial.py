@@ -1,7 +1,7 @@
 """Compiling and launching turns of a plain `for` or `while`, with exactly Python's meaning.
 
-A launch takes all its turns or none. If it can fail, the arrays that it writes are copied first, and
-put back if it does. `visits` then finds the turn that failed, and lets Python run that.
+A launch takes all its turns or none. If it can fail, the arrays that it writes are copied first,
+and put back if it does. `visits` then finds the turn that failed, and lets Python run that.
 """
 
 import ast
@@ -13,9 +13,8 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from .._base.dtypes import DType, resolve_dtype
 from .._base.errors import TypingError
-from .._core import Code, Device, Queue, create, ndarray, sync
+from .._core import Code, Device, Queue, ndarray, sync
 from .arrays import counted, sequence_of
 from .attributes import VALUE
 from .context import BetterInPython, Exit, is_missing
@@ -25,7 +24,7 @@ from .functions import HANDLERS
 from .inputs import Cache, Inputs
 from .items import GLOBAL_ID
 from .loops import BOUNDS, LOCALS, SMALL, Loop, Namespace, bounds_of, step_of
-from .outputs import UNBOUND, numbers_in, rebuilt
+from .outputs import UNBOUND, Getter, Outputs
 from .programs import Values
 from .statements import RETURNED
 from .tracer import Tracer, settle
@@ -64,8 +63,8 @@ class Compiled:
     streams: list[int]
     has_arrays: bool
     is_independent: bool
-    outputs: dict[Any, Value]  # by name, or by an owner's place and the name of its attribute
-    dtypes: list[DType]  # of the numbers in those
+    outputs: Outputs
+    getters: dict[Any, Getter]  # by name, or by an owner's place and the name of its attribute
 
 
 def _described(turns: Sliceable) -> object:
@@ -133,9 +132,8 @@ class SerialLoop:
         )
         if isinstance(compiled, Declined):
             raise Declined(compiled.reason)
-        place = _queue_of(values) if compiled.dtypes else None, None
-        outputs = [create((), None, dtype, "C", place) for dtype in compiled.dtypes]
-        values += tuple(outputs)
+        if compiled.outputs:
+            values += compiled.outputs.make(values, _queue_of(values))
         can_fail, work, part = self._forecast(compiled, (1,), values)
         work = max(work, python_turns * BYTES_PER_TURN / BYTES_PER_WORK)
         if not compiled.has_arrays and work < WORK_WITHOUT_ARRAYS:
@@ -147,15 +145,15 @@ class SerialLoop:
             raise Declined
         self._launch(compiled, (1,), values, can_fail, work)
 
-        taken, assigned = iter(outputs), {}
-        for key, value in compiled.outputs.items():
-            found = rebuilt(value, taken)
+        assigned = {}
+        for key, get in compiled.getters.items():
+            found = get(values)
             if isinstance(key, tuple):
                 setattr(values[key[0]], key[1], found)
             elif found is not UNBOUND:
                 assigned[key] = found
         for place in compiled.streams:
-            values[place].commit()  # type: ignore[attr-defined]
+            values[place].commit()
         return assigned
 
     def _forecast(
@@ -244,11 +242,10 @@ class SerialLoop:
             is_better = isinstance(error.__context__, BetterInPython)
             return cache.add(inputs, Declined("" if is_better else str(error)))
 
-    def _finish(self, tracer: Tracer, is_independent: bool, outputs: dict[Any, Value]) -> Compiled:
+    def _finish(self, tracer: Tracer, is_independent: bool, left: dict[Any, Value]) -> Compiled:
         code = tracer.code
-        numbers = [n for key, value in outputs.items() for n in numbers_in(value, _name_of(key))]
-        for place, number in enumerate(numbers, len(tracer.inputs.values)):
-            code.store(code.parameter(place, number.kind.dtype, 0), (), tracer.numbers.cast(number))
+        outputs = Outputs(len(tracer.inputs.values))
+        getters = {key: outputs.store(tracer, value, _name_of(key)) for key, value in left.items()}
         places = [(a.array.memory.place, a.writes) for a in code.accesses if not a.array.is_number]
         written = {place for place, writes in places if writes} | tracer.atomic_places
         return Compiled(
@@ -259,7 +256,7 @@ class SerialLoop:
             has_arrays=bool(written - {None}) or any(place is not None for place, _ in places),
             is_independent=is_independent,
             outputs=outputs,
-            dtypes=[resolve_dtype(number.kind.dtype) for number in numbers],
+            getters=getters,
         )
 
     def _carry_in(self, tracer: Tracer, name: str) -> None:

@@ -87,8 +87,10 @@ class Statements(Expressions):
         if has_continue:
             self.frame.exits[ast.Continue] = Exit(head, self.code.open_block())
         self.code.open_conditions += has_continue
+        self.open_loops.append(len(self.code.accesses))
         if self.run(body):
             head.arrive(self.frame.names)
+        self.open_loops.pop()
         self.code.open_conditions -= has_continue
         if has_continue:
             self.code.end()

@@ -1,7 +1,7 @@
 """Streams of random numbers, for one launch. Compiled code inlines their methods.
 
-A serial loop draws what the generator's own methods would have. Items that run side by side each have
-a stream of their own, keyed by one draw from the generator.
+A serial loop draws what the generator's own methods would have. Items that run side by side each
+have a stream of their own, keyed by one draw from the generator.
 """
 
 from __future__ import annotations
@@ -195,7 +195,7 @@ class CounterStream(Stream):
     def fraction(self, spare_bits: int, offset: float) -> float:
         """From 0 up to 1, with so many more bits than a float has after its point."""
         bits = (52 if (0.0).dtype == numpy.float64 else 23) + spare_bits  # type: ignore[attr-defined]
-        return (float(self.word() >> (64 - bits)) + offset) * 2.0**-bits  # type: ignore[no-any-return]
+        return (float(self.word() >> (64 - bits)) + offset) * 2.0**-bits
 
     def random(self) -> float:
         return self.fraction(1, 0.0)

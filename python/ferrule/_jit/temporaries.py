@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .context import Context
-from .values import Array, Memory, Number, whole_array
+from .values import Array, Number, whole_array
 
 # The most elements of an array whose shape is read from memory, so that no launch can bound it.
 CPU_CAPACITY, GPU_CAPACITY = 1 << 16, 1 << 8
@@ -28,8 +28,7 @@ def temporary(
     id = code.private_array(dtype, [code.apply("maximum", [extent, least]) for extent in extents])
     if is_padded:
         id = code.slice(id, 0, -1, extents[0], 1)
-    memory = Memory(counters_before=len(code.counters), models=models if len(shape) > 1 else ())
-    return whole_array(id, dtype, shape, memory)
+    return whole_array(id, dtype, shape, context.new_memory(models if len(shape) > 1 else ()))
 
 
 def shortened(context: Context, row: Array, length: Number) -> Array:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from .._base.errors import TypingError
 from .._core import Code, Device, default_queue, ndarray
 from . import composed, draws, functions, items
+from .carried import CarriedArrays
 from .context import Exit, Frame, is_library
 from .decorated import Decorated
 from .elementwise import stored
@@ -190,10 +191,11 @@ def settle(
     types = Types()
     for _ in range(MOST_TRACES):
         tracer = Tracer(make_code(), inputs, types, _device_of(inputs.values, is_exact), is_exact)
-        types.have_changed, tracer.folds = False, {}
+        types.have_changed, tracer.folds, tracer.carried = False, {}, CarriedArrays(tracer)
         try:
             tracer.declare_attributes()
             result = trace(tracer)
+            tracer.carried.check()
         except (TypeError, ValueError, OverflowError, IndexError) as error:
             if isinstance(error, TypingError) and not tracer.frames:
                 raise

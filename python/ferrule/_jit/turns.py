@@ -61,7 +61,7 @@ def _reversed(iterable: Any, /) -> object:
 def maker(function: Any) -> Callable[..., object]:
     """What a loop calls in place of the function that makes its iterable."""
     if function is range or function is prange:
-        return function  # type: ignore[no-any-return]
+        return function
     for builtin, ours in (zip, _zip), (enumerate, _enumerate), (reversed, _reversed):
         if function is builtin:
             return ours

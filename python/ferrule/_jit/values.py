@@ -87,6 +87,7 @@ class Memory:
 
     place: int | None = None
     counters_before: int = 0  # how many loops had been opened when it was made
+    loop_depth: int = 0  # and how many of the program's were open
     models: tuple[Array, ...] = ()  # NumPy would order its axes as theirs are
 
 

@@ -1,4 +1,4 @@
-"""Sharing out a loop's turns between compiled code and Python, each time that the program comes to it.
+"""Sharing out a loop's turns between compiled code and Python, each time the program comes to it.
 
 The rewritten loop goes through a `Visit`. That yields the items of the turns that Python is to run,
 and between them `OFFER`, for which the loop calls `run` with its names.

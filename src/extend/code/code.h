@@ -68,7 +68,7 @@ struct fr_code {
     FR_LIST(fr_code_result) results;
     FR_LIST(fr_code_pin) pins;
     fr_fault_sites *sites;
-    fr_array_id scratch[FR_DTYPE_COUNT]; /* for folds over a group, plus 1 */
+    fr_array_id scratch[FR_DTYPE_COUNT];  /* for folds over a group, plus 1 */
     fr_array_id partials[FR_DTYPE_COUNT]; /* for folds of rows, plus 1; 0 while one is using it */
     int argument_count;
     int buffer_count; /* once it is sealed; the last is the record of device/faults.h */

@@ -40,7 +40,8 @@ static bool is_loaded(const fr_ir *ir, fr_ir_id id, int depth)
     return value->code == FR_IR_LOAD;
 }
 
-/* Such as a row of a sparse matrix. Lanes would gather each element, and wait for the longest row. */
+/* Such as a row of a sparse matrix. Lanes would gather each element, and wait for the longest row.
+ */
 static bool sweeps_loaded_range(const fr_ir *ir, fr_ir_id loop)
 {
     const fr_ir_instruction *opener = fr_ir_at(ir, loop);
@@ -65,7 +66,8 @@ bool fr_is_better_without_lanes(const fr_ir *kernel, fr_arena *arena)
     int deepest = 0;
     for (fr_ir_id id = 0; id < ir.count; id++) {
         const fr_ir_instruction *step = fr_ir_at(&ir, id);
-        if (is_elementary(step) || step->code == FR_IR_BARRIER || fr_ir_reaches(&ir, id, FR_IR_REGISTERS))
+        if (is_elementary(step) || step->code == FR_IR_BARRIER ||
+            fr_ir_reaches(&ir, id, FR_IR_REGISTERS))
             return false;
         fr_ir_id lanes = step->code == FR_IR_LOOP ? fr_ir_enclosing(&ir, id, FR_IR_LANES) : 0;
         int depth = 0;

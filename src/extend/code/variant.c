@@ -116,7 +116,8 @@ static int64_t product_at(const int64_t *extents)
 static bool comes_to_a_sweep(const fr_code *code)
 {
     for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
-        if ((fr_code_at(code, id)->flags & FR_IR_SWEEPS) && !code->variants->intervals.is_proven[id])
+        if ((fr_code_at(code, id)->flags & FR_IR_SWEEPS) &&
+            !code->variants->intervals.is_proven[id])
             return true;
     return false;
 }

@@ -95,6 +95,74 @@ static void the_first_mistake_sticks(void **state)
     assert_mistake(*state, fr_code_create("k", 4, false), FR_ERROR_VALUE, "1 to 3 dimensions");
 }
 
+typedef struct row {
+    fr_code *code;
+    fr_array_id array;
+} row;
+
+static fr_value_id element_of(void *context, fr_value_id index)
+{
+    const row *r = context;
+    return fr_code_load_within(r->code, r->array, &index);
+}
+
+static double halved(double x)
+{
+    return x / 2;
+}
+
+/* out[None][0, 0] = halved(sum(x)) */
+static fr_code *halve_the_sum(const fr_device *device)
+{
+    fr_code *code = fr_code_create("sum", 1, false);
+    row x = {code, fr_code_array_parameter(code, FR_FLOAT64, 1)};
+    fr_array_id out = fr_code_array_parameter(code, FR_FLOAT64, 1);
+    fr_value_id address = fr_code_number_parameter(code, FR_INT64), one = fr_code_int(code, 1);
+    fr_value_id length = fr_code_extent(code, x.array, 0), zero = fr_code_int(code, 0);
+    fr_value_id method = fr_code_fold_method(code, device, &(fr_fold_axis){length, one, one});
+    fr_code_require(code,
+                    FR_CODE_APPLY(code, FR_OP_EQUAL, method, fr_code_int(code, FR_FOLD_AS_ROW)),
+                    FR_ERROR_VALUE, "another order");
+    fr_code_note_work(code, fr_code_block(code));
+    fr_value_id sum = fr_code_fold_row(
+        code, device, &(fr_code_row){FR_OP_ADD, FR_FLOAT64, length, element_of, &x});
+    out = fr_code_arrange(code, out, (int[]){FR_CODE_NONE, 0}, 2);
+    fr_code_store(code, out, (fr_value_id[]){zero, zero},
+                  fr_code_call(code, FR_FLOAT64, address, sum, FR_CODE_NONE));
+    fr_code_end(code);
+    return code;
+}
+
+static void rows_fold_as_arrays_do_and_launches_are_forecast(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *out = counting(s, FR_FLOAT64, FR_SHAPE(1));
+    fr_code *code = halve_the_sum(fr_queue_device(fr_array_queue(out)));
+    const fr_array *arguments[] = {fr_sqrt(s, counting(s, FR_FLOAT64, FR_SHAPE(3000))), out,
+                                   fr_int(s, (intptr_t)halved)};
+    fr_forecast forecast;
+    assert_int_equal(fr_code_forecast(s, code, FR_SHAPE(1), FR_NO_DIMS, arguments, 3, &forecast),
+                     FR_OK);
+    assert_true(!forecast.can_fail && forecast.noted_work > 3000);
+    assert_null(fr_code_source(code));
+    assert_int_equal(fr_code_launch(s, code, FR_SHAPE(1), FR_NO_DIMS, arguments, 3, NULL), FR_OK);
+    assert_elements(s, fr_equal(s, fr_add(s, out, out), fr_sum(s, arguments[0], FR_ALL_AXES, 0)),
+                    1);
+
+    arguments[0] = counting(s, FR_FLOAT64, FR_SHAPE(5));
+    assert_int_equal(fr_code_forecast(s, code, FR_SHAPE(1), FR_NO_DIMS, arguments, 3, &forecast),
+                     FR_OK);
+    assert_true(forecast.can_fail);
+    fr_code_free(code);
+
+    code = fr_code_create("k", 1, false);
+    fr_code_call(code, FR_INT8, fr_code_int(code, 0), fr_code_int(code, 0), FR_CODE_NONE);
+    assert_mistake(s, code, FR_ERROR_TYPE, "cannot be called");
+    code = fr_code_create("k", 1, false);
+    fr_code_arrange(code, fr_code_array_parameter(code, FR_INT8, 2), (int[]){1}, 1);
+    assert_mistake(s, code, FR_ERROR_AXIS, "axis 0 is left out");
+}
+
 static void any_allocation_may_fail(void **state)
 {
     fr_scope *s = *state;
@@ -119,6 +187,7 @@ int main(void)
         SCOPED_TEST(code_writes_and_reduces),
         SCOPED_TEST(bad_launches_are_refused),
         SCOPED_TEST(the_first_mistake_sticks),
+        SCOPED_TEST(rows_fold_as_arrays_do_and_launches_are_forecast),
         SCOPED_TEST(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,7 +28,9 @@ class Writer:
         matrix, row, at = self.pick("ab"), self.pick("uv"), self.index()
         views = [f"{matrix}[{at}, {part}]", f"{matrix}[{part}, {at}]", f"{row}[{part}]"]
         own = [name for name, known in self.rows if known == length]
-        return self.pick([*views, f"{row}[::-1][{part}]", f"{row}[k[{part}]]", *own, *own])
+        return self.pick(
+            [*views, f"{row}[::-1][{part}]", f"{row}[k[{part}]]", f"w[{part}]", *own, *own]
+        )
 
     def row(self, length, depth=2):
         if depth == 0 or self.rng.random() < 0.3:
@@ -69,12 +71,14 @@ class Writer:
         return self.pick([f"{x} > {y}", f"{i} % 3 == 1", f"{i} > 2 and {x} != {y}"])
 
     def statement(self, pad):
-        kind, length = self.pick("sspptrrr"), self.length()
+        kind, length = self.pick("sspptrrrw"), self.length()
         update = self.pick(["=", "=", "+=", "-="])
         if kind == "s":
             line = f"{self.pick('ab')}[{self.index()}, {self.index()}] {update} {self.number()}"
         elif kind == "p":
             line = f"{self.pick('pq')} {update} {self.number()}"
+        elif kind == "w":
+            line = f"w = {self.pick(['w + ', 'w + ', ''])}{self.row('n')}"
         elif kind == "t":
             self.names += 1
             line = f"t{self.names} = {self.row(length)}"
@@ -122,6 +126,7 @@ def random_nest(rng, is_exact):
 
 def nest(a, b, u, v, k):
     n, p, q = len(a), 0, {"2" if is_exact else "0.5"}
+    w = u + v
 {body}
-    return p, q
+    return p, q, w
 """

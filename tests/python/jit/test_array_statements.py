@@ -1,5 +1,7 @@
 """Statements on slices and rows: in serial loops with ferrule's own bits, and in parallel code."""
 
+import textwrap
+
 import numpy
 import pytest
 from support import close, same
@@ -23,7 +25,8 @@ STATEMENTS = {
     """,
     "broadcasting": """
         block = a[:i + 1, :, None] * v[None, :, None] + a[:1, i : i + 1]
-        b[i] = block[-1, :, 0] + xp.outer(v, a[i])[i] + xp.add.outer(a[i], v).T[1] + a[:, None][i, 0]
+        b[i] = block[-1, :, 0] + xp.outer(v, a[i])[i]
+        b[i] += xp.add.outer(a[i], v).T[1] + a[:, None][i, 0]
     """,
     "overlap": """
         b[i, 1:] += b[i, :-1]
@@ -32,8 +35,10 @@ STATEMENTS = {
         b[i, :2], b[i, 2:4] = b[i, 2:4] + 1, b[i, :2] + 1
     """,
     "reductions": """
-        b[i, :6] = a[i, i:].sum(), a[i].max(), xp.min(a[: i + 1, 0]), a[i].mean(), a[i].std(), a[i, :5].prod()
-        b[i, 6:10] = xp.argmin(a[i]), a[: i + 1, :3].argmax(), (a[i] > 0).sum(), (a[i, :i] > 1).any()
+        b[i, :3] = a[i, i:].sum(), a[i].max(), xp.min(a[: i + 1, 0])
+        b[i, 3:6] = a[i].mean(), a[i].std(), a[i, :5].prod()
+        b[i, 6:8] = xp.argmin(a[i]), a[: i + 1, :3].argmax()
+        b[i, 8:10] = (a[i] > 0).sum(), (a[i, :i] > 1).any()
         b[i, 10:13] = xp.linalg.norm(a[i] - v), xp.count_nonzero(k > i), max(a[i]) + sum(v[:i])
     """,
     "axes": """
@@ -200,3 +205,59 @@ def test_large_statements_stay_in_python_without_a_warning(device, recwarn):
     relax(x := fr.arange(1 << 20, dtype=fr.float32))
     close(x, numpy.arange(1 << 20, dtype="float32"))
     assert not relax.sources() and not recwarn.list
+
+
+def slope(y):
+    return fr.array([y[1], -y[0]])
+
+
+def test_a_name_is_carried_from_array_to_array(device, whole_loops):
+    skip_without(device, "fp64")
+
+    def integrate(y, steps, path):
+        start = y
+        for i in range(len(path)):
+            for _ in range(steps):
+                ahead = y + 0.1 * slope(y + 0.05 * slope(y))
+                ahead[0] += 1e-3
+                y = ahead
+            if y[0] < 0:
+                y = -y
+            path[i] = y
+        y[1] = 7
+        return y, y is start
+
+    for steps in 0, 3:
+        like_uncompiled(integrate, numpy.array([1.0, 0.5]), steps, numpy.zeros((30, 2)))
+
+    @fr.jit
+    def swing(states):
+        for i in fr.prange(len(states)):
+            y = states[i].copy()
+            for _ in range(i % 4):
+                y = y + slope(y)
+            states[i] = y
+
+    swing(states := fr.ones((ITEMS, 2)))
+    same(states, numpy.resize([[1.0, 1], [2, 0], [2, -2], [0, -4]], (ITEMS, 2)))
+
+
+CANNOT_BE_COPIED = [
+    "x, y = y, x\nx[0] += y[1]",
+    "x[0] += 1\nx = x * 2",
+    "y = x\nx = x + y",
+    "x = x + 1\ny = x",
+    "x = x[::-1]",
+    "x = x[1:] * 2",
+    "x = x * 1.5",
+    "y[0] += 1\nx = x + y if i else y",
+    "t = y + i\nfor j in range(3):\n    t[0] += x[0]\n    y = y + x\n    x = t",
+]
+
+
+@pytest.mark.parametrize("body", CANNOT_BE_COPIED)
+def test_arrays_whose_identity_shows_are_left_to_python(body, tmp_path):
+    body = textwrap.indent(body, " " * 8)
+    text = f"def function(x, y):\n    for i in range(3):\n{body}\n    x[0] = 99\n    return x, y"
+    function = load_module(tmp_path / "user.py", text).function
+    like_uncompiled(function, numpy.arange(5), numpy.arange(5) * 7, is_compiled=False)

@@ -36,7 +36,7 @@ def operands():
 def sampled(device, table, key, request):
     if (
         device.backend != "native"
-        and list(table).index(key) % 4
+        and list(table).index(key) % 3
         and not request.config.getoption("--exhaustive")
     ):
         pytest.skip("a sample is enough")
@@ -73,10 +73,11 @@ def test_a_prange_loses_no_update(device, body, tmp_path, request):
     got, want = outcome(compiled, operands(), fr), outcome(function, operands(), numpy)
     assert identity_of(got) == identity_of(want)
     (plan,) = compiled._rewritten.loops[-1].parallel.plans()
-    assert (
-        next(how for how in ("grid", "in_blocks", "in_order") if getattr(plan, how))
-        == HOW_A_PRANGE_RUNS[body]
-    )
+    wanted = HOW_A_PRANGE_RUNS[body]
+    has_atomics = device.backend != "native" and "atomic64" in device.aspects
+    if wanted == "in_blocks" and has_atomics and body != "x[y[i]] += 1":
+        wanted = "grid"
+    assert next(how for how in ("grid", "in_blocks", "in_order") if getattr(plan, how)) == wanted
 
 
 def test_sums_into_an_array_are_repeatable(device):

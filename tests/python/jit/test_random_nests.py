@@ -33,8 +33,8 @@ def check(seed, path):
         module.xp = numpy
         want, theirs = outcome(module.nest, given, numpy)
         is_error = isinstance(want[0], type)  # whose messages differ
-        assert identity_of([got[: 2 - is_error], arrays]) == identity_of(
-            [want[: 2 - is_error], theirs]
+        assert identity_of([got[0] if is_error else got, arrays]) == identity_of(
+            [want[0] if is_error else want, theirs]
         )
     return is_compiled
 
