@@ -313,6 +313,7 @@ fr_status fr_code_forecast(fr_scope *scope, fr_code *code, fr_dims global, fr_di
     launch l = {.code = code};
     if (fr_check_pointer(scope, forecast, "the forecast") &&
         take_arguments(scope, &l, global, local, arguments, count))
-        fr_succeeded(scope, fr_forecast_launch(code, words.items, forecast, &scope->error));
+        fr_succeeded(
+            scope, fr_forecast_launch(code, l.queue->device, words.items, forecast, &scope->error));
     return fr_leave_status(scope);
 }
