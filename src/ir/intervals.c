@@ -30,6 +30,7 @@ typedef struct pass {
     fr_intervals *found;
     int number;
     int narrowed; /* how many narrowings are in force */
+    double calls; /* an item's, so far */
     bool has_grown;
     bool has_barriers; /* so an item that has failed may go on */
 } pass;
@@ -259,6 +260,20 @@ static bool is_dead_end(const fr_ir *ir, fr_ir_id region, fr_ir_id end)
     return ir->instructions[end - 1].code == FR_IR_LEAVE;
 }
 
+static int work_of(const fr_ir_instruction *instruction)
+{
+    if (instruction->code == FR_IR_CALL)
+        return fr_op_cost(FR_OP_EXP, FR_FLOAT64);
+    return instruction->code == FR_IR_APPLY ? fr_op_cost(instruction->op, instruction->dtype) : 1;
+}
+
+static bool calls_vector_library(const fr_ir *ir, const fr_ir_instruction *step)
+{
+    if (step->code == FR_IR_APPLY && step->op == FR_OP_ABS)
+        return fr_dtype_kind(fr_ir_computed_dtype(ir, step)) == FR_KIND_COMPLEX;
+    return fr_ir_is_elementary(step) && step->op != FR_OP_EXP;
+}
+
 /* Whether no item takes a branch. Only one with a loop is worth a variant that lacks it. */
 static bool can_be_left_out(const pass *p, fr_ir_id branch)
 {
@@ -278,9 +293,8 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
         p->found->is_proven[*id] = false;
         if (!fr_ir_has(instruction, FR_IR_IS_INPUT))
             p->found->of[*id] = of_instruction(p, *id);
-        p->found->item_work += turns * (instruction->code == FR_IR_APPLY
-                                            ? fr_op_cost(instruction->op, instruction->dtype)
-                                            : 1);
+        p->found->item_work += turns * work_of(instruction);
+        p->calls += turns * calls_vector_library(p->ir, instruction);
         if (!fr_ir_has(instruction, FR_IR_IS_REGION))
             continue;
         fr_ir_id inner = (*id)++;
@@ -290,9 +304,11 @@ static void go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
                 p->found->is_proven[*id] = true;
             continue;
         }
-        double work_before = p->found->item_work;
+        fr_region_work before = {p->found->item_work, p->calls};
         go_through(p, id, turns * turns_of(p, inner), test);
-        p->found->work_of[inner] = turns > 0 ? (p->found->item_work - work_before) / turns : 0;
+        if (turns > 0)
+            p->found->work_of[inner] = (fr_region_work){(p->found->item_work - before.work) / turns,
+                                                        (p->calls - before.calls) / turns};
         if (test && is_dead_end(p->ir, inner, *id))
             assume(p, test, false, 0);
     }

@@ -6,13 +6,18 @@
 #include "core/interval.h"
 #include "ir/ir.h"
 
+typedef struct fr_region_work {
+    double work;  /* as fr_launch counts it */
+    double calls; /* of the elementary functions that a CPU takes from its vector library */
+} fr_region_work;
+
 /* Starts as all zeros, and serves one IR. */
 typedef struct fr_intervals {
     fr_interval *of; /* by instruction; least > greatest for one that no item comes to */
     bool *is_proven; /* by instruction: it is a CHECK or a REQUIRE that has nothing to do, or all of
                         an IF to leave out */
-    double item_work; /* as fr_launch counts it */
-    double *work_of;  /* by region: likewise, for one run of it */
+    double item_work;        /* as fr_launch counts it */
+    fr_region_work *work_of; /* by region, for one run of it */
     struct fr_narrowing *narrowings;
 } fr_intervals;
 

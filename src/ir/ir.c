@@ -1,6 +1,7 @@
 #include "ir/ir.h"
 
 #include "core/arithmetic.h"
+#include "core/operation.h"
 #include "host/isa.h"
 
 /* The traits, as opcodes.def combines them. */
@@ -67,6 +68,12 @@ fr_ir_id fr_ir_operand(const fr_ir *ir, const fr_ir_instruction *apply, int k)
 fr_dtype fr_ir_computed_dtype(const fr_ir *ir, const fr_ir_instruction *apply)
 {
     return fr_ir_at(ir, fr_ir_operand(ir, apply, fr_op_arity(apply->op) - 1))->dtype;
+}
+
+bool fr_ir_is_elementary(const fr_ir_instruction *step)
+{
+    return step->code == FR_IR_APPLY && step->dtype >= FR_FLOAT16 &&
+           fr_op_cost(step->op, FR_FLOAT64) >= fr_op_cost(FR_OP_EXP, FR_FLOAT64);
 }
 
 bool fr_ir_lanes_branch(const fr_ir *ir, fr_ir_id lanes)

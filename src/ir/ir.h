@@ -209,6 +209,9 @@ fr_ir_id fr_ir_enclosing(const fr_ir *ir, fr_ir_id id, fr_ir_code code);
 fr_ir_id fr_ir_operand(const fr_ir *ir, const fr_ir_instruction *apply, int k);
 fr_dtype fr_ir_computed_dtype(const fr_ir *ir, const fr_ir_instruction *apply);
 
+/* Whether it applies a function of floats as costly as exp, or more. */
+bool fr_ir_is_elementary(const fr_ir_instruction *step);
+
 /* Whether the lanes of a region take paths of their own, or see what each other do. */
 bool fr_ir_lanes_branch(const fr_ir *ir, fr_ir_id lanes);
 

@@ -111,7 +111,7 @@ class Cache(Generic[T]):
     def __init__(self) -> None:
         self.entries: list[tuple[list[tuple[Reader, int, object]], tuple[object, ...], T]] = []
 
-    def find(self, roots: tuple[object, ...]) -> tuple[T, tuple[object, ...]] | None:
+    def find(self, roots: tuple[object, ...]) -> tuple[T, tuple[Any, ...]] | None:
         """What was compiled for these roots, and the values of its inputs."""
         for paths, signature, compiled in self.entries:
             values = roots

@@ -25,12 +25,6 @@ static bool sweeps_rows(const fr_ir *ir, fr_ir_id loop)
            !fr_ir_is_constant(ir, opener->operands[1]);
 }
 
-static bool is_elementary(const fr_ir_instruction *step)
-{
-    return step->code == FR_IR_APPLY && step->dtype >= FR_FLOAT16 &&
-           fr_op_cost(step->op, FR_FLOAT64) >= fr_op_cost(FR_OP_EXP, FR_FLOAT64);
-}
-
 static bool is_loaded(const fr_ir *ir, fr_ir_id id, int depth)
 {
     const fr_ir_instruction *value = fr_ir_at(ir, id);
@@ -48,7 +42,7 @@ static bool sweeps_loaded_range(const fr_ir *ir, fr_ir_id loop)
     if (opener->code != FR_IR_LOOP || !is_loaded(ir, opener->operands[1], DEEPEST_BOUND))
         return false;
     for (const fr_ir_instruction *step = opener; step < fr_ir_at(ir, opener->end); step++)
-        if (is_elementary(step))
+        if (fr_ir_is_elementary(step))
             return false;
     return true;
 }
@@ -66,7 +60,7 @@ bool fr_is_better_without_lanes(const fr_ir *kernel, fr_arena *arena)
     int deepest = 0;
     for (fr_ir_id id = 0; id < ir.count; id++) {
         const fr_ir_instruction *step = fr_ir_at(&ir, id);
-        if (is_elementary(step) || step->code == FR_IR_BARRIER ||
+        if (fr_ir_is_elementary(step) || step->code == FR_IR_BARRIER ||
             fr_ir_reaches(&ir, id, FR_IR_REGISTERS))
             return false;
         fr_ir_id lanes = step->code == FR_IR_LOOP ? fr_ir_enclosing(&ir, id, FR_IR_LANES) : 0;

@@ -19,6 +19,9 @@ enum {
     TASK_VECTORS = 512,       /* the most, and so the longest run of a sum */
     FEW_ITEMS = 128,          /* fewer are for threads to share, and not for lanes */
     SHORTEST_VECTOR = 3,
+    /* A whole vector's sine for one element wastes about 5 ns, where an addition in a loop that is
+     * vectorised wastes nothing. So such a loop gains far sooner by being a kernel of its own. */
+    LONE_CALL_WORK = 1000,
 
     GPU_GROUP_ITEMS = 128,
     GPU_PRIVATE_BYTES = 2 << 20, /* of one group */
@@ -360,18 +363,20 @@ static fr_status find_intervals(fr_code *code, const int64_t *arguments, fr_erro
     return FR_OK;
 }
 
-fr_status fr_forecast_launch(fr_code *code, const int64_t *arguments, fr_forecast *forecast,
-                             fr_error *error)
+fr_status fr_forecast_launch(fr_code *code, const fr_device *device, const int64_t *arguments,
+                             fr_forecast *forecast, fr_error *error)
 {
     FR_TRY(find_intervals(code, arguments, error));
     const fr_intervals *intervals = &code->variants->intervals;
     forecast->can_fail = can_fail(code, intervals->is_proven);
     forecast->item_work = intervals->item_work;
     forecast->noted_work = 0;
-    for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
-        if (fr_code_at(code, id)->flags & FR_IR_NOTED &&
-            intervals->work_of[id] > forecast->noted_work)
-            forecast->noted_work = intervals->work_of[id];
+    for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
+        fr_region_work own = intervals->work_of[id];
+        double work = own.work + (device->target.is_gpu ? 0 : LONE_CALL_WORK * own.calls);
+        if ((fr_code_at(code, id)->flags & FR_IR_NOTED) && work > forecast->noted_work)
+            forecast->noted_work = work;
+    }
     return FR_OK;
 }
 
