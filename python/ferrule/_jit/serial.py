@@ -34,7 +34,7 @@ from .values import INDEX, Host, Number, Sequence, Value, is_none
 BROKE, ENDED = "<broke>", "<ended>"  # names that a `break` assigns, and a `while` whose test fails
 
 # Work counts additions, as a forecast does. Each pair is for the CPU and for other devices.
-LARGE_WORK = 1 << 21, 1 << 12  # of a statement or an inner loop that gains more as its own kernel
+LARGE_WORK = 1 << 21, 1 << 16  # of a statement or an inner loop that gains more as its own kernel
 GRID_WORK = 1 << 18, 1 << 8  # of a loop whose turns gain by running side by side
 WORK_WITHOUT_ARRAYS = 1 << 15  # less is not worth compiling
 # Python takes about as long over a unit of work, and over a turn, as a copy of so many bytes does.

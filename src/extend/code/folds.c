@@ -105,12 +105,14 @@ static void set_partial(const row_fold *f, fr_value_id slot, fr_value_id value)
     fr_code_store_within(f->code, f->partials, &slot, value);
 }
 
-/* Fold partial result number k + distance into number k, for each k in range(first, end, step). */
-static void merge(const row_fold *f, fr_value_id first, fr_value_id end, int64_t step,
+/* Into each of the `count` partial results that lie `stride` apart from `first` on, fold the one
+ * that is `distance` further on. */
+static void merge(const row_fold *f, fr_value_id first, fr_value_id count, int64_t stride,
                   fr_value_id distance)
 {
     fr_code *code = f->code;
-    fr_value_id slot = fr_code_for(code, first, end, INT(step));
+    fr_value_id slot = fr_code_for(code, INT(0), count, INT(1));
+    slot = ADD(first, MULTIPLY(slot, INT(stride)));
     fr_value_id own = partial(f, slot);
     set_partial(f, slot, folded(f, own, partial(f, ADD(slot, distance))));
     fr_code_end(code);
@@ -150,8 +152,8 @@ static void merge_by_halves(const row_fold *f, fr_value_id first, fr_value_id co
 {
     fr_code *code = f->code;
     fr_value_id round = fr_code_for(code, INT(1), INT(__builtin_ctz(MOST_THREADS) + 1), INT(1));
-    fr_value_id half = MULTIPLY(APPLY(BITWISE_RIGHT_SHIFT, count, round), INT(stride));
-    merge(f, first, ADD(first, half), stride, half);
+    fr_value_id half = APPLY(BITWISE_RIGHT_SHIFT, count, round);
+    merge(f, first, half, stride, MULTIPLY(half, INT(stride)));
     fr_code_end(code);
 }
 
@@ -169,7 +171,9 @@ static void merge_by_radix(const row_fold *f, fr_value_id threads)
     fr_code *code = f->code;
     for (int most = MOST_THREADS; most > 1; most /= GPU_RADIX) {
         fr_value_id left = APPLY(MAXIMUM, APPLY(FLOOR_DIVIDE, threads, INT(GPU_RADIX)), INT(1));
-        merge(f, INT(0), left, 1, fr_code_for(code, left, threads, left));
+        fr_value_id part =
+            fr_code_for(code, INT(1), APPLY(MINIMUM, threads, INT(GPU_RADIX)), INT(1));
+        merge(f, INT(0), left, 1, MULTIPLY(part, left));
         fr_code_end(code);
         threads = left;
     }
@@ -179,15 +183,22 @@ static fr_value_id fold_as_gpu(const row_fold *f, const fr_target *target)
 {
     fr_code *code = f->code;
     fr_value_id length = f->row->length, threads = INT(1);
-    for (int count = 1; count < fr_smaller(MOST_THREADS, target->max_group_size); count *= 2)
-        threads = APPLY(WHERE, IS_AT_MOST(length, (int64_t)count * GPU_ELEMENTS_PER_THREAD),
-                        threads, INT(2 * (int64_t)count));
-    fr_value_id lanes = INT(GPU_ROW_LANES), thread = fr_code_for(code, INT(0), threads, INT(1));
+    int64_t most = fr_smaller(MOST_THREADS, target->max_group_size);
+    for (int64_t count = 1; count < most; count *= 2)
+        threads = APPLY(WHERE, IS_AT_MOST(length, count * GPU_ELEMENTS_PER_THREAD), threads,
+                        INT(2 * count));
+    /* Each loop counts from 0, so that a forecast can bound its turns. */
+    fr_value_id lanes = INT(GPU_ROW_LANES), trip_length = INT(most * GPU_ROW_LANES);
+    fr_value_id trips =
+        APPLY(FLOOR_DIVIDE, ADD(length, SUBTRACT(trip_length, INT(1))), trip_length);
+    trips = APPLY(MAXIMUM, trips, INT(GPU_ELEMENTS_PER_THREAD / GPU_ROW_LANES));
+    fr_value_id thread = fr_code_for(code, INT(0), threads, INT(1));
     fr_value_id total = fr_code_variable(code, f->identity);
-    fr_value_id first =
-        fr_code_for(code, MULTIPLY(thread, lanes), length, MULTIPLY(threads, lanes));
-    fr_value_id index = fr_code_for(code, first, APPLY(MINIMUM, ADD(first, lanes), length), INT(1));
-    fr_code_assign(code, total, folded(f, total, element(f, index)));
+    fr_value_id trip = fr_code_for(code, INT(0), trips, INT(1));
+    fr_value_id first = MULTIPLY(ADD(MULTIPLY(trip, threads), thread), lanes);
+    fr_value_id lane =
+        fr_code_for(code, INT(0), APPLY(MINIMUM, SUBTRACT(length, first), lanes), INT(1));
+    fr_code_assign(code, total, folded(f, total, element(f, ADD(first, lane))));
     fr_code_end(code);
     fr_code_end(code);
     set_partial(f, thread, total);
