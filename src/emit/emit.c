@@ -180,10 +180,10 @@ static void emit(fr_printer p, const fr_ir *written, bool with_headers, fr_lane_
 char *fr_emit(const fr_ir *ir, fr_dialect dialect, bool with_headers)
 {
     fr_text text = {0};
+    fr_lane_needs needs = {.uses_math_table = dialect == FR_DIALECT_IR}; /* its loader binds that */
     if (dialect == FR_DIALECT_IR && ir->lane_count == 1)
         dialect = FR_DIALECT_C;
-    emit((fr_printer){&text, .dialect = dialect}, ir, with_headers,
-         &(fr_lane_needs){.uses_math_table = true});
+    emit((fr_printer){&text, .dialect = dialect}, ir, with_headers, &needs);
     return fr_text_finish(&text);
 }
 
