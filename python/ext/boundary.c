@@ -164,7 +164,7 @@ static PyObject *call_with_loan(PyObject *loan, PyObject *function, PyObject *ar
 static PyObject *cross(PyObject *function, PyObject *arguments, PyObject *keywords)
 {
     PyObject *loan = NULL, *result = NULL;
-    fr_py_activity++;
+    fr_py_note_activity();
     if (are_atoms(arguments, keywords))
         result = PyObject_Call(function, arguments, keywords);
     else if ((loan = PyObject_CallNoArgs(make_loan)))
@@ -237,7 +237,7 @@ typedef struct boundary {
     PyObject_HEAD
     uint64_t activity; /* when it last changed, as this function saw it */
     int64_t quiet_checks;
-    int tellings; /* each of which makes the next wait longer */
+    int tellings; /* in vain, each of which makes the next wait longer */
 } boundary;
 
 /* False with an exception set. */
@@ -248,8 +248,9 @@ static bool count_check(PyObject *object)
     self->activity = fr_py_activity;
     if (self->quiet_checks != (int64_t)QUIET_CHECKS << 2 * self->tellings)
         return true;
-    self->tellings++;
-    return status_of(PyObject_CallMethod(object, "on_quiet", NULL)) == 0;
+    PyObject *is_unchecked = PyObject_CallMethod(object, "on_quiet", NULL);
+    self->tellings += is_unchecked != Py_True;
+    return status_of(is_unchecked) == 0;
 }
 
 static PyObject *check_callee(PyObject *self, PyObject *callee)
@@ -274,7 +275,7 @@ static PyObject *check_returned(PyObject *self, PyObject *value)
     int is_outside = may_be_ours ? is_called_by_library() : 0;
     if (is_outside <= 0)
         return is_outside < 0 ? NULL : Py_NewRef(value);
-    fr_py_activity++;
+    fr_py_note_activity();
     PyObject *loan = PyObject_CallNoArgs(make_loan);
     PyObject *lent = loan ? PyObject_CallMethod(loan, "for_numpy", "(O)", value) : NULL;
     Py_XDECREF(loan);
@@ -298,8 +299,29 @@ static PyObject *get_activity(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(u
     return PyLong_FromUnsignedLongLong(fr_py_activity);
 }
 
+static PyObject *call_on_activity(PyObject *Py_UNUSED(module), PyObject *function)
+{
+    Py_XSETREF(fr_py_activity_hook, Py_NewRef(function));
+    Py_RETURN_NONE;
+}
+
+static int call_and_drop(void *function)
+{
+    int status = status_of(PyObject_CallNoArgs(function));
+    Py_DECREF(function);
+    return status;
+}
+
+/* Python calls it at its next instruction, as the operation at hand is in no state for that. */
+void fr_py_call_activity_hook(void)
+{
+    if (Py_AddPendingCall(call_and_drop, fr_py_activity_hook) == 0)
+        fr_py_activity_hook = NULL;
+}
+
 bool fr_py_stands_in;
 uint64_t fr_py_activity;
+PyObject *fr_py_activity_hook;
 
 bool fr_py_init_boundary(PyObject *module)
 {
@@ -321,6 +343,7 @@ bool fr_py_init_boundary(PyObject *module)
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
     static PyMethodDef functions[] = {
         {"activity", get_activity, METH_NOARGS, NULL},
+        {"call_on_activity", call_on_activity, METH_O, NULL},
         {"stand_in_for_numpy", stand_in_for_numpy, METH_VARARGS, NULL},
         {0}};
     PyTypeObject *boundary_type;

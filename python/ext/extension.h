@@ -43,6 +43,15 @@ extern bool fr_py_stands_in;
 
 /* Counts the calls of ferrule, and those of other libraries from rewritten code. */
 extern uint64_t fr_py_activity;
+extern PyObject *fr_py_activity_hook; /* to call once, after the next of those */
+void fr_py_call_activity_hook(void);
+
+static inline void fr_py_note_activity(void)
+{
+    fr_py_activity++;
+    if (fr_py_activity_hook)
+        fr_py_call_activity_hook();
+}
 
 bool fr_py_init_boundary(PyObject *module);
 

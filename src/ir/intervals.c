@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/operation.h"
@@ -32,6 +33,7 @@ typedef struct pass {
     fr_intervals *found;
     int number;
     int narrowed; /* how many narrowings are in force */
+    double calls; /* an item's, so far */
     bool has_grown;
     bool has_barriers; /* so an item that has failed may go on */
 } pass;
@@ -270,6 +272,27 @@ static double most_turns_of(const pass *p, fr_ir_id region)
     return is_empty(counter) ? 0 : (double)counter.greatest - (double)counter.least + 1;
 }
 
+static int work_of(const fr_ir_instruction *instruction)
+{
+    if (instruction->code == FR_IR_CALL)
+        return fr_op_cost(FR_OP_EXP, FR_FLOAT64);
+    return instruction->code == FR_IR_APPLY ? fr_op_cost(instruction->op, instruction->dtype) : 1;
+}
+
+static bool calls_vector_library(const fr_ir *ir, const fr_ir_instruction *step)
+{
+    if (step->code == FR_IR_APPLY && step->op == FR_OP_ABS)
+        return fr_dtype_kind(fr_ir_computed_dtype(ir, step)) == FR_KIND_COMPLEX;
+    return fr_ir_is_elementary(step) && step->op != FR_OP_EXP;
+}
+
+/* Whether no item takes a branch. Only one with a loop is worth a variant that lacks it. */
+static bool can_be_left_out(const pass *p, fr_ir_id branch)
+{
+    return p->found->of[fr_ir_at(p->ir, branch)->operands[0]].greatest == 0 && !p->has_barriers &&
+           fr_ir_contains(p->ir, branch, FR_IR_LOOP);
+}
+
 /* Go through the instructions from *id to the END of their region. An item runs each `turns` times,
  * under `condition` if there is one. Returns a bound on the instructions that one turn runs. */
 static double go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition)
@@ -280,19 +303,27 @@ static double go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition
         assume(p, condition, true, 0);
     for (; *id < p->ir->count && p->ir->instructions[*id].code != FR_IR_END; ++*id) {
         const fr_ir_instruction *instruction = &p->ir->instructions[*id];
+        p->found->is_proven[*id] = false;
         if (!fr_ir_has(instruction, FR_IR_IS_INPUT))
             p->found->of[*id] = of_instruction(p, *id);
-        p->found->item_work += turns * (instruction->code == FR_IR_APPLY
-                                            ? fr_op_cost(instruction->op, instruction->dtype)
-                                            : 1);
+        p->found->item_work += turns * work_of(instruction);
+        p->calls += turns * calls_vector_library(p->ir, instruction);
         most_run++;
         if (!fr_ir_has(instruction, FR_IR_IS_REGION))
             continue;
         fr_ir_id inner = (*id)++;
         fr_ir_id test = instruction->code == FR_IR_IF ? instruction->operands[0] : 0;
-        double work_before = p->found->item_work, most_inside = most_turns_of(p, inner);
+        if (test && (p->found->is_proven[inner] = can_be_left_out(p, inner))) {
+            for (; *id < instruction->end; ++*id)
+                p->found->is_proven[*id] = true;
+            continue;
+        }
+        fr_region_work before = {p->found->item_work, p->calls};
+        double most_inside = most_turns_of(p, inner);
         most_inside *= go_through(p, id, turns * turns_of(p, inner), test);
-        p->found->work_of[inner] = turns > 0 ? (p->found->item_work - work_before) / turns : 0;
+        if (turns > 0)
+            p->found->work_of[inner] = (fr_region_work){(p->found->item_work - before.work) / turns,
+                                                        (p->calls - before.calls) / turns};
         most_run += fmin(most_inside, SHORT_LOOP_INSTRUCTIONS); /* a longer one polls */
         if (instruction->code == FR_IR_LOOP)
             p->found->is_proven[inner] = most_inside < SHORT_LOOP_INSTRUCTIONS;
@@ -320,6 +351,7 @@ bool fr_find_intervals(fr_intervals *found, const fr_ir *ir, const int64_t *argu
     }
     pass p = {ir, arguments, found, .has_grown = true,
               .has_barriers = fr_ir_contains(ir, 0, FR_IR_BARRIER)};
+    memset(found->work_of, 0, count * sizeof *found->work_of);
     for (fr_ir_id id = 0; id < ir->count; id++)
         found->of[id] =
             fr_ir_has(fr_ir_at(ir, id), FR_IR_IS_INPUT) ? of_instruction(&p, id) : nothing;

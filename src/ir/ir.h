@@ -56,7 +56,13 @@ enum {
     FR_IR_OFTEN_ADJACENT = 64, /* on an access: it pays to test if the lanes are neighbours */
     FR_IR_TRUSTED = 128,       /* on a CHECK: a may be negative, but is taken to be in range */
     FR_IR_PROVEN = 256,        /* on a CHECK or REQUIRE that has nothing to do */
-    FR_IR_NOTED = 512          /* on a region of a user's code whose work a forecast tells */
+    FR_IR_NOTED = 512,         /* on a region of a user's code whose work a forecast tells */
+
+    /* On a LOOP of a user's code: a CPU's vectors had better go along it than across the items; and
+     * it has too few turns, or waits too long for each, for a C compiler's vectors to pay. */
+    FR_IR_SWEEPS = 1024,
+    FR_IR_STAYS_SCALAR = 2048,
+    FR_IR_SELDOM = 4096 /* on an IF that is seldom taken */
 };
 
 enum {
@@ -203,6 +209,9 @@ fr_ir_id fr_ir_enclosing(const fr_ir *ir, fr_ir_id id, fr_ir_code code);
 /* Operand `k` of an APPLY, which a MORE may hold; and the dtype in which it computes. */
 fr_ir_id fr_ir_operand(const fr_ir *ir, const fr_ir_instruction *apply, int k);
 fr_dtype fr_ir_computed_dtype(const fr_ir *ir, const fr_ir_instruction *apply);
+
+/* Whether it applies a function of floats as costly as exp, or more. */
+bool fr_ir_is_elementary(const fr_ir_instruction *step);
 
 /* Whether the lanes of a region take paths of their own, or see what each other do. */
 bool fr_ir_lanes_branch(const fr_ir *ir, fr_ir_id lanes);

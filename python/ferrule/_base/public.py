@@ -126,10 +126,15 @@ def _attribute_of_routine(routine: Any, name: str) -> Any:
     return getattr(owner, name)
 
 
+def as_numpys(numpys: object) -> Any:
+    """How to pickle something of ours so that it opens as this of NumPy's."""
+    return operator.getitem, ((numpys,), 0)
+
+
 def reduce_by_name(ours: Any, name: str) -> Any:
     """For pickling a function. One that stands in for NumPy's is pickled as that."""
     numpys = getattr(ours, "_numpys", None) if standing_in.is_on else None
-    return name if numpys is None else (operator.getitem, ((numpys,), 0))
+    return name if numpys is None else as_numpys(numpys)
 
 
 def _identity(function: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy
 
+from .._base import standing_in
 from .._base.placement import ANYWHERE
 from .._base.public import add_attributes
 from .._core import Shared, ndarray, ufunc
@@ -49,6 +50,7 @@ def _is_instance(kind: type, x: object) -> bool:
 
 _MEMBERS = {
     "__instancecheck__": _is_instance,
+    "__repr__": lambda kind: type.__repr__(_NUMPYS[kind] if standing_in.is_on else kind),
     "__new__": staticmethod(_make_subclass),
     "__subclasscheck__": lambda kind, other: other is kind or issubclass(other, _NUMPYS[kind]),
 }

@@ -95,7 +95,7 @@ class Inputs:
         return self.paths[path]
 
     def aliases(self) -> list[tuple[int, int]]:
-        """The places, the earlier first, of arrays that overlap and of objects that are the same."""
+        """The places, the earlier first, of arrays that overlap and of identical objects."""
         if self._aliases[0] != len(self.values):
             self._aliases = len(self.values), signature_of(tuple(self.values), _describe)[-1]
         return self._aliases[1]
@@ -111,7 +111,7 @@ class Cache(Generic[T]):
     def __init__(self) -> None:
         self.entries: list[tuple[list[tuple[Reader, int, object]], tuple[object, ...], T]] = []
 
-    def find(self, roots: tuple[object, ...]) -> tuple[T, tuple[object, ...]] | None:
+    def find(self, roots: tuple[object, ...]) -> tuple[T, tuple[Any, ...]] | None:
         """What was compiled for these roots, and the values of its inputs."""
         for paths, signature, compiled in self.entries:
             values = roots

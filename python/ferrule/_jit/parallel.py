@@ -1,21 +1,24 @@
 """Compiling and launching a `prange`.
 
 Its turns run as a grid, unless they can be seen to meet in an array. If they only fold values into
-it, each *block* of consecutive turns folds into a copy of its own, and the copies are then combined.
-Otherwise the turns run in order, as one block.
+it, each *block* of consecutive turns folds into a copy of its own, and the copies are combined.
+A GPU folds integers by atomics instead, whose order makes no difference. Turns that meet in any
+other way run in order, as one block.
 """
 
 import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
+from .._base.errors import TypingError
 from .._core import Code, ndarray, with_scalars
 from .._numpy import ufuncs
 from .._numpy.creation import empty
 from .._numpy.type_rules import astype
+from .builder import ATOMIC_FOLDS
 from .dependence import Meetings
 from .elementwise import assign
 from .flow import assigned_in, jumps_in, returns_in
@@ -23,16 +26,15 @@ from .inputs import Cache, Inputs, Missing
 from .items import GLOBAL_ID
 from .joins import Kinds
 from .loops import HOT_TURNS, SMALL, Loop, Namespace, bounds_of
-from .numba_names import is_numbas_prange
 from .programs import Program, Values, filled_in
-from .ranges import prange
 from .reductions import Carried, combine, find_reductions, writes_apart
 from .tracer import Tracer, settle
-from .values import INDEX, Kind, Number
+from .values import INDEX, Array, Kind, Number
 from .views import selected
 
 # The most blocks, and the elements that their copies may have if there are fewer turns than that.
 CPU_BLOCKS, GPU_BLOCKS = (64, 1 << 18), (1 << 15, 1 << 24)
+GPU_FEWEST_BLOCKS = 256  # fewer deserve a warning
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,36 @@ class Plan:
     )  # for "turns", "share", and copies by place
 
 
-def _count_blocks(turns: int, arrays: list[ndarray]) -> int:
+def _is_on_cpu(arrays: dict[int, ndarray]) -> bool:
+    return all(x.device.backend == "native" for x in arrays.values())
+
+
+def _count_blocks(turns: int, arrays: dict[int, ndarray]) -> int:
     """It depends only on the device and the extents, so that sums are repeatable."""
-    most, elements = CPU_BLOCKS if arrays[0].device.backend == "native" else GPU_BLOCKS
-    return max(min(turns, most, max(elements, turns) // max(sum(x.size for x in arrays), 1)), 1)
+    most, elements = CPU_BLOCKS if _is_on_cpu(arrays) else GPU_BLOCKS
+    return max(
+        min(turns, most, max(elements, turns) // max(sum(x.size for x in arrays.values()), 1)), 1
+    )
+
+
+def _suits_atomics(array: Any, op: str) -> bool:
+    device, size = array.device, array.itemsize
+    has_atomics = size == 4 or (size == 8 and "atomic64" in device.aspects)
+    return (
+        device.backend != "native"
+        and array.dtype.kind in "iu"
+        and has_atomics
+        and op in ATOMIC_FOLDS
+    )
 
 
 class ParallelLoop:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
-        self._nest = list(takewhile(lambda inner: writes_apart(inner.node), loop.nest))
-        self._plans: defaultdict[int, Cache[Plan]] = defaultdict(Cache)  # by the rank of the nest
+        self._most_inner = len([*takewhile(lambda inner: writes_apart(inner.node), loop.nest)])
+        self._plans: defaultdict[tuple[bool, ...], Cache[Plan]] = defaultdict(
+            Cache
+        )  # see `_compile`
 
     def plans(self) -> list[Plan]:
         return [plan for cache in self._plans.values() for plan in cache.compiled()]
@@ -80,22 +101,23 @@ class ParallelLoop:
         """Gives the names that it has assigned."""
         sizes = [len(turns)]
         roots: Values = names, outer, *bounds_of(turns)
-        for _, maker, arguments in self._nest if turns else ():
-            function = eval(maker, outer, names)
-            if not sizes[-1] or not (function is prange or is_numbas_prange(function)):
-                break
-            inner = range(*eval(arguments, outer, names))
-            sizes.append(len(inner))
-            roots += bounds_of(inner)
-        cache = self._plans[len(sizes)]
-        plan, values = cache.find(roots) or self._compile(cache, roots, len(sizes))
+        are_plain: tuple[bool, ...] = ()
+        if turns and self._most_inner:
+            for inner in islice(self._loop.inner_ranges(names, outer), self._most_inner):
+                are_plain += (isinstance(inner, range),)
+                sizes.append(len(inner))
+                roots += bounds_of(inner if isinstance(inner, range) else inner.range)
+        cache = self._plans[are_plain]
+        plan, values = cache.find(roots) or self._compile(cache, roots, are_plain)
         if plan.grid:
             results = plan.grid.launch(sizes[: plan.rank], (), values)
         else:
             results = self._launch_blocks(plan, sizes[0], values)
 
         assigned: Namespace = {self._loop.node.target.id: turns[-1]} if turns else {}  # type: ignore[union-attr]
-        for reduction, folded in zip(plan.reductions, results, strict=True) if sizes[-1] else ():
+        for reduction, folded in (
+            zip(plan.reductions, results, strict=True) if all(sizes[: plan.rank]) else ()
+        ):
             name, kind = reduction.name, reduction.kind
             before = names[name] if name in names else outer[name]
             assigned[name] = combine(reduction.op, before, folded, kind.is_weak)
@@ -106,7 +128,7 @@ class ParallelLoop:
 
     def _launch_blocks(self, plan: Plan, turns: int, values: Values) -> tuple[ndarray, ...]:
         arrays: dict[int, Any] = {place: values[place] for place in plan.meetings.folds}
-        blocks = _count_blocks(turns, list(arrays.values())) if plan.in_blocks else 1
+        blocks = _count_blocks(turns, arrays) if plan.in_blocks else 1
         given: dict[object, Any] = {"turns": turns, "share": -(-turns // blocks)}
         program = plan.in_blocks if blocks > 1 else plan.in_order
         for place, x in arrays.items() if blocks > 1 else ():
@@ -115,6 +137,11 @@ class ParallelLoop:
             self._loop.warn(
                 f"the turns of this prange run in order, on one thread, since they meet at "
                 f"{store.array.text} in line {store.line}"
+            )
+        elif turns >= HOT_TURNS and blocks < (2 if _is_on_cpu(arrays) else GPU_FEWEST_BLOCKS):
+            self._loop.warn(
+                f"this prange runs on only {blocks} of the device's threads, since each needs a "
+                "copy of a large array that the turns update; AtomicRef needs none"
             )
         assert program
         values = filled_in(values, {plan.slots[key]: value for key, value in given.items()})
@@ -126,11 +153,32 @@ class ParallelLoop:
 
     # ---- Tracing ----
 
-    def _compile(self, cache: Cache[Plan], roots: Values, most_rank: int) -> tuple[Plan, Values]:
+    def _compile(
+        self, cache: Cache[Plan], roots: Values, are_plain: tuple[bool, ...]
+    ) -> tuple[Plan, Values]:
+        """`are_plain` says which of the nest's inner loops are over a `range`. Such a one joins the
+        grid only if its turns are proved not to meet."""
         inputs, make_code = Inputs(roots), self._loop.make_code
-        for rank in range(most_rank, 0, -1):
-            tracer, plan = settle(make_code(rank), inputs, partial(self._trace_grid, rank))
-            if not plan.meetings.folds and not plan.meetings.ordered:
+        for rank in range(len(are_plain) + 1, 0, -1):
+            needs_proof = any(are_plain[: rank - 1])
+            try:
+                tracer, plan = settle(
+                    make_code(rank), inputs, partial(self._trace_grid, rank, needs_proof)
+                )
+            except TypingError:
+                if not needs_proof:
+                    raise
+                continue
+            folds = plan.meetings.folds
+            # `x[indices] += 1` counts a repeated index once, where atomics would count each.
+            are_atomic = not folds.keys() & tracer.scattered_places and all(
+                _suits_atomics(inputs.values[place], op) for place, op in folds.items()
+            )
+            if are_atomic and not plan.meetings.ordered:
+                if folds:
+                    tracer = settle(
+                        make_code(rank), inputs, partial(self._trace_atomics, rank, folds)
+                    )[0]
                 plan.grid = Program(tracer)
                 return cache.add(inputs, plan)
 
@@ -141,11 +189,21 @@ class ParallelLoop:
         plan.in_blocks = None if plan.meetings.ordered else traced(plan.meetings.folds)
         return cache.add(inputs, plan)
 
-    def _trace_grid(self, rank: int, tracer: Tracer) -> Plan:
+    def _trace_grid(self, rank: int, needs_proof: bool, tracer: Tracer) -> Plan:
         self._loop.enter(tracer)
         folds = self._check(tracer, rank)
         turns = self._loop.open_grid(tracer, rank)
-        return Plan(rank, self._trace_turn(tracer, rank, folds), turns.meetings())
+        reductions = self._trace_turn(tracer, rank, folds)
+        if needs_proof and (tracer.side_effects or not turns.are_independent()):
+            raise TypeError("the turns of an inner loop may meet")
+        return Plan(rank, reductions, turns.meetings())
+
+    def _trace_atomics(self, rank: int, arrays: dict[int, str], tracer: Tracer) -> None:
+        for place, op in arrays.items():
+            array = tracer.take(place)
+            assert isinstance(array, Array)
+            tracer.code.atomic_folds[array.memory] = op
+        self._trace_grid(rank, False, tracer)
 
     def _trace_block(self, plan: Plan, arrays: dict[int, str], tracer: Tracer) -> None:
         loop, code = self._loop, tracer.code
@@ -178,12 +236,15 @@ class ParallelLoop:
             raise TypeError(
                 "the turns of prange have no order, so it takes no break, return or else"
             )
+        live_after = loop.function.liveness.after[loop.node]
+        for name in assigned_in(inner.target for inner in nest[1:]) & live_after:
+            raise TypeError(f"{name!r} is used after prange, whose turns have no order")
         counters, arrays = (
             assigned_in(node.target for node in nest),
             loop.take_updated_arrays(tracer),
         )
         try:
-            return find_reductions(body, counters, arrays, loop.function.liveness.after[loop.node])
+            return find_reductions(body, counters, arrays, live_after)
         except Carried as carried:
             tracer.move_to(carried.line)
             raise TypeError(carried.message) from None

@@ -1,32 +1,31 @@
 """Compiling and launching turns of a plain `for` or `while`, with exactly Python's meaning.
 
-A launch takes all its turns or none. If it can fail, the arrays that it writes are copied first, and
-put back if it does. `visits` then finds the turn that failed, and lets Python run that.
+A launch takes all its turns or none. If it can fail, the arrays that it writes are copied first,
+and put back if it does. `visits` then finds the turn that failed, and lets Python run that.
 """
 
 import ast
 import math
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from threading import Thread
 from typing import Any
 
 from .._base.errors import TypingError
 from .._core import Code, Device, Queue, ndarray, sync
-from .._numpy.creation import empty
 from .arrays import counted, sequence_of
 from .attributes import VALUE
 from .context import BetterInPython, Exit, is_missing
 from .dependence import Turns
-from .expressions import is_harmless
 from .flow import BROKE, ENDED, RETURNED, assigned_in, jumps_in, returns_in
 from .functions import HANDLERS
 from .inputs import Cache, Inputs
 from .items import GLOBAL_ID
 from .loops import BOUNDS, LOCALS, SMALL, Loop, Namespace, bounds_of, step_of
-from .outputs import UNBOUND, numbers_in, rebuilt
+from .outputs import UNBOUND, Getter, Outputs
 from .programs import Values
 from .tracer import Tracer, settle
 from .turns import Sliceable, Zipped
@@ -35,7 +34,7 @@ from .values import INDEX, Host, Number, Sequence, Value, is_none
 COMPILING = "it is still being compiled"
 
 # Work counts additions, as a forecast does. Each pair is for the CPU and for other devices.
-LARGE_WORK = 1 << 21, 1 << 12  # of a statement or an inner loop that gains more as its own kernel
+LARGE_WORK = 1 << 21, 1 << 16  # of a statement or an inner loop that gains more as its own kernel
 GRID_WORK = 1 << 18, 1 << 8  # of a loop whose turns gain by running side by side
 WORK_WITHOUT_ARRAYS = 1 << 15  # less is not worth compiling
 # Python takes about as long over a unit of work, and over a turn, as a copy of so many bytes does.
@@ -44,6 +43,7 @@ BYTES_PER_WORK, BYTES_PER_TURN, FREE_BYTES = 32, 2048, 1 << 18
 CACHED_COMPILE_SECONDS = 0.005  # time enough to find a kernel on disk
 
 _FAILURES = (ValueError, TypeError, IndexError, OverflowError)
+_UNLOCKED = nullcontext()
 
 
 class Declined(Exception):
@@ -65,8 +65,8 @@ class Compiled:
     streams: list[int]
     has_arrays: bool
     is_independent: bool
-    outputs: dict[Any, Value]  # by name, or by an owner's place and the name of its attribute
-    dtypes: list[str]  # of the numbers in those
+    outputs: Outputs
+    getters: dict[Any, Getter]  # by name, or by an owner's place and the name of its attribute
 
 
 def _described(turns: Sliceable) -> object:
@@ -96,9 +96,19 @@ def _compile_quietly(code: Code, sizes: tuple[int, ...], values: Values) -> None
         code.compile(sizes, (), values)
 
 
-def _queue_of(values: Iterable[object]) -> Queue:
-    placed = (x for x in values if type(x) is ndarray and not x._is_placeless)
-    return next((x.queue for x in placed), None) or Device("cpu").queue
+def _locked(values: tuple[Any, ...], streams: list[int]) -> ExitStack:
+    """NumPy's generators are used under their locks, since threads may share them."""
+    locks = ExitStack()
+    for lock in sorted({values[place].lock for place in streams}, key=id):
+        locks.enter_context(lock)
+    return locks
+
+
+def _queue_of(values: Values) -> Queue:
+    for x in values:
+        if type(x) is ndarray and not x._is_placeless:
+            return x.queue
+    return Device("cpu").queue
 
 
 class SerialLoop:
@@ -131,29 +141,28 @@ class SerialLoop:
         )
         if isinstance(compiled, Declined):
             raise Declined(compiled.reason)
-        queue = _queue_of(values)
-        outputs = [empty((), dtype, queue=queue) for dtype in compiled.dtypes]
-        values = (*values, *outputs)
+        if compiled.outputs:
+            values += compiled.outputs.make(values, _queue_of(values))
         can_fail, work, part = self._forecast(compiled, (1,), values)
         work = max(work, python_turns * BYTES_PER_TURN / BYTES_PER_WORK)
         if not compiled.has_arrays and work < WORK_WITHOUT_ARRAYS:
             raise Declined
-        if compiled.is_independent and len(turns) > 1 and work >= GRID_WORK[not compiled.is_on_cpu]:
-            if (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
-                return assigned
+        is_grid = compiled.is_independent and work >= GRID_WORK[not compiled.is_on_cpu]
+        if is_grid and (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
+            return assigned
         if part >= LARGE_WORK[not compiled.is_on_cpu]:
             raise Declined
         self._launch(compiled, (1,), values, can_fail, work)
 
-        taken, assigned = iter(outputs), {}
-        for key, value in compiled.outputs.items():
-            found = rebuilt(value, taken)
+        assigned = {}
+        for key, get in compiled.getters.items():
+            found = get(values)
             if isinstance(key, tuple):
                 setattr(values[key[0]], key[1], found)
             elif found is not UNBOUND:
                 assigned[key] = found
         for place in compiled.streams:
-            values[place].commit()  # type: ignore[attr-defined]
+            values[place].commit()
         return assigned
 
     def _forecast(
@@ -184,23 +193,19 @@ class SerialLoop:
         can_fail: bool,
         work: float,
     ) -> None:
-        written = [values[place] for place in compiled.written] if can_fail else []
-        if sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
+        written = [values[place] for place in compiled.written] if can_fail else ()
+        if written and sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
             raise Declined
         if not self.waits_for_compiler:
             self._require_compiled(compiled.code, sizes, values)
-        saved, queue = [x.copy() for x in written], _queue_of(values)
-        must_wait = can_fail and not compiled.is_on_cpu
-        if can_fail:
-            sync(
-                (*saved, *(x for x in values if type(x) is ndarray))
-            )  # earlier errors are not ours
+        saved = [x.copy() for x in written]
+        queue = _queue_of(values) if can_fail and not compiled.is_on_cpu else None
+        if saved or queue:  # an error of earlier work must not pass for a failure of these turns
+            sync((*saved, *(x for x in values if type(x) is ndarray)))
         try:
-            with ExitStack() as locks:
-                for lock in {values[place].lock for place in compiled.streams}:
-                    locks.enter_context(lock)
+            with _locked(values, compiled.streams) if compiled.streams else _UNLOCKED:
                 compiled.code.launch(sizes, (), values)
-            if must_wait:
+            if queue:
                 queue.wait()
         except _FAILURES as error:
             for array, copy in zip(written, saved, strict=True):
@@ -209,30 +214,15 @@ class SerialLoop:
                 values[place].undo()
             raise (Failed if can_fail else Declined)(str(error)) from None
 
-    def _inner_ranges(self, names: Namespace, outer: Namespace) -> list[range]:
-        """Those of the nest that can join the grid."""
-        ranges = []
-        for node, maker, arguments in self._loop.nest:
-            assert isinstance(node.iter, ast.Call)
-            try:
-                if (
-                    not all(map(is_harmless, node.iter.args))
-                    or eval(maker, outer, names) is not range
-                ):
-                    break
-                ranges.append(range(*eval(arguments, outer, names)))
-            except Exception:  # it is for the loop to raise, in its turn
-                break
-        return ranges
-
     def _run_as_grid(
         self, turns: Sliceable, names: Namespace, outer: Namespace, work: float
     ) -> Namespace | None:
         """None if the turns are better run in order."""
         target, is_range = self._loop.nodes_of(1)[0].target, isinstance(turns, range)
-        if not is_range and isinstance(target, ast.Name) and target.id in self.lasting:
+        if len(turns) == 1 or (not is_range and assigned_in([target]) & self.lasting):
             return None
-        nest: list[Any] = [turns, *self._inner_ranges(names, outer)] if is_range else [turns]
+        inner = self._loop.inner_ranges(names, outer) if is_range else ()
+        nest: list[Any] = [turns, *takewhile(lambda found: type(found) is range, inner)]
         for rank in range(len(nest), 0, -1):
             bounds = (
                 [x for part in nest[:rank] for x in bounds_of(part)]
@@ -243,7 +233,7 @@ class SerialLoop:
             cache = self._grids.setdefault(rank * is_range, Cache())
             trace = partial(self._trace_grid, rank, is_range)
             grid, values = cache.find(roots) or self._compile(cache, roots, rank, trace)
-            if isinstance(grid, Declined) or not grid.is_independent or not all(sizes):
+            if isinstance(grid, Declined) or not grid.is_independent:
                 continue
             can_fail, _, part = self._forecast(grid, sizes, values)
             if part >= LARGE_WORK[not grid.is_on_cpu] * (1 if grid.is_on_cpu else math.prod(sizes)):
@@ -275,11 +265,10 @@ class SerialLoop:
             is_better = isinstance(error.__context__, BetterInPython)
             return cache.add(inputs, Declined("" if is_better else str(error)))
 
-    def _finish(self, tracer: Tracer, is_independent: bool, outputs: dict[Any, Value]) -> Compiled:
+    def _finish(self, tracer: Tracer, is_independent: bool, left: dict[Any, Value]) -> Compiled:
         code = tracer.code
-        numbers = [n for key, value in outputs.items() for n in numbers_in(value, _name_of(key))]
-        for place, number in enumerate(numbers, len(tracer.inputs.values)):
-            code.store(code.parameter(place, number.kind.dtype, 0), (), tracer.numbers.cast(number))
+        outputs = Outputs(len(tracer.inputs.values))
+        getters = {key: outputs.store(tracer, value, _name_of(key)) for key, value in left.items()}
         places = [(a.array.memory.place, a.writes) for a in code.accesses if not a.array.is_number]
         written = {place for place, writes in places if writes} | tracer.atomic_places
         return Compiled(
@@ -290,7 +279,7 @@ class SerialLoop:
             has_arrays=bool(written - {None}) or any(place is not None for place, _ in places),
             is_independent=is_independent,
             outputs=outputs,
-            dtypes=[number.kind.dtype for number in numbers],
+            getters=getters,
         )
 
     def _carry_in(self, tracer: Tracer, name: str) -> None:
@@ -363,12 +352,9 @@ class SerialLoop:
         if not is_range:
             tracer.assign(nest[0].target, items.element(Number(INDEX, turn)))
         tracer.run_turn(nest[-1].body, tracer.join(nest[-1], ()))
-        at_heads = (
-            loop.function.liveness.at_head[inner] - assigned_in(n.target for n in nest[:k])
-            for k, inner in enumerate(nest[1:], 1)
+        compiled = self._finish(
+            tracer, turns.are_independent() and not loop.carries_inside(rank, arrays), {}
         )
-        carried = any(live & loop.assigned - arrays for live in at_heads)
-        compiled = self._finish(tracer, turns.are_independent() and not carried, {})
         for place in compiled.written:
             tracer.types.learn("written", place)
         return compiled

@@ -3,6 +3,7 @@
 The extension's boundary.c asks these questions, and caches the answers.
 """
 
+import copyreg
 import functools
 import operator
 import sys
@@ -16,7 +17,7 @@ from .. import _core
 from .._base import standing_in
 from .._base.callers import calling_frame, is_installed_file
 from .._base.placement import ANYWHERE
-from .._base.public import OWN_NAME
+from .._base.public import OWN_NAME, as_numpys
 from .._base.typing import HostArray
 from .._core import Method, Routine, ndarray
 from .._interop.conversion import is_native
@@ -168,6 +169,7 @@ class Loan(HostCall):
 def stand_in_for_numpy() -> None:
     if not standing_in.is_on:
         standing_in.is_on = True
+        copyreg.pickle(_core.Shared, lambda kind: as_numpys(getattr(numpy, kind.__name__)))
         _core.stand_in_for_numpy(
             lambda names: is_library(names.get("__name__")),
             _is_library_callable,

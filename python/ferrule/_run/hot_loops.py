@@ -18,9 +18,10 @@ from typing import TYPE_CHECKING, Any
 from .._core import activity
 from .._jit.flow import LOOPS, read_in, walk
 from .._jit.turns import is_sliceable, maker
-from .frames import is_pure_python, names_of, values_of
+from .frames import names_of, values_of
 from .marks import Position, position_of
 from .module import Module
+from .purity import is_pure_python, until_arrays_return
 
 if TYPE_CHECKING:
     from .._jit.visits import Site
@@ -106,6 +107,12 @@ class HotLoop:
             self._activity = activity()
         elif not has_loop_to_compile(frame.f_code, range(node.lineno, (node.end_lineno or 0) + 1)):
             self.is_settled, self.is_plain = True, is_pure_python(frame, read_in([node]))
+            if self.is_plain:
+                until_arrays_return(self._watch_again)
+
+    def _watch_again(self) -> None:
+        self.is_settled = self.is_plain = False
+        self._activity = -1
 
     def judge(self, frame: FrameType, iterable: object) -> None:
         if not self._is_warm:

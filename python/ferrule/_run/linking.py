@@ -4,13 +4,16 @@ import ast
 import gc
 import sys
 import warnings
+from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakSet
 
 from .._core import Boundary
 from . import facade
-from .frames import is_pure_python
+from .purity import is_pure_python, until_arrays_return
 from .hot_loops import HotLoop, has_loop_to_compile
 from .marks import FUNCTION, MARK, Position
 from .module import Module
@@ -23,11 +26,11 @@ def _compile(module: Module, tree: ast.Module) -> CodeType:
 
 def compile_rewritten(module: Module) -> CodeType | None:
     """The code, not yet linked; None if the module is to be left as it is."""
-    for with_loops in () if module.bindings.uses_tracer else (True, False):
-        try:
-            return _compile(module, Rewriter(module.bindings, with_loops).rewritten(module.tree))
-        except (SyntaxError, RecursionError):  # it is nested too deeply, or is itself at fault
-            continue
+    for with_loops in True, False:
+        with suppress(SyntaxError, ValueError, RecursionError):  # it nests too deeply, or is faulty
+            if not module.bindings.uses_tracer:
+                rewriter = Rewriter(module.bindings, with_loops)
+                return _compile(module, rewriter.rewritten(module.tree))
     return None
 
 
@@ -46,6 +49,16 @@ def _codes_like(model: CodeType, code: CodeType) -> list[CodeType]:
     return [found for each in inner for found in _codes_like(model, each)]
 
 
+def _functions_of(code: CodeType) -> list[FunctionType]:
+    return [found for found in gc.get_referrers(code) if type(found) is FunctionType]
+
+
+def _swap_code(functions: Collection[FunctionType], old: CodeType, new: CodeType) -> None:
+    for function in functions:
+        if function.__code__ is old:
+            function.__code__ = new
+
+
 class _Loop(HotLoop):
     __reduce__ = _unchecked
 
@@ -53,25 +66,31 @@ class _Loop(HotLoop):
 class _Function(Boundary):
     """The constant of one function, or of a module's top level."""
 
-    __slots__ = "_linker", "_position"
+    __slots__ = "_functions", "_linker", "_plain", "_position"
     __reduce__ = _unchecked
     imported, import_all = staticmethod(facade.imported), staticmethod(facade.import_all)
 
     def __init__(self, linker: "Linker", position: Position) -> None:
         self._linker, self._position = linker, position
+        self._plain: CodeType | None = None
+        self._functions: Collection[FunctionType] = ()
 
-    def on_quiet(self) -> None:
+    def on_quiet(self) -> bool:
         """It has long run with no array in sight. If it is pure Python, later calls go unchecked."""
         frame = sys._getframe(1)
         while frame.f_code.co_name.endswith("comp>") and frame.f_back:  # a comprehension's
             frame = frame.f_back
         code = frame.f_code
         is_function = self._position[0] > 0 and code.co_name != "<genexpr>"
-        is_pure = is_function and is_pure_python(frame) and not has_loop_to_compile(code)
-        if is_pure and (plain := self._linker.plain_function(self._position, code)):
-            for function in gc.get_referrers(code):
-                if type(function) is FunctionType and function.__code__ is code:
-                    function.__code__ = plain
+        if not (is_function and is_pure_python(frame)) or has_loop_to_compile(code):
+            return False
+        self._plain = self._plain or self._linker.plain_function(self._position, code)
+        self._functions = self._functions or WeakSet(_functions_of(code))
+        if not (self._plain and self._functions):
+            return False
+        _swap_code(self._functions, code, self._plain)
+        until_arrays_return(partial(_swap_code, self._functions, self._plain, code))
+        return True
 
 
 class Linker:

@@ -69,7 +69,7 @@ struct fr_code {
     FR_LIST(fr_code_result) results;
     FR_LIST(fr_code_pin) pins;
     fr_fault_sites *sites;
-    fr_array_id scratch[FR_DTYPE_COUNT]; /* for folds over a group, plus 1 */
+    fr_array_id scratch[FR_DTYPE_COUNT];  /* for folds over a group, plus 1 */
     fr_array_id partials[FR_DTYPE_COUNT]; /* for folds of rows, plus 1; 0 while one is using it */
     int argument_count;
     int buffer_count; /* once it is sealed; the last is the record of device/faults.h */
@@ -107,6 +107,9 @@ fr_ir_id fr_code_integer(fr_code *code, fr_value_id value, const char *what);
 
 /* The value that starts at this argument of a launch. */
 fr_ir_id fr_code_argument(fr_code *code, fr_dtype dtype, int number);
+
+/* Add to a region's flags. */
+void fr_code_mark(fr_code *code, fr_region_id region, unsigned flags);
 
 void fr_code_may_pin(fr_code *code, fr_ir_id id, int64_t most);
 

@@ -22,6 +22,9 @@ static inline int fr_partials_of_task(const fr_ir *kernel)
     return fr_ir_is_for_gpu(kernel) ? kernel->threads.per_task : kernel->lane_count;
 }
 
+/* Flag the loops of a user's code that keep a CPU from running its items as lanes. */
+void fr_mark_sweeps(fr_ir *ir);
+
 /* Whether the deepest loops of a framed kernel are better vectorised along themselves, by the C
  * compiler, than across the items, and the code gives the same bits either way. */
 bool fr_is_better_without_lanes(const fr_ir *kernel, fr_arena *arena);

@@ -19,6 +19,9 @@ enum {
     TASK_VECTORS = 512,       /* the most, and so the longest run of a sum */
     FEW_ITEMS = 128,          /* fewer are for threads to share, and not for lanes */
     SHORTEST_VECTOR = 3,
+    /* A whole vector's sine for one element wastes about 5 ns, where an addition in a loop that is
+     * vectorised wastes nothing. So such a loop gains far sooner by being a kernel of its own. */
+    LONE_CALL_WORK = 1000,
 
     GPU_GROUP_ITEMS = 128,
     GPU_PRIVATE_BYTES = 2 << 20, /* of one group */
@@ -100,6 +103,8 @@ static bool begin_variants(fr_code *code)
         if (fr_code_at(code, id)->code == FR_IR_ATOMIC &&
             fr_code_at(code, id)->op >= FR_ATOMIC_EXCHANGE)
             variants->may_use_vectors = false;
+    if (!code->has_groups)
+        fr_mark_sweeps(&code->builder.ir);
     code->variants = variants;
     return true;
 }
@@ -111,13 +116,22 @@ static int64_t product_at(const int64_t *extents)
     return extents[0] * extents[1] * extents[2];
 }
 
+static bool comes_to_a_sweep(const fr_code *code)
+{
+    for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
+        if ((fr_code_at(code, id)->flags & FR_IR_SWEEPS) &&
+            !code->variants->intervals.is_proven[id])
+            return true;
+    return false;
+}
+
 static bool uses_vectors(const fr_code *code, const fr_launch_facts *facts)
 {
     const int64_t *sizes =
         facts->arguments + (code->has_groups ? FR_ARGUMENT_LOCAL_SIZES : FR_ARGUMENT_GLOBAL_SIZES);
     return facts->device->target.dialect == FR_DIALECT_IR && code->variants->may_use_vectors &&
            sizes[FR_MAX_RANGE_RANK - 1] >= SHORTEST_VECTOR &&
-           (code->has_groups || product_at(sizes) >= FEW_ITEMS);
+           (code->has_groups || (product_at(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code)));
 }
 
 static fr_status measure_array(const fr_code *code, const fr_code_memory *memory, int64_t *length,
@@ -350,18 +364,20 @@ static fr_status find_intervals(fr_code *code, const int64_t *arguments, fr_erro
     return FR_OK;
 }
 
-fr_status fr_forecast_launch(fr_code *code, const int64_t *arguments, fr_forecast *forecast,
-                             fr_error *error)
+fr_status fr_forecast_launch(fr_code *code, const fr_device *device, const int64_t *arguments,
+                             fr_forecast *forecast, fr_error *error)
 {
     FR_TRY(find_intervals(code, arguments, error));
     const fr_intervals *intervals = &code->variants->intervals;
     forecast->can_fail = can_fail(code, intervals->is_proven);
     forecast->item_work = intervals->item_work;
     forecast->noted_work = 0;
-    for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
-        if (fr_code_at(code, id)->flags & FR_IR_NOTED &&
-            intervals->work_of[id] > forecast->noted_work)
-            forecast->noted_work = intervals->work_of[id];
+    for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
+        fr_region_work own = intervals->work_of[id];
+        double work = own.work + (device->target.is_gpu ? 0 : LONE_CALL_WORK * own.calls);
+        if ((fr_code_at(code, id)->flags & FR_IR_NOTED) && work > forecast->noted_work)
+            forecast->noted_work = work;
+    }
     return FR_OK;
 }
 

@@ -68,7 +68,7 @@ HOT = {
 DRIVER = """
 import sys, time
 loops = getattr(sys.modules.get("ferrule._run.hot_loops"), "reported", None)
-deadline = time.monotonic() + 100
+deadline = time.monotonic() + 30
 while loops is not None and time.monotonic() < deadline:
     work(20_000)
     if any(loop.launches for loop in loops):
