@@ -41,7 +41,7 @@ def _download(x: ndarray, dtype: numpy.dtype[Any]) -> HostArray:
 
 
 def is_in_reach(x: ndarray) -> bool:
-    """Whether the array's memory has an address on the host, or is given one when it is asked for."""
+    """Whether the array's memory has an address on the host, or gets one on demand."""
     return x.device.backend == "native" or x.usm_type != "device" or standing_in.is_on
 
 

@@ -27,7 +27,7 @@ def accelerate(*modules: str) -> None:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    """What `%load_ext ferrule` calls. Later cells, and the modules that they import, are rewritten."""
+    """What `%load_ext ferrule` calls. Later cells are rewritten, with what they import."""
     from . import notebook
 
     notebook.rewrite_cells(shell)

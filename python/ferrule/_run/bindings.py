@@ -13,8 +13,8 @@ from .._base.public import OWN_NAME
 
 # They read a function's code and globals, and take only NumPy's own functions there.
 TRACERS = frozenset(
-    """autograd casadi codon cython dace heterocl jax numba numba_dpex pyccel pythran taichi transonic
-    triton warp""".split()
+    """autograd casadi codon cython dace heterocl jax numba numba_dpex pyccel pythran taichi
+    transonic triton warp""".split()
 )
 _TRACING_ATTRIBUTES = {("torch", "compile"), ("torch", "jit"), ("tf", "function"), ("cupy", "fuse")}
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.JoinedStr)
@@ -48,7 +48,7 @@ def _kind_of_module(name: str) -> Kind:
 
 class Bindings:
     def __init__(self, tree: ast.AST, sees_all: bool) -> None:
-        """Unless the tree `sees_all` of its module, as a notebook's cell does not, little is known."""
+        """Little is known unless the tree `sees_all` of its module, unlike a notebook's cell."""
         self.uses_tracer = False
         self._kinds: dict[str, Kind] = {}
         self._has_builtins = sees_all

@@ -16,8 +16,9 @@ from .._interop.conversion import is_native
 # These share their operand's memory, which a GPU cannot do with an array of NumPy's.
 _VIEWING = frozenset(
     """array_split asanyarray asarray ascontiguousarray asfortranarray as_strided atleast_1d
-    atleast_2d atleast_3d broadcast_to expand_dims flip fliplr flipud hsplit imag moveaxis ravel real
-    reshape rollaxis rot90 sliding_window_view split squeeze swapaxes transpose vsplit""".split()
+    atleast_2d atleast_3d broadcast_to expand_dims flip fliplr flipud hsplit imag moveaxis ravel
+    real reshape rollaxis rot90 sliding_window_view split squeeze swapaxes transpose
+    vsplit""".split()
 )
 _LEFT_ALONE = ("core", "ctypeslib", "distutils", "f2py", "typing")
 

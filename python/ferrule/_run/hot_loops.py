@@ -45,13 +45,13 @@ reported: list[HotLoop] | None = None
 
 
 def has_loop_to_compile(code: CodeType, lines: range = range(sys.maxsize)) -> bool:
-    """Whether one of the code's loops that start on these lines has run, and may yet be compiled."""
+    """Whether a loop of the code that starts on these lines has run, and may yet be compiled."""
     loops = (constant for constant in code.co_consts if isinstance(constant, HotLoop))
     return any(loop.turns and not loop.reason and loop.position[0] in lines for loop in loops)
 
 
 class HotLoop:
-    """One `for` or `while` statement. Rewritten code uses `is_plain`, `offer`, `maker` and `visit`."""
+    """One `for` or `while`. Rewritten code uses `is_plain`, `offer`, `maker` and `visit`."""
 
     maker = staticmethod(maker)
 
@@ -98,6 +98,7 @@ class HotLoop:
             from . import sites
 
             self.site, self.offer = sites.site_of(self.module, self.node, frame), sites.OFFER
+            self.site.python_turns = self.turns // self.visits
 
     def _settle(self, frame: FrameType) -> None:
         """It stays in Python. It goes without checks if it has shown that it touches no array."""
@@ -142,7 +143,7 @@ _ENDLESS = range(sys.maxsize >> 2)
 
 
 class LoopVisit:
-    """One time that the program comes to a loop. It yields the items of the turns that are watched."""
+    """One time that the program comes to a loop. It yields the items of the watched turns."""
 
     __slots__ = "_loop", "_stretch", "_turns", "has_ended"
 
@@ -153,12 +154,12 @@ class LoopVisit:
     def __iter__(self) -> Iterator[object]:
         if self._loop.is_settled and self._turns is not _ENDLESS:
             turns, self._turns = self._turns, ()
-            return iter(turns)
+            return iter(turns)  # type: ignore[no-any-return]
         return chain.from_iterable(self._stretches())
 
     def rest(self) -> Iterable[object]:
         """The turns that are left for the plain copy."""
-        return () if self.has_ended else self._turns  # type: ignore[no-any-return]
+        return () if self.has_ended else self._turns
 
     def stop(self) -> None:
         """The test of a `while` has failed."""

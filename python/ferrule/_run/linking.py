@@ -13,10 +13,10 @@ from weakref import WeakSet
 
 from .._core import Boundary
 from . import facade
-from .purity import is_pure_python, until_arrays_return
 from .hot_loops import HotLoop, has_loop_to_compile
 from .marks import FUNCTION, MARK, Position
 from .module import Module
+from .purity import is_pure_python, until_arrays_return
 from .rewriting import Rewriter, with_plain_function
 
 
@@ -76,7 +76,7 @@ class _Function(Boundary):
         self._functions: Collection[FunctionType] = ()
 
     def on_quiet(self) -> bool:
-        """It has long run with no array in sight. If it is pure Python, later calls go unchecked."""
+        """It has long run with no array in sight. If it is pure Python, it goes unchecked."""
         frame = sys._getframe(1)
         while frame.f_code.co_name.endswith("comp>") and frame.f_back:  # a comprehension's
             frame = frame.f_back

@@ -1,4 +1,4 @@
-"""The constants that rewritten code is compiled with, and that stand for objects until it is linked."""
+"""The constants of rewritten code that stand for objects until it is linked."""
 
 from typing import Any
 

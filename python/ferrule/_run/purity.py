@@ -11,7 +11,7 @@ _undoings: list[Callable[[], None]] = []
 
 
 def is_pure_python(frame: FrameType, names: Iterable[str] | None = None) -> bool:
-    """Whether the values of these names, and of their attributes, have nothing to do with arrays."""
+    """Whether these names' values, and their attributes, have nothing to do with arrays."""
     code = frame.f_code
     if names is None:
         names = (*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars)

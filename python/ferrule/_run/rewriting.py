@@ -1,4 +1,4 @@
-"""Rewriting a module's syntax tree: its imports of NumPy, its boundary with libraries, and its loops.
+"""Rewriting a module's syntax tree: its imports of NumPy, boundary with libraries, and loops.
 
 New code reaches ferrule through constants, which `linking` swaps for objects, so the module gains
 no names. With B for the constant of the enclosing function:
@@ -282,7 +282,7 @@ class Rewriter:
 
 
 def with_plain_function(node: Any, bindings: Bindings, position: Position) -> Any:
-    """The tree with the function at that position rewritten to have no checks, and no other change."""
+    """The tree with only the function at that position rewritten, to have no checks."""
     if isinstance(node, list):
         return [with_plain_function(item, bindings, position) for item in node]
     if not isinstance(node, ast.AST):

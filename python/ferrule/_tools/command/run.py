@@ -1,6 +1,7 @@
 """`ferrule run`."""
 
 import argparse
+from typing import Any
 
 from ..._base.placement import set_default_device
 from ..._core import Device
@@ -23,7 +24,7 @@ def _start(options: argparse.Namespace) -> None:
     options.program = lambda: program.run(name, arguments, is_module=bool(options.module))
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "run a NumPy program as it is, on ferrule"
     parser = commands.add_parser("run", help=summary, description=summary, usage=USAGE)
     parser.add_argument("--device", metavar="D", help="a device filter, such as gpu or gpu,cpu")
