@@ -1,4 +1,4 @@
-# make demo            run a program on the best device, beside NumPy
+# make demo            run a NumPy program with python, and then with ferrule run
 # make test            run the C and Python tests (or make test-c, make test-python)
 # make test-packages   install the wheel and the C library elsewhere, and use them
 # make test-release    the checks that are too slow for CI: the sdist, pip from git, ferrule[cuda],
@@ -53,7 +53,8 @@ build:
 	cmake --build $(BUILD) -j $(JOBS) --target _core
 
 demo: build
-	PYTHONPATH=python $(PYTHON) examples/demo.py
+	$(PYTHON) examples/gravity.py
+	PYTHONPATH=python $(PYTHON) -m ferrule run --device gpu,cpu examples/gravity.py
 
 test: test-c test-python
 

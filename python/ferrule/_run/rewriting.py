@@ -247,35 +247,25 @@ class Rewriter:
         if not self._is_in_function and sees_names([node]):
             return self._rebuilt(node)
         line, column = position_of(node)
-        place = {"lineno": line, "end_lineno": line, "col_offset": column, "end_col_offset": column}
-        loop = _constant(LOOP, (line, column), place)
-        plain = _with(
-            self._as(_with(node, orelse=[]), is_plain=True), orelse=self.rewritten(node.orelse)
-        )
-        visit = f"<visit {line}:{column}>"
+        place: Any = {"lineno": line, "col_offset": column}
+        place |= {"end_lineno": line, "end_col_offset": column}
+        loop, visit = _constant(LOOP, (line, column), place), f"<visit {line}:{column}>"
+        plain = self._as(_with(node, orelse=[]), is_plain=True)
+        plain.orelse = self.rewritten(node.orelse)
         parts = {"LOOP": loop, "VISIT": visit, "ITEM": f"<item {line}:{column}>", "PLAIN": [plain]}
-        parts |= {
-            "BODY": self.rewritten(node.body),
-            "BOUNDARY": _constant(FUNCTION, self._function, place),
-        }
+        parts["BODY"] = self.rewritten(node.body)
+        parts["BOUNDARY"] = _constant(FUNCTION, self._function, place)
         if isinstance(node, ast.For):
-            rest = _method_call(ast.Name(visit, ast.Load(), **place), "rest")  # type: ignore[arg-type]
-            parts |= {
-                "ITERABLE": self._iterable(node.iter, loop),
-                "REST": [_with(plain, iter=rest)],
-            }
-            parts |= {
-                "TARGET": self.rewritten(node.target),
-                "PLAIN": [_with(plain, iter=self.rewritten(node.iter))],
-            }
+            rest = _method_call(ast.Name(visit, ast.Load(), **place), "rest")
+            parts["ITERABLE"] = self._iterable(node.iter, loop)
+            parts["TARGET"] = self.rewritten(node.target)
+            parts["PLAIN"] = [_with(plain, iter=self.rewritten(node.iter))]
+            parts["REST"] = [_with(plain, iter=rest)]
         else:
-            parts |= {
-                "TEST": self.rewritten(node.test),
-                "ORELSE": plain.orelse or [ast.Pass(**place)],
-            }  # type: ignore[arg-type]
-        template = _LOOP.format(
-            takes=self._takes(node), **(_FOR if isinstance(node, ast.For) else _WHILE)
-        )
+            parts["TEST"] = self.rewritten(node.test)
+            parts["ORELSE"] = plain.orelse or [ast.Pass(**place)]
+        texts = _FOR if isinstance(node, ast.For) else _WHILE
+        template = _LOOP.format(takes=self._takes(node), **texts)
         return _filled(ast.parse(template.replace("$", _PART)).body, parts, place)
 
     _While = _For

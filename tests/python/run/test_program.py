@@ -1,6 +1,7 @@
 """A program cannot tell that `ferrule run` has started it."""
 
 import pytest
+from support import ROOT
 
 SEEN = """
     import sys
@@ -193,3 +194,8 @@ def test_what_it_saves_opens_without_ferrule(on_device):
         print(kept[0].sum(), np.load("kept.npz", allow_pickle=True)["objects"][0]["x"].sum())
     """
     assert on_device.python(on_device.script(reader)) == (0, "40495500.0 40495500.0\n", "")
+
+
+def test_the_demo(folder):
+    script = str(ROOT / "examples/gravity.py")
+    assert folder.printed(script).splitlines()[0] == folder.python(script)[1].splitlines()[0]
