@@ -139,7 +139,9 @@ void fr_lanes_need_kernel(fr_lane_needs *needs, const fr_ir *ir)
         const fr_ir_instruction *value = fr_ir_at(ir, id);
         fr_ir_code code = value->code;
         bool divides = value->op == FR_OP_FLOOR_DIVIDE || value->op == FR_OP_REMAINDER;
-        if (fr_ir_has(value, FR_IR_WRITES))
+        if (code == FR_IR_FAULT_IN) /* it takes its index and its extent as lanes */
+            fr_lanes_need_dtype(needs, FR_INT64);
+        else if (fr_ir_has(value, FR_IR_WRITES))
             fr_lanes_need_dtype(needs, value->dtype);
         else if (code == FR_IR_APPLY && divides && !(value->flags & FR_IR_INDEXING))
             fr_lanes_need_op(needs, value->op, value->dtype);

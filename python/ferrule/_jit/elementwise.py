@@ -5,10 +5,10 @@ An expression of arrays becomes a `Formula`, and the statement that uses it one 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product
 
 from .._core import ndarray
 from .._numpy.type_rules import can_cast
@@ -29,9 +29,14 @@ from .values import (
     describe,
     has_axes,
 )
-from .views import selected
+from .views import product, selected
 
 Shape = tuple[Number, ...]
+
+# A serial loop leaves a statement with more elements to Python, which makes it a kernel of its own.
+# These serve where no forecast can tell, as the shape depends on data.
+CPU_MOST_ELEMENTS, GPU_MOST_ELEMENTS = 1 << 17, 1 << 13
+LARGE_STATEMENT = "a statement is large"
 
 
 @contextmanager
@@ -40,12 +45,19 @@ def each_index(context: Context, shape: Shape) -> Iterator[list[int]]:
     code = context.code
     zero, one = code.constant("int64", 0), code.constant("int64", 1)
     extents = [context.numbers.cast(extent) for extent in shape]
+    is_unforeseen = code.depends_on_data(extents)
+    if is_unforeseen and context.is_exact:
+        most = context.numbers.literal(
+            CPU_MOST_ELEMENTS if context.is_on_cpu else GPU_MOST_ELEMENTS
+        )
+        is_small = context.numbers.apply("less_equal", product(context, shape), most)
+        context.numbers.require(is_small, ValueError, LARGE_STATEMENT)
     indices = [zero if extent == one else code.open_for(zero, extent, one) for extent in extents]
     loops = [index for index in indices if index != zero]
     yield indices
     for _ in loops:
         code.end()
-    if loops and not code.depends_on_data(extents):
+    if loops and not is_unforeseen:
         code.note_work(loops[0])
 
 
@@ -245,7 +257,7 @@ def from_numbers(context: Context, nested: Value, dtype: str | None = None) -> A
         dtype = numbers.common(*kinds).dtype
     inner = leaves[0].shape if has_axes(leaves[0]) else ()
     array = temporary(context, (*map(numbers.literal, lengths), *inner), dtype)
-    for indices, leaf in zip(product(*map(range, lengths)), leaves, strict=True):
+    for indices, leaf in zip(itertools.product(*map(range, lengths)), leaves, strict=True):
         for extent, wanted in zip(leaf.shape if has_axes(leaf) else (), inner, strict=True):
             require_equal(context, extent, wanted, "the rows of an array must be equally long")
         part = array

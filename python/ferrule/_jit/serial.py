@@ -19,6 +19,7 @@ from .arrays import counted, sequence_of
 from .attributes import VALUE
 from .context import BetterInPython, Exit, is_missing
 from .dependence import Turns
+from .elementwise import LARGE_STATEMENT
 from .flow import assigned_in, jumps_in, returns_in
 from .functions import HANDLERS
 from .inputs import Cache, Inputs
@@ -36,9 +37,10 @@ BROKE, ENDED = "<broke>", "<ended>"  # names that a `break` assigns, and a `whil
 # Work counts additions, as a forecast does. Each pair is for the CPU and for other devices.
 LARGE_WORK = 1 << 21, 1 << 16  # of a statement or an inner loop that gains more as its own kernel
 GRID_WORK = 1 << 18, 1 << 8  # of a loop whose turns gain by running side by side
-WORK_WITHOUT_ARRAYS = 1 << 15  # less is not worth compiling
-# Python takes about as long over a unit of work, and over a turn, as a copy of so many bytes does.
-BYTES_PER_WORK, BYTES_PER_TURN, FREE_BYTES = 32, 2048, 1 << 18
+WORK_WITHOUT_ARRAYS = 1 << 16  # less is not worth compiling
+WORK_PER_TURN = 256  # where nothing else is known
+# The bytes that may be copied in case a launch fails: for each unit of its work, and in any case.
+BYTES_PER_WORK, FREE_BYTES = 8, 1 << 18
 
 _FAILURES = (ValueError, TypeError, IndexError, OverflowError)
 _UNLOCKED = nullcontext()
@@ -53,6 +55,10 @@ class Declined(Exception):
 
 class Failed(Declined):
     """One of the turns cannot be run by compiled code, and all have been undone."""
+
+
+class TooFewTurns(Declined):
+    """Python would be done with them before compiled code was ready."""
 
 
 @dataclass(frozen=True)
@@ -120,11 +126,11 @@ class SerialLoop:
     # ---- Launching ----
 
     def run(
-        self, turns: Sliceable, names: Namespace, outer: Namespace, python_turns: int
+        self, turns: Sliceable, names: Namespace, outer: Namespace, foreseen: int, python_turns: int
     ) -> Namespace:
         """Gives the names that the turns have assigned, or raises `Declined`.
 
-        `python_turns` says how many Python has lately had to run, and so how much is at stake.
+        A `while` is taken to have `foreseen` turns left. Python has run `python_turns` in all.
         """
         roots = names, outer, _described(turns)
         compiled, values = self._in_order.find(roots) or self._compile(
@@ -135,9 +141,9 @@ class SerialLoop:
         if compiled.outputs:
             values += compiled.outputs.make(values, _queue_of(values))
         can_fail, work, part = self._forecast(compiled, (1,), values)
-        work = max(work, python_turns * BYTES_PER_TURN / BYTES_PER_WORK)
-        if not compiled.has_arrays and work < WORK_WITHOUT_ARRAYS:
-            raise Declined
+        if not compiled.has_arrays and work + WORK_PER_TURN * python_turns < WORK_WITHOUT_ARRAYS:
+            raise TooFewTurns
+        work = max(work, WORK_PER_TURN * foreseen)
         is_grid = compiled.is_independent and work >= GRID_WORK[not compiled.is_on_cpu]
         if is_grid and (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
             return assigned
@@ -176,7 +182,7 @@ class SerialLoop:
     ) -> None:
         written = [values[place] for place in compiled.written] if can_fail else ()
         if written and sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
-            raise Declined
+            raise TooFewTurns
         saved = [x.copy() for x in written]
         queue = _queue_of(values) if can_fail and not compiled.is_on_cpu else None
         if saved or queue:  # an error of earlier work must not pass for a failure of these turns
@@ -191,7 +197,8 @@ class SerialLoop:
                 array[...] = copy
             for place in compiled.streams:
                 values[place].undo()
-            raise (Failed if can_fail else Declined)(str(error)) from None
+            reason = "" if str(error).endswith(LARGE_STATEMENT) else str(error)
+            raise (Failed if can_fail else Declined)(reason) from None
 
     def _run_as_grid(
         self, turns: Sliceable, names: Namespace, outer: Namespace, work: float

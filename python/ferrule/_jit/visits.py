@@ -13,7 +13,7 @@ from .._core import Code, current_traps
 from .loops import HOT_TURNS, Function, Loop, Namespace
 from .parallel import ParallelLoop
 from .ranges import prange
-from .serial import BROKE, ENDED, Declined, Failed, SerialLoop
+from .serial import BROKE, ENDED, Declined, Failed, SerialLoop, TooFewTurns
 from .statements import RETURNED
 from .turns import MOST_TURNS, Sliceable, is_sliceable
 
@@ -83,6 +83,7 @@ class Visit:
     def __init__(self, site: Site, turns: Sliceable) -> None:
         self._site, self._turns = site, turns
         self._done, self._count = 0, len(turns)
+        self._failure: Declined | None = None  # the latest
 
     def __iter__(self) -> Iterator[object]:
         return chain.from_iterable(self._stretches())
@@ -116,28 +117,44 @@ class Visit:
 
     def run(self, names: Namespace, outer: Namespace) -> Namespace:
         """Let compiled code take as many of the next turns as it can, and give the names that they
-        have assigned. After a failure it tries 1, 2, 4, ... turns, and then halves the last lot."""
-        site, assigned = self._site, dict[str, Any]()
-        size, has_failed, is_halving = self._count, False, False
+        have assigned. Once it has failed it tries 1, 2, 4, ... turns, and halves a lot that fails.
+        """
+        site, assigned, first = self._site, dict[str, Any](), self._done
+        size, is_halving = 1 if self._failure else self._count, False
         if current_traps():
             site.note_decline("fr.errstate asks for floating-point errors to be looked for")
             return assigned
         while self._done < self._count:
-            size = min(size, self._count - self._done)
-            turns = (
-                self._turns if size == self._count else self._turns[self._done : self._done + size]
-            )
+            left = self._count - self._done
+            size = min(size, left)
             try:
-                assigned |= site.serial.run(
-                    turns, names | assigned if assigned else names, outer, site.python_turns
-                )
+                assigned |= self._attempt(size, names | assigned if assigned else names, outer)
             except Declined as declined:
-                if size == 1 or not isinstance(declined, Failed):
-                    site.note_decline(declined.reason)
+                has_failed, is_short = (
+                    isinstance(declined, Failed),
+                    isinstance(declined, TooFewTurns),
+                )
+                if has_failed and size > 1:
+                    size, is_halving = (size // 2, True) if self._failure else (1, False)
+                    self._failure = declined
+                elif is_short and size < left and not is_halving:
+                    size *= 2
+                else:
+                    self._failure = declined if has_failed else self._failure
+                    site.refusals *= self._done - first < LONGEST_WAIT
+                    site.note_decline(
+                        (self._failure if is_short and self._failure else declined).reason
+                    )
+                    site.wait = max(site.wait, size if is_halving else 0)
                     return assigned
-                size, has_failed, is_halving = size // 2 if has_failed else 1, True, has_failed
-                continue
-            self._done = self._count if assigned.keys() & _EXITS else self._done + size
-            size = max(size // 2, 1) if is_halving else 2 * size
+            else:
+                self._done = self._count if assigned.keys() & _EXITS else self._done + size
+                size = max(size // 2, 1) if is_halving else 2 * size
         site.refusals = 0
         return assigned
+
+    def _attempt(self, size: int, names: Namespace, outer: Namespace) -> Namespace:
+        turns = self._turns if size == self._count else self._turns[self._done : self._done + size]
+        # Nothing else tells how long a `while` will go on.
+        foreseen = self._done if self._turns is _ENDLESS and not self._failure else 0
+        return self._site.serial.run(turns, names, outer, foreseen, self._site.python_turns)

@@ -8,7 +8,7 @@ from support import close, same
 
 import ferrule as fr
 
-from .oracle import ITEMS, like_uncompiled, load_module, outcome, skip_without
+from .oracle import ITEMS, like_uncompiled, load_module, outcome, python_turns, skip_without
 
 RNG = numpy.random.default_rng(5)
 
@@ -202,9 +202,19 @@ def test_large_statements_stay_in_python_without_a_warning(device, recwarn):
         for _ in range(3):
             x[1:-1] = 0.5 * (x[2:] + x[:-2])
 
+    @fr.jit
+    def shrink(x):
+        n = len(x)
+        while n > 1:
+            n //= 2
+            x[:n] += 1
+
     relax(x := fr.arange(1 << 20, dtype=fr.float32))
     close(x, numpy.arange(1 << 20, dtype="float32"))
-    assert not relax.sources() and not recwarn.list
+    assert not relax.sources()
+    shrink(x)
+    assert (x[0], x[1], x[1 << 18]) == (20, 20, (1 << 18) + 1)
+    assert 0 < python_turns(shrink) < 20 and not recwarn.list
 
 
 def slope(y):

@@ -1,5 +1,7 @@
 """Turns that meet in an array: a `prange` loses no update, and a `range` keeps its order."""
 
+import math
+
 import numpy
 import pytest
 from support import same
@@ -171,6 +173,17 @@ def test_a_bad_index_in_a_grid_leaves_what_python_would(device, eager_grids):
         take, numpy.arange(ITEMS), indices, numpy.zeros(ITEMS, int), is_compiled=False
     )
     assert error[0] is IndexError and grids_of(take)
+
+
+def test_a_grid_of_floats_alone_can_hand_a_turn_to_python(device, eager_grids):
+    skip_without(device, "fp64")
+
+    def roots(x):
+        for i in range(len(x)):
+            x[i] = math.sqrt(x[i])
+
+    error = like_uncompiled(roots, numpy.linspace(9, -1, ITEMS), is_compiled=False)
+    assert error[0] is ValueError and grids_of(roots)
 
 
 def test_a_loop_round_large_independent_ones_lets_those_run_side_by_side(device):
