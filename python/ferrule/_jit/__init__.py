@@ -11,7 +11,8 @@ A call traces the syntax tree with the types of its inputs, and builds the loop 
     joins, carried, attributes  names and attributes that paths give different values
     views, gathers, arrays      subscripts
     temporaries, elementwise, folds     statements on arrays
-    functions, array_functions, items, draws, streams       what can be called
+    functions, array_functions, array_reductions, arguments     what can be called
+    items, draws, streams       likewise: `kernel_api`, and random numbers
     expressions, statements, tracer     the tracer
     polynomials, dependence     whether turns meet in an array
     kernels, programs           `kernel`

@@ -12,7 +12,8 @@ from .. import random
 from .._core import Routine
 from ..random._source import Source
 from . import streams
-from .array_functions import Handler, dtype_of, private_array
+from .arguments import Handler, dtype_of
+from .array_functions import private_array
 from .elementwise import each_index
 from .expressions import Expressions
 from .inputs import read_attribute

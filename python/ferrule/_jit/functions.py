@@ -17,7 +17,9 @@ from .._base.dtypes import BFloat16, resolve_dtype
 from .._core import Method, Routine, ufunc
 from .._numpy import indexing, mathematics, type_rules, ufuncs
 from . import array_functions, composed
-from .array_functions import Handler, complex_part, dtype_of, in_both, outer_of, reduce_by
+from .arguments import Handler, dtype_of, in_both
+from .array_functions import complex_part
+from .array_reductions import outer_of, reduce_by
 from .arrays import counted, length_of
 from .context import BetterInPython
 from .elementwise import assign_result, elementwise

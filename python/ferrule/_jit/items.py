@@ -7,7 +7,8 @@ import numpy
 from .._core import ufunc
 from .._numpy import ufuncs
 from . import intrinsics
-from .array_functions import Handler, dtype_of, private_array
+from .arguments import Handler, dtype_of
+from .array_functions import private_array
 from .arrays import get_item
 from .elementwise import assign
 from .expressions import Expressions

@@ -47,12 +47,17 @@ class Site:
             return _ParallelVisit(self.parallel, iterable.range)
         if iterable is _ENDLESS or is_sliceable(iterable):
             return Visit(self, iterable)
-        if self.loop.has_warned:
-            return iterable  # type: ignore[no-any-return]
         self.reason = f"compiled code cannot loop over a {type(iterable).__name__}"
-        return map(self._counted, iterable)
+        return self.counted(iterable, 0)
 
-    def _counted(self, item: object) -> object:
+    def counted(self, turns: Iterable[object], count: int) -> Iterable[object]:
+        """Turns for Python. They may end early, so while a warning is due they count one by one."""
+        if self.reason and not self.loop.has_warned:
+            return map(self._count_one, turns)
+        self.note_python_turns(count)
+        return turns
+
+    def _count_one(self, item: object) -> object:
         self.note_python_turns(1)
         return item
 
@@ -84,6 +89,7 @@ class Visit:
         self._site, self._turns = site, turns
         self._done, self._count = 0, len(turns)
         self._failure: Declined | None = None  # the latest
+        self._doubtful = 0  # so many of the next turns are known to hold one that fails
 
     def __iter__(self) -> Iterator[object]:
         return chain.from_iterable(self._stretches())
@@ -102,56 +108,59 @@ class Visit:
                 continue
             first, count = self._done, min(site.wait, self._count - self._done)
             self._done += count
-            if is_while:
-                yield self._while_turns(count)
-            else:
-                yield self._turns[first : self._done]
-                site.note_python_turns(count)
+            yield (
+                self._while_turns(count)
+                if is_while
+                else site.counted(self._turns[first : self._done], count)
+            )
 
     def _while_turns(self, count: int) -> Iterator[None]:
         for _ in range(count):
-            yield None
             if not self._count:
                 return
             self._site.note_python_turns(1)
+            yield None
 
     def run(self, names: Namespace, outer: Namespace) -> Namespace:
         """Let compiled code take as many of the next turns as it can, and give the names that they
-        have assigned. Once it has failed it tries 1, 2, 4, ... turns, and halves a lot that fails.
-        """
+        have assigned."""
         site, assigned, first = self._site, dict[str, Any](), self._done
-        size, is_halving = 1 if self._failure else self._count, False
         if current_traps():
             site.note_decline("fr.errstate asks for floating-point errors to be looked for")
             return assigned
-        while self._done < self._count:
-            left = self._count - self._done
+        try:
+            self._search(names, outer, assigned)
+            site.refusals = 0
+        except Declined as declined:
+            if self._done - first >= LONGEST_WAIT:
+                site.refusals = 0
+            cause = self._failure if isinstance(declined, TooFewTurns) else None
+            site.note_decline((cause or declined).reason)
+            site.wait = max(site.wait, self._doubtful)
+        return assigned
+
+    def _search(self, names: Namespace, outer: Namespace, assigned: Namespace) -> None:
+        """Try all the turns that are left. Once that has failed, try 1, 2, 4, ... at a time, and
+        halve a lot that fails, down to the turn that compiled code cannot run."""
+        size, self._doubtful = 1 if self._failure else self._count, 0
+        while left := self._count - self._done:
             size = min(size, left)
             try:
                 assigned |= self._attempt(size, names | assigned if assigned else names, outer)
-            except Declined as declined:
-                has_failed, is_short = (
-                    isinstance(declined, Failed),
-                    isinstance(declined, TooFewTurns),
-                )
-                if has_failed and size > 1:
-                    size, is_halving = (size // 2, True) if self._failure else (1, False)
-                    self._failure = declined
-                elif is_short and size < left and not is_halving:
-                    size *= 2
-                else:
-                    self._failure = declined if has_failed else self._failure
-                    site.refusals *= self._done - first < LONGEST_WAIT
-                    site.note_decline(
-                        (self._failure if is_short and self._failure else declined).reason
-                    )
-                    site.wait = max(site.wait, size if is_halving else 0)
-                    return assigned
+            except Failed as failure:
+                is_first, self._failure = not self._failure, Declined(failure.reason)
+                self._doubtful = 0 if is_first else size
+                if size == 1:
+                    raise
+                size = 1 if is_first else size // 2
+            except TooFewTurns:
+                if self._doubtful or size == left:
+                    raise
+                size *= 2
             else:
                 self._done = self._count if assigned.keys() & _EXITS else self._done + size
-                size = max(size // 2, 1) if is_halving else 2 * size
-        site.refusals = 0
-        return assigned
+                self._doubtful = max(self._doubtful - size, 0)
+                size = max(self._doubtful // 2, 1) if self._doubtful else 2 * size
 
     def _attempt(self, size: int, names: Namespace, outer: Namespace) -> Namespace:
         turns = self._turns if size == self._count else self._turns[self._done : self._done + size]

@@ -85,7 +85,7 @@ def test_an_error_is_pythons_own_and_comes_without_delay(device):
     found = count(fr.array(keys), counts := fr.zeros(4, fr.int64))
     assert found == (76_543, 76_544, "counts[int(keys[i])] += 1")
     same(counts, numpy.bincount(keys[:76_543]))
-    assert python_turns(count) == 0  # the one that failed did not end
+    assert python_turns(count) == 1
 
 
 def test_a_name_has_no_value_until_it_is_assigned(device):
