@@ -95,7 +95,7 @@ def _read_smallness(names: Namespace, name: str) -> object:
     return int if type(value) is int and SMALL[0] <= value <= SMALL[1] else None
 
 
-def _locked(values: tuple[Any, ...], streams: list[int]) -> ExitStack:
+def _locked(values: Values, streams: list[int]) -> ExitStack:
     """NumPy's generators are used under their locks, since threads may share them."""
     locks = ExitStack()
     for lock in sorted({values[place].lock for place in streams}, key=id):
@@ -167,16 +167,15 @@ class SerialLoop:
     ) -> tuple[bool, float, float]:
         try:
             return compiled.code.forecast(sizes, (), values)
-        except (
-            _FAILURES
-        ) as error:  # such as arrays on two queues, between which Python may take numbers
+        except _FAILURES as error:
+            # Such as arrays on two queues, between which Python may take numbers.
             raise Declined(str(error)) from None
 
     def _launch(
         self,
         compiled: Compiled,
         sizes: tuple[int, ...],
-        values: tuple[Any, ...],
+        values: Values,
         can_fail: bool,
         work: float,
     ) -> None:
