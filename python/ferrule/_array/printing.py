@@ -5,6 +5,7 @@ from typing import Any
 import numpy
 from numpy import get_printoptions
 
+from .._base import standing_in
 from .._base.dtypes import bfloat16
 from .._base.public import add_methods
 from .._base.typing import HostArray
@@ -57,7 +58,7 @@ def representation_of(x: ndarray) -> str:
         extras.append(f"shape={x.shape}")
     if x.size == 0 or x.dtype.name not in _IMPLIED_DTYPES:
         extras.append(f"dtype={x.dtype}")
-    if x.device.backend != "native":
+    if x.device.backend != "native" and not standing_in.is_on:
         extras.append(f"device='{x.device}'")
 
     text = _PREFIX + elements_of(x, separator=", ", prefix=_PREFIX, suffix=")")

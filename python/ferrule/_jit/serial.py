@@ -102,7 +102,7 @@ def _compile_quietly(code: Code, sizes: tuple[int, ...], values: Values) -> None
         code.compile(sizes, (), values)
 
 
-def _locked(values: tuple[Any, ...], streams: list[int]) -> ExitStack:
+def _locked(values: Values, streams: list[int]) -> ExitStack:
     """NumPy's generators are used under their locks, since threads may share them."""
     locks = ExitStack()
     for lock in sorted({values[place].lock for place in streams}, key=id):
@@ -176,9 +176,8 @@ class SerialLoop:
     ) -> tuple[bool, float, float]:
         try:
             return compiled.code.forecast(sizes, (), values)
-        except (
-            _FAILURES
-        ) as error:  # such as arrays on two queues, between which Python may take numbers
+        except _FAILURES as error:
+            # Such as arrays on two queues, between which Python may take numbers.
             raise Declined(str(error)) from None
 
     def _require_compiled(self, code: Code, sizes: tuple[int, ...], values: Values) -> None:
@@ -195,7 +194,7 @@ class SerialLoop:
         self,
         compiled: Compiled,
         sizes: tuple[int, ...],
-        values: tuple[Any, ...],
+        values: Values,
         can_fail: bool,
         work: float,
     ) -> None:

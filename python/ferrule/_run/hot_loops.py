@@ -79,11 +79,11 @@ class HotLoop:
     def _obstacle(self, frame: FrameType, iterable: object) -> str:
         """What plainly keeps it from being compiled."""
         if not is_sliceable(iterable):
-            return f"it loops over a {type(iterable).__name__}"
+            return f"its iterable is of type {type(iterable).__name__}"
         if found := next(
             (part for part in walk(self.node.body) if isinstance(part, _UNCOMPILED)), None
         ):
-            return f"line {found.lineno} has a {type(found).__name__.lower()}"
+            return f"the {type(found).__name__.lower()} in line {found.lineno} is not compiled"
         names = read_in(self.node.body)
         values = sorted(values_of(frame, names).items())
         has_arrays = not is_pure_python(frame, names)

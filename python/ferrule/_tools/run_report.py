@@ -3,6 +3,7 @@
 import atexit
 import os
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -55,7 +56,8 @@ def _rows(profile: Profile, loops: list[hot_loops.HotLoop]) -> Iterator[Row]:
     for call in profile.fallbacks:
         yield Row(call.seconds, call.calls, "done by NumPy", call.line, call.function)
     for cost in profile.overheads:
-        yield Row(cost.seconds, cost.times, cost.reason, cost.line)
+        if cost.line.file != threading.__file__:  # where loops compile, while the program goes on
+            yield Row(cost.seconds, cost.times, cost.reason, cost.line)
     yield from _loop_rows(loops)
     yield from _copy_rows(profile)
 

@@ -1,5 +1,6 @@
 """Which modules are rewritten, and how their code is kept."""
 
+import inspect
 import json
 
 import pytest
@@ -72,20 +73,24 @@ def test_accelerate_wants_names():
         fr.accelerate(json)
 
 
-def test_a_notebooks_cells(folder):
-    cells = [
+def notebook():
+    """This runs as a script."""
+    from IPython.core.interactiveshell import InteractiveShell
+
+    shell = InteractiveShell.instance()
+    for cell in [
         "import numpy as np",
         "%load_ext ferrule",
         "import ferrule, scipy.linalg\nx = np.zeros(9000)\nprint(type(x) is ferrule.ndarray)",
         "for i in range(2_000_000):\n    x[i % 9000] += 1",
-        "print(i, x.sum(), scipy.linalg.norm(x, 1))\nx[:2]",
-    ]
-    source = f"""
-        from IPython.core.interactiveshell import InteractiveShell
-        shell = InteractiveShell.instance()
-        for cell in {cells!r}:
-            shell.run_cell(cell).raise_error()
-    """
-    status, output, errors = folder.python(folder.script(source), IPYTHONDIR=str(folder.path))
-    assert (status, errors) == (0, "")
-    assert output == "True\n1999999 2000000.0 2000000.0\nOut[1]: array([223., 223.])\n"
+    ]:
+        shell.run_cell(cell).raise_error()
+    fr.load_ipython_extension(shell)  # a second time, as %reload_ext does
+    shell.run_cell("print(i, x.sum(), scipy.linalg.norm(x, 1))\nx[:2]")
+
+
+def test_a_notebooks_cells(folder):
+    pytest.importorskip("IPython")
+    script = folder.script(f"import ferrule as fr\n{inspect.getsource(notebook)}notebook()")
+    printed = "True\n1999999 2000000.0 2000000.0\nOut[1]: array([223., 223.])\n"
+    assert folder.python(script, IPYTHONDIR=str(folder.path)) == (0, printed, "")

@@ -118,8 +118,8 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_the_same_output(folder, name):
-    folder.agree(folder.script(PROGRAMS[name]))
+def test_the_same_output(on_device, name):
+    on_device.agree(on_device.script(PROGRAMS[name]))
 
 
 @pytest.mark.parametrize("name", FAILURES)
