@@ -31,6 +31,7 @@ STRETCH = 0.001
 WARM = 0.003  # in a loop, after which it is judged
 HOT = 0.03  # and after which it is offered to the compiler
 WATCHING = 2e-6  # what it takes to watch one visit
+PATIENCE = 0.1  # with a loop around it, which would gain more, but has not come to its next turn
 SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
 
 LONGEST_STRETCH = 4096  # turns
@@ -44,9 +45,13 @@ _PLAIN = (int, float, complex, tuple, FunctionType, BuiltinFunctionType, ModuleT
 reported: list[HotLoop] | None = None
 
 
+def _loops_of(code: CodeType) -> list[HotLoop]:
+    return [constant for constant in code.co_consts if isinstance(constant, HotLoop)]
+
+
 def has_loop_to_compile(code: CodeType, lines: range = range(sys.maxsize)) -> bool:
     """Whether a loop of the code that starts on these lines has run, and may yet be compiled."""
-    loops = (constant for constant in code.co_consts if isinstance(constant, HotLoop))
+    loops = _loops_of(code)
     return any(loop.turns and not loop.reason and loop.position[0] in lines for loop in loops)
 
 
@@ -65,6 +70,7 @@ class HotLoop:
         self.reason = ""  # why it stays in Python, once that is sure
         self.is_settled = False  # whether there is no more to learn by watching it
         self.site: Site | None = None
+        self.judged_at = 0.0
         self._is_warm, self._activity = False, -1
 
     def visit(self, *iterable: Any) -> LoopVisit:
@@ -92,9 +98,24 @@ class HotLoop:
                 return f"it uses the {type(value).__name__} {name!r}"
         return ""
 
+    def _may_take(self, inner: HotLoop) -> bool:
+        """Whether it is likely to be compiled soon, and with that loop inside it."""
+        is_hopeful = not self.reason and not (self.site and self.site.refusals)
+        is_lively = inner.judged_at - self.judged_at < PATIENCE
+        return is_hopeful and is_lively and self.position < inner.position < self._end
+
+    @cached_property
+    def _end(self) -> Position:
+        return self.node.end_lineno or 0, self.node.end_col_offset or 0
+
+    @cached_property
+    def _has_inner_loop(self) -> bool:
+        return any(isinstance(part, LOOPS) for part in walk(self.node.body))
+
     def _offer(self, frame: FrameType) -> None:
-        has_inner_loop = any(isinstance(part, LOOPS) for part in walk(self.node.body))
-        if has_inner_loop or self.turns >= FEWEST_TURNS:
+        if any(loop._may_take(self) for loop in _loops_of(frame.f_code)):
+            return
+        if self._has_inner_loop or self.turns >= FEWEST_TURNS:
             from . import sites
 
             self.site, self.offer = sites.site_of(self.module, self.node, frame), sites.OFFER
@@ -116,6 +137,7 @@ class HotLoop:
         self._activity = -1
 
     def judge(self, frame: FrameType, iterable: object) -> None:
+        self.judged_at = perf_counter()
         if not self._is_warm:
             self._is_warm, self.reason = True, self._obstacle(frame, iterable)
             if reported is not None:

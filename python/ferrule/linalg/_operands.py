@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
+from .._base import standing_in
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._interop.conversion import as_arrays
@@ -11,11 +12,15 @@ from .._interop.host_libraries import common_place
 from .._numpy.type_rules import result_type
 from . import _cusolver, _lapack
 
+# Under `ferrule run`, so few elements go to the host and back, sooner than cuSOLVER would start.
+_TINY = 256
+
 
 def engine_for(*arrays: ndarray) -> Any:
     """`_cusolver` or `_lapack`, which have the same functions. Only LAPACK takes empty arrays."""
     is_on_cuda = arrays[0].device.backend == "cuda" and all(x.size for x in arrays)
-    return _cusolver if is_on_cuda else _lapack
+    is_tiny = standing_in.is_on and all(x.size <= _TINY for x in arrays)
+    return _cusolver if is_on_cuda and not is_tiny else _lapack
 
 
 def inexact(name: str, *operands: ArrayLike) -> list[ndarray]:
