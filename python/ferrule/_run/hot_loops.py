@@ -96,6 +96,8 @@ class HotLoop:
         for name, value in values:
             if isinstance(value, _CONTAINERS) or not (has_arrays or isinstance(value, _PLAIN)):
                 return f"it uses the {type(value).__name__} {name!r}"
+            if isinstance(value, FunctionType) and value.__code__ is frame.f_code:
+                return "it is recursive"
         return ""
 
     def _may_take(self, inner: HotLoop) -> bool:

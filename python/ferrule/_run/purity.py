@@ -1,6 +1,8 @@
 """Telling code that touches no array, and so may go without checks for as long as that lasts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from types import FrameType
 
 from .._core import call_on_activity
@@ -10,16 +12,22 @@ from .frames import values_of
 _undoings: list[Callable[[], None]] = []
 
 
+def _attributes_of(owner: object, names: Iterable[str]) -> Iterator[object]:
+    """It runs none of the program's code, nor asks for `__dict__`, which slows an object."""
+    for name in names:
+        if not any(name in vars(base) for base in type(owner).__mro__):
+            with suppress(AttributeError):
+                yield object.__getattribute__(owner, name)
+
+
 def is_pure_python(frame: FrameType, names: Iterable[str] | None = None) -> bool:
     """Whether these names' values, and their attributes, have nothing to do with arrays."""
     code = frame.f_code
     if names is None:
         names = (*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars)
     values = list(values_of(frame, names).values())
-    for owner in [x for x in values if not callable(x) and not hasattr(type(x), "__getattr__")]:
-        attributes = getattr(owner, "__dict__", {})
-        values += [attributes[name] for name in code.co_names if name in attributes]
-    return not any(map(is_foreign, values))
+    attributes = (found for owner in values for found in _attributes_of(owner, code.co_names))
+    return not any(map(is_foreign, chain(values, attributes)))
 
 
 def _undo_all() -> None:
