@@ -32,6 +32,7 @@ class Site:
         self.loop = Loop(node, function)
         self.serial, self.parallel = SerialLoop(self.loop), ParallelLoop(self.loop)
         self.python_turns = 0
+        self.stalled_turns = 0  # those since compiled code last got on
         self.refusals = 0  # offers in a row that compiled code did not finish
         self.wait = 0  # turns until the next offer
         self.reason = ""  # why the last offer was declined
@@ -63,8 +64,9 @@ class Site:
 
     def note_python_turns(self, count: int) -> None:
         self.python_turns += count
+        self.stalled_turns += count
         self.wait -= count
-        if self.python_turns >= HOT_TURNS and self.reason:
+        if self.stalled_turns >= HOT_TURNS and self.reason:
             self.loop.warn(f"this loop runs in Python: {self.reason}")
 
     def note_decline(self, reason: str) -> None:
@@ -130,10 +132,10 @@ class Visit:
             return assigned
         try:
             self._search(names, outer, assigned)
-            site.refusals = 0
+            site.refusals = site.stalled_turns = 0
         except Declined as declined:
             if self._done - first >= LONGEST_WAIT:
-                site.refusals = 0
+                site.refusals = site.stalled_turns = 0
             cause = self._failure if isinstance(declined, TooFewTurns) else None
             site.note_decline((cause or declined).reason)
             site.wait = max(site.wait, self._doubtful)

@@ -287,3 +287,17 @@ def test_a_hot_loop_over_a_list_warns_and_one_round_a_prange_does_not():
     with pytest.warns(fr.exceptions.PerformanceWarning, match="cannot loop over a list"):
         function(x, [0] * 3000)
     same(x, [4500, 4500], "int32")
+
+
+def test_a_loop_that_python_only_starts_does_not_warn(recwarn):
+    @fr.jit
+    def greatest(x):
+        best = None
+        for v in x:
+            if best is None or v > best:
+                best = v
+        return best
+
+    x = fr.arange(5, device="cpu")
+    assert {greatest(x) for _ in range(1500)} == {4}
+    assert python_turns(greatest) == 1500 and not recwarn.list
