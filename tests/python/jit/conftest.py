@@ -29,3 +29,15 @@ def pytest_collection_modifyitems(items):
 def whole_loops(monkeypatch):
     """Serial loops are compiled however large their statements are."""
     monkeypatch.setattr(serial, "LARGE_WORK", (math.inf, math.inf))
+
+
+@pytest.fixture
+def sampled(device, request):
+    """Skips all but every so-manyth case of a table on a device that compiles slowly."""
+
+    def skip_unless_chosen(table, case, stride):
+        is_wanted = device.backend == "native" or request.config.getoption("--exhaustive")
+        if not is_wanted and list(table).index(case) % stride:
+            pytest.skip("left to --exhaustive on this device")
+
+    return skip_unless_chosen

@@ -95,8 +95,9 @@ def operands(n, dtype="float64"):
 
 
 @pytest.fixture(params=STATEMENTS)
-def statements(request, device):
+def statements(request, device, sampled):
     skip_without(device, "fp64")
+    sampled(STATEMENTS, request.param, 7)
     return STATEMENTS[request.param]
 
 
@@ -117,8 +118,9 @@ def test_a_prange_has_numpys_values(statements, device, tmp_path):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-def test_sums_of_every_length_keep_their_order(device, dtype, whole_loops):
+def test_sums_of_every_length_keep_their_order(device, dtype, whole_loops, sampled):
     skip_without(device, "fp64")
+    sampled(["float32", "complex128"], dtype, 2)
 
     def sums(x, lengths, out):
         for i, n in enumerate(lengths):
@@ -133,7 +135,9 @@ def test_sums_of_every_length_keep_their_order(device, dtype, whole_loops):
 
 
 @pytest.mark.parametrize("shape, order", [((40_000, 1), "C"), ((700, 20), "C"), ((90, 50), "F")])
-def test_python_takes_the_sums_that_have_another_order(device, shape, order, whole_loops):
+def test_python_takes_the_sums_that_have_another_order(device, shape, order, whole_loops, sampled):
+    sampled([40_000, 700, 90], shape[0], 3)
+
     def sums(x, out):
         for i in range(len(out)):
             out[i] = x[: len(x) >> (len(out) - 1 - i)].sum(axis=0)

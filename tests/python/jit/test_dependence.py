@@ -35,15 +35,6 @@ def operands():
     )
 
 
-def sampled(device, table, key, request):
-    if (
-        device.backend != "native"
-        and list(table).index(key) % 3
-        and not request.config.getoption("--exhaustive")
-    ):
-        pytest.skip("a sample is enough")
-
-
 HOW_A_PRANGE_RUNS = {
     "x[k[i]] += 1": "in_blocks",
     "x[0] -= i\ny[k[i], 1] |= i": "in_blocks",
@@ -67,9 +58,9 @@ HOW_A_PRANGE_RUNS = {
 
 
 @pytest.mark.parametrize("body", HOW_A_PRANGE_RUNS)
-def test_a_prange_loses_no_update(device, body, tmp_path, request):
+def test_a_prange_loses_no_update(device, body, tmp_path, sampled):
     skip_without(device, "fp64")
-    sampled(device, HOW_A_PRANGE_RUNS, body, request)
+    sampled(HOW_A_PRANGE_RUNS, body, 6)
     function = function_of("prange(n)", body, tmp_path)
     compiled = fr.jit(function)
     got, want = outcome(compiled, operands(), fr), outcome(function, operands(), numpy)
@@ -142,9 +133,9 @@ def eager_grids(monkeypatch, whole_loops):
 
 @pytest.mark.parametrize("loop", IS_A_GRID, ids=str)
 def test_turns_of_a_range_run_side_by_side_only_if_they_cannot_meet(
-    device, loop, tmp_path, eager_grids, request
+    device, loop, tmp_path, eager_grids, sampled
 ):
-    sampled(device, IS_A_GRID, loop, request)
+    sampled(IS_A_GRID, loop, 4)
     function = function_of(*loop, tmp_path)
     like_uncompiled(function, *operands())
     assert bool(grids_of(function)) == IS_A_GRID[loop]

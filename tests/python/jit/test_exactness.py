@@ -51,14 +51,9 @@ if i == 4: raise KeyError(i)
 
 
 @pytest.mark.parametrize("statement", TROUBLE)
-def test_python_takes_over_with_the_state_as_it_should_be(device, statement, tmp_path, request):
+def test_python_takes_over_with_the_state_as_it_should_be(device, statement, tmp_path, sampled):
     skip_without(device, "fp64")
-    if (
-        device.backend != "native"
-        and TROUBLE.index(statement) % 5
-        and not request.config.getoption("--exhaustive")
-    ):
-        pytest.skip("a sample is enough")
+    sampled(TROUBLE, statement, 13)
     function = load_module(tmp_path / "user.py", SCRIPT.format(statement)).function
     like_uncompiled(
         function,

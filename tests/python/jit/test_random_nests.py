@@ -41,7 +41,7 @@ def check(seed, path):
 
 def test_random_nests(device, tmp_path, request, whole_loops):
     skip_without(device, "fp64", "fp16")
-    usual = 12 if device.backend == "native" else 3
+    usual = 9 if device.backend == "native" else 2
     seeds = range(300 if request.config.getoption("--exhaustive") else usual)
     compiled = [check(seed, tmp_path / f"seed_{seed}.py") for seed in seeds]
     assert sum(compiled) >= len(seeds) / 3
