@@ -51,14 +51,9 @@ if i == 4: raise KeyError(i)
 
 
 @pytest.mark.parametrize("statement", TROUBLE)
-def test_python_takes_over_with_the_state_as_it_should_be(device, statement, tmp_path, request):
+def test_python_takes_over_with_the_state_as_it_should_be(device, statement, tmp_path, sampled):
     skip_without(device, "fp64")
-    if (
-        device.backend != "native"
-        and TROUBLE.index(statement) % 5
-        and not request.config.getoption("--exhaustive")
-    ):
-        pytest.skip("a sample is enough")
+    sampled(TROUBLE, statement, 13)
     function = load_module(tmp_path / "user.py", SCRIPT.format(statement)).function
     like_uncompiled(
         function,
@@ -287,3 +282,17 @@ def test_a_hot_loop_over_a_list_warns_and_one_round_a_prange_does_not():
     with pytest.warns(fr.exceptions.PerformanceWarning, match="cannot loop over a list"):
         function(x, [0] * 3000)
     same(x, [4500, 4500], "int32")
+
+
+def test_a_loop_that_python_only_starts_does_not_warn(recwarn):
+    @fr.jit
+    def greatest(x):
+        best = None
+        for v in x:
+            if best is None or v > best:
+                best = v
+        return best
+
+    x = fr.arange(5, device="cpu")
+    assert {greatest(x) for _ in range(1500)} == {4}
+    assert python_turns(greatest) == 1500 and not recwarn.list
