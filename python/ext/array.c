@@ -255,7 +255,7 @@ static PyObject *get_class(fr_py_array *self, void *Py_UNUSED(closure))
                                              "as a number; give it the scalar's item()");
     if (is_value && dtype != FR_BFLOAT16 && fr_py_gets_scalars())
         return Py_NewRef(fr_py_scalar_type(dtype));
-    if (caller == FR_PY_PANDAS ||
+    if (caller == FR_PY_PANDAS || (caller == FR_PY_PROGRAM && fr_py_stands_in) ||
         (caller == FR_PY_LIBRARY && fr_py_is_native(fr_array_queue(self->array))))
         return fr_py_import("numpy", "ndarray");
     return Py_NewRef(fr_py_array_type);

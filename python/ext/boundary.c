@@ -1,7 +1,7 @@
 /* The checks that `ferrule run` puts round a program's calls, subscripts and returned values.
  *
- * They are in C so that what stays inside the program costs a look in a cache, and so that a library
- * finds the program's frame just above its own. _run/boundary.py decides, and converts. */
+ * They are in C so that what stays inside the program costs a look in a cache, and so that a
+ * library finds the program's frame just above its own. _run/boundary.py decides, and converts. */
 #include "extension.h"
 
 enum {
@@ -29,7 +29,8 @@ static struct answer {
     bool is_library;
 } answers[CACHE_SIZE];
 
-/* 1, 0, or -1 with an exception set. `judge` gives a bool, or an int if it must be asked each time. */
+/* 1, 0, or -1 with an exception set. `judge` gives a bool, or an int if it must be asked each time.
+ */
 static int is_library(question asked, PyObject *key, PyObject *judge, PyObject *value)
 {
     struct answer *known = &answers[((uintptr_t)key / 16 * 5 + asked) % CACHE_SIZE];
@@ -85,8 +86,7 @@ static int is_called_by_library(void)
 /* ---- Crossing ---- */
 
 typedef struct crossing {
-    PyObject_HEAD
-    PyObject *target;
+    PyObject_HEAD PyObject *target;
 } crossing;
 
 static bool is_atom(PyObject *value)
@@ -153,8 +153,8 @@ static PyObject *call_with_loan(PyObject *loan, PyObject *function, PyObject *ar
         return NULL;
     PyObject *result =
         PyObject_Call(function, PyTuple_GET_ITEM(lent, 0), PyTuple_GET_ITEM(lent, 1));
-    Py_DECREF(lent);
     PyObject *settled = result ? PyObject_CallMethod(loan, "take_back", NULL) : NULL;
+    Py_DECREF(lent);
     if (!settled)
         Py_CLEAR(result);
     Py_XDECREF(settled);
@@ -234,8 +234,7 @@ static PyObject *guarded(PyObject *value, int is_outside)
 /* ---- The checks of one function ---- */
 
 typedef struct boundary {
-    PyObject_HEAD
-    uint64_t activity; /* when it last changed, as this function saw it */
+    PyObject_HEAD uint64_t activity; /* when it last changed, as this function saw it */
     int64_t quiet_checks;
     int tellings; /* in vain, each of which makes the next wait longer */
 } boundary;

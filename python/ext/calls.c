@@ -1,11 +1,8 @@
 /* Calling the library from Python: each thread's scope and default queue, errors as exceptions,
- * the GIL and Ctrl-C. */
+ * and the GIL. */
 #include "extension.h"
 
 #include <pthread.h>
-#include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 typedef struct thread_state {
     fr_scope *scope;
@@ -228,33 +225,6 @@ static void take_gil(void *token)
         PyEval_RestoreThread(token);
 }
 
-static PyObject *get_signal, *default_interrupt_handler;
-
-static bool interrupt_raises(void)
-{
-    PyObject *handler = PyObject_CallFunction(get_signal, "i", SIGINT);
-    if (!handler)
-        PyErr_Clear();
-    Py_XDECREF(handler);
-    return handler == default_interrupt_handler;
-}
-
-/* No Python code may run here, so the signal stays pending until the library has returned. A
- * handler of the user's own may not want the work stopped, and waits for its end. */
-static bool is_interrupted(void)
-{
-    if (syscall(SYS_gettid) != getpid() || !Py_IsInitialized())
-        return false;
-    PyGILState_STATE gil = PyGILState_Ensure();
-    bool should_stop = false;
-    if (PyOS_InterruptOccurred()) {
-        should_stop = interrupt_raises();
-        PyErr_SetInterrupt();
-    }
-    PyGILState_Release(gil);
-    return should_stop;
-}
-
 static PyMethodDef functions[] = {
     {"current_traps", get_traps, METH_NOARGS, NULL},
     {"default_queue", default_queue, METH_NOARGS, NULL},
@@ -267,14 +237,12 @@ static PyMethodDef functions[] = {
 
 bool fr_py_init_calls(PyObject *module)
 {
-    if (!(traps_variable = PyContextVar_New("ferrule.traps", NULL)) ||
-        !(get_signal = fr_py_import("_signal", "getsignal")) ||
-        !(default_interrupt_handler = fr_py_import("_signal", "default_int_handler")))
+    if (!(traps_variable = PyContextVar_New("ferrule.traps", NULL)))
         return false;
     if (pthread_key_create(&scope_key, close_scope) != 0) {
         PyErr_NoMemory();
         return false;
     }
-    fr_set_hooks(&(fr_hooks){release_gil, take_gil, is_interrupted});
+    fr_set_hooks(&(fr_hooks){release_gil, take_gil, fr_py_is_interrupted});
     return PyModule_AddFunctions(module, functions) == 0;
 }

@@ -55,6 +55,11 @@ static inline void fr_py_note_activity(void)
 
 bool fr_py_init_boundary(PyObject *module);
 
+/* signals.c */
+
+bool fr_py_is_interrupted(void);
+bool fr_py_init_signals(PyObject *module);
+
 /* callers.c */
 
 typedef enum fr_py_caller {

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 Names = frozenset[str]
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
@@ -71,28 +72,42 @@ def returns_in(body: list[ast.stmt]) -> list[ast.AST]:
     return [node for node in walk(body) if isinstance(node, ast.Return)]
 
 
-def _shared_names(body: list[ast.stmt]) -> Names:
-    """Those that other functions can read at any time."""
-    found: set[str] = set()
+def _free_names(scope: Any) -> Names:
+    """Those that a function or a class, or one within it, reads from outside."""
+    body = scope.body if isinstance(scope, ast.ClassDef) else body_of(scope)
+    heading = read_in(part for part in ast.iter_child_nodes(scope) if part not in body)
+    names = frozenset[str]()
     for node in walk(body):
+        if isinstance(node, SCOPES):
+            names |= _free_names(node)
+        elif isinstance(node, ast.Name):
+            names |= {node.id}
+    if not isinstance(scope, ast.ClassDef):
+        names -= assigned_in(body) | {x.arg for x in ast.walk(scope.args) if isinstance(x, ast.arg)}
+    return names | heading
+
+
+def _shared_names(body: list[ast.stmt]) -> Names:
+    """Those that other functions, or a generator that is kept, can read at any time."""
+    found: set[str] = set()
+    for node in walk(body, ()):
         if isinstance(node, ast.Global | ast.Nonlocal):
             found.update(node.names)
-        elif isinstance(node, SCOPES):
-            own = {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg)}
-            found |= read_in([node]) - own - assigned_in(ast.iter_child_nodes(node))
+    for node in walk(body):
         if isinstance(node, SCOPES):
-            for inner in ast.walk(node):
-                found.update(inner.names if isinstance(inner, ast.Nonlocal) else ())
+            found |= _free_names(node)
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.GeneratorExp):
+            found |= read_in([node.value])
     return frozenset(found)
 
 
 class Liveness:
     """Which names are live, so that their values may yet be read, around a body's statements."""
 
-    def __init__(self, body: list[ast.stmt]) -> None:
+    def __init__(self, body: list[ast.stmt], read_elsewhere: Names = frozenset()) -> None:
         self.after: dict[ast.AST, Names] = {}
         self.at_head: dict[ast.AST, Names] = {}  # of a loop, before each turn
-        self.shared = self._always = _shared_names(body)
+        self.shared = self._always = _shared_names(body) | read_elsewhere
         self._break = self._continue = frozenset[str]()
         self.at_start = self._block(body, self._always)
 
@@ -117,12 +132,10 @@ class Liveness:
             return live - assigned_in(surely) | read_in([node])
         if isinstance(node, ast.AnnAssign) and node.value:
             return live - assigned_in([node.target]) | read_in([node.value, node.target])
-        if isinstance(node, ast.With):
-            return self._block(node.body, live) | read_in(node.items)
         return self._before_any(node, live)
 
     def _before_any(self, node: ast.stmt, live: Names) -> Names:
-        """For `try`, `match` and the rest: any part may follow any other."""
+        """For `try`, `with`, `match` and the rest: any part may follow any other."""
         if isinstance(node, SCOPES):
             return live | read_in([node]) & self._always
         blocks: list[list[ast.stmt]] = []

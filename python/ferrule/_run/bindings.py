@@ -5,11 +5,11 @@ Scopes are not told apart: a name has a property only if each of its bindings gi
 
 import ast
 import builtins
-import sys
 from collections.abc import Iterable
 from enum import Enum, auto
 
 from .._base.public import OWN_NAME
+from .boundary import TAKING_OUR_VALUES
 
 # They read a function's code and globals, and take only NumPy's own functions there.
 TRACERS = frozenset(
@@ -18,7 +18,9 @@ TRACERS = frozenset(
 )
 _TRACING_ATTRIBUTES = {("torch", "compile"), ("torch", "jit"), ("tf", "function"), ("cupy", "fuse")}
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.JoinedStr)
-_SEEING_NAMES = frozenset(("dir", "eval", "exec", "globals", "locals", "vars", "f_locals"))
+_SEEING_NAMES = frozenset(
+    "__main__ breakpoint dir eval exec f_globals f_locals globals locals set_trace vars".split()
+)
 _NAMED = (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
 
 
@@ -36,14 +38,18 @@ def is_numpy(module: str | None) -> bool:
 def sees_names(nodes: Iterable[ast.AST]) -> bool:
     """Whether the code may look at its own names as a dict."""
     parts = (part for node in nodes for part in ast.walk(node))
-    return any(getattr(part, "id", getattr(part, "attr", "")) in _SEEING_NAMES for part in parts)
+    return any(
+        getattr(part, "id", getattr(part, "attr", "")) in _SEEING_NAMES
+        or (isinstance(part, ast.Subscript) and getattr(part.value, "attr", "") == "modules")
+        for part in parts
+    )
 
 
 def _kind_of_module(name: str) -> Kind:
     package = name.partition(".")[0]
     if package in ("numpy", OWN_NAME):
         return Kind.NUMPY
-    return Kind.INSIDE if package in sys.stdlib_module_names else Kind.UNKNOWN
+    return Kind.INSIDE if package in TAKING_OUR_VALUES else Kind.UNKNOWN
 
 
 class Bindings:

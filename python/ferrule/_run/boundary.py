@@ -9,6 +9,7 @@ import operator
 import sys
 import time
 import types
+from contextlib import suppress
 from typing import Any
 
 import numpy
@@ -26,6 +27,11 @@ from .._interop.fallback import Arguments, HostCall, Keywords
 DEEPEST_CONTAINER = 4
 LONG_CONTAINER = 64  # a longer one is looked through only if an item at either end is ours
 
+# The standard library, but for the modules that go by a value's exact type.
+TAKING_OUR_VALUES = sys.stdlib_module_names - set(
+    "_ctypes _sqlite3 ctypes json sqlite3 statistics".split()
+)
+
 # By the name of a module that has been through the importer: whether it was rewritten.
 rewritten: dict[str, bool] = {}
 
@@ -36,16 +42,16 @@ _PYTHONS_CALLABLES = {kind for kind in vars(types).values() if isinstance(kind, 
 
 
 def is_library(name: object) -> bool:
-    """Whether the module of that name expects NumPy's own arrays. The standard library does not."""
+    """Whether the module of that name expects NumPy's own arrays."""
     if not isinstance(name, str):
         return False
     if name in rewritten:
         return not rewritten[name]
     package = name.partition(".")[0]
-    if package in sys.stdlib_module_names or package in (OWN_NAME, "__main__"):
+    if package in TAKING_OUR_VALUES or package in (OWN_NAME, "__main__"):
         return False
     file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return not file.endswith(".py") or is_installed_file(file)
+    return package in sys.stdlib_module_names or not file.endswith(".py") or is_installed_file(file)
 
 
 def _is_library_type(kind: type) -> bool:
@@ -104,11 +110,17 @@ def _items_of(container: Any) -> Any:
 
 
 class Loan(HostCall):
-    """The program's values for one call of a library. NumPy's arrays are views of their memory."""
+    """The program's values for one call of a library. NumPy's arrays are views of their memory.
+
+    A list or a dict must stay the same object, so its items are swapped in place. They are swapped
+    back after the call, unless the library may have kept it.
+    """
 
     def __init__(self) -> None:
         super().__init__(may_download=True)
-        self._copies: list[tuple[Any, Any, list[Any]]] = []  # a list or dict, its copy, its items
+        self._swaps: list[tuple[Any, Any, Any, Any]] = []  # a container, a key, ours and NumPy's
+        self._containers: list[Any] = []  # that were lent
+        self._references: list[int] = []  # to those, at the start of the call
 
     def for_numpy(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -134,31 +146,32 @@ class Loan(HostCall):
         ):
             return container
         items = [self.for_numpy(item, depth + 1) for item in given]
-        if all(map(operator.is_, items, given)):
-            return container
-        if isinstance(container, tuple):
-            return tuple.__new__(type(container), items)
-        copy = dict(zip(container, items, strict=True)) if type(container) is dict else items[:]
-        self._copies.append((container, copy, items))
-        return copy
+        if not isinstance(container, tuple):
+            keys = list(container) if type(container) is dict else range(len(container))
+            for key, ours, numpys in zip(keys, list(given), items, strict=False):
+                if ours is not numpys:
+                    container[key] = numpys
+                    self._swaps.append((container, key, ours, numpys))
+        elif any(map(operator.is_not, items, given)):
+            container = tuple.__new__(type(container), items)
+        self._containers.append(container)
+        return container
+
+    def _count_references(self) -> list[int]:
+        return list(map(sys.getrefcount, self._containers))
 
     def lend_arguments(self, arguments: Arguments, keywords: Keywords | None) -> tuple[Any, Any]:
-        return self.convert(arguments, keywords or {})
+        converted = self.convert(arguments, keywords or {})
+        if self._swaps:
+            self._references = self._count_references()
+        return converted
 
     def take_back(self) -> None:
-        """Pass on the changes that the library has made to its copies of lists and dicts."""
-        for container, copy, given in self._copies:
-            items = _items_of(copy)
-            if len(items) != len(given) or any(map(operator.is_not, items, given)):
-                ours = [
-                    self.take(item, False) if type(item) is numpy.ndarray else item
-                    for item in items
-                ]
-                container.clear()
-                if type(container) is dict:
-                    container.update(zip(copy, ours, strict=True))
-                else:
-                    container.extend(ours)
+        if self._swaps and self._references == self._count_references():
+            for container, key, ours, numpys in self._swaps:
+                with suppress(LookupError):
+                    if container[key] is numpys:
+                        container[key] = ours
 
     def take(self, host: HostArray, is_unshared: bool) -> Any:
         """An array from the library. It goes to a GPU only if nothing else can see it change."""

@@ -11,12 +11,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
+from math import ceil
 from time import perf_counter
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, NoneType
 from typing import TYPE_CHECKING, Any
 
-from .._core import activity
-from .._jit.flow import LOOPS, read_in, walk
+from .._core import activity, hold_signals
+from .._jit.flow import ENDED, LOOPS, read_in, walk
 from .._jit.turns import is_sliceable, maker
 from .frames import names_of, values_of
 from .marks import Position, position_of
@@ -32,11 +33,13 @@ WARM = 0.003  # in a loop, after which it is judged
 HOT = 0.03  # and after which it is offered to the compiler
 WATCHING = 2e-6  # what it takes to watch one visit
 PATIENCE = 0.1  # with a loop around it, which would gain more, but has not come to its next turn
+LONGEST_LAUNCH = 0.06  # after which signals are handled, and the writes of other threads seen
 SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
 
 LONGEST_STRETCH = 4096  # turns
 FEWEST_TURNS = 32  # a hot loop of fewer, with none inside it, is one of large operations
 
+_ENDLESS = range(sys.maxsize >> 2)
 _UNCOMPILED = (ast.Try, ast.With, ast.Yield, ast.Await, ast.Dict, ast.Set, ast.Delete, ast.Lambda)
 _CONTAINERS = (list, dict, set)
 _PLAIN = (int, float, complex, tuple, FunctionType, BuiltinFunctionType, ModuleType, NoneType)
@@ -66,7 +69,7 @@ class HotLoop:
         self.module, self.position = module, position
         self.visits = self.turns = self.launches = 0
         self.seconds = self.compiled_seconds = 0.0
-        self.stretch = 1  # turns
+        self.stretch = self.lot = 1  # turns, between two looks and in one launch
         self.reason = ""  # why it stays in Python, once that is sure
         self.is_settled = False  # whether there is no more to learn by watching it
         self.site: Site | None = None
@@ -121,6 +124,7 @@ class HotLoop:
             from . import sites
 
             self.site, self.offer = sites.site_of(self.module, self.node, frame), sites.OFFER
+            self.lot = ceil(PATIENCE * self.turns / self.seconds) or 1
             self.site.python_turns = self.turns // self.visits
 
     def _settle(self, frame: FrameType) -> None:
@@ -151,6 +155,14 @@ class HotLoop:
         elif not (self.reason or self.site) and self.seconds >= HOT:
             self._offer(frame)
 
+    def note_launch(self, turns: int, seconds: float) -> None:
+        self.launches += turns > 0
+        self.compiled_seconds += seconds
+        if turns and seconds > LONGEST_LAUNCH:
+            self.lot = max(self.lot // 2, 1)
+        elif turns == self.lot and seconds < LONGEST_LAUNCH / 4 or not turns and self.site and not self.site.reason:
+            self.lot = min(4 * self.lot, len(_ENDLESS))
+
     def note_stretch(self, turns: int, seconds: float) -> None:
         self.turns += turns
         self.seconds += seconds
@@ -161,9 +173,6 @@ class HotLoop:
 def _noting_end(has_ended: list[bool]) -> Iterator[None]:
     has_ended.append(True)
     yield from ()
-
-
-_ENDLESS = range(sys.maxsize >> 2)
 
 
 class LoopVisit:
@@ -230,17 +239,27 @@ class LoopVisit:
             self.has_ended |= bool(iterator_ends)
 
     def run(self) -> dict[str, Any]:
-        """Let compiled code take what turns it can. Gives the names that they have assigned."""
+        """Let compiled code take a lot of turns. Gives the names that they have assigned.
+
+        Signals wait until the program has taken those and dropped the dict, so that a handler finds
+        names and arrays at the same turn.
+        """
         from . import sites
 
         loop, frame, start = self._loop, sys._getframe(1), perf_counter()
         assert loop.site
-        assigned, left, loop.reason = sites.run(
-            loop.site, self._turns, names_of(frame), frame.f_globals, loop.stretch
-        )
-        self.has_ended = not left
-        loop.launches += left < len(self._turns)
+        lot = self._turns[: loop.lot]
+        assigned = {"<signals>": hold_signals()}
+        try:
+            found, left, loop.reason = sites.run(
+                loop.site, lot, names_of(frame), frame.f_globals, loop.stretch
+            )
+        except BaseException:
+            assigned.clear()
+            raise
+        assigned |= found
         if self._turns is not _ENDLESS:
-            self._turns = self._turns[len(self._turns) - left :]
-        loop.compiled_seconds += perf_counter() - start
+            self._turns = self._turns[len(lot) - left :]
+        self.has_ended = ENDED in assigned or not len(self._turns)
+        loop.note_launch(len(lot) - left, perf_counter() - start)
         return assigned

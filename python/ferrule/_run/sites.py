@@ -1,11 +1,12 @@
 """Handing a hot loop to the compiler, which this module loads."""
 
 import ast
+import re
 import sys
 from types import FrameType
 from typing import Any
 
-from .._jit.flow import Liveness, assigned_in
+from .._jit.flow import Liveness, Names, assigned_in, walk
 from .._jit.loops import Function, Namespace
 from .._jit.serial import COMPILING
 from .._jit.source import Source
@@ -16,6 +17,7 @@ from .module import Module
 
 __all__ = ["OFFER", "run", "site_of"]
 
+_TAKING_FORMULAS = "dmatrices", "dmatrix", "evaluate", "from_formula", "glm", "ols", "query"
 _BETTER_IN_PYTHON = (
     "its operations are large enough to run as fused kernels, or its work is too little"
 )
@@ -30,15 +32,24 @@ def _scope_of(node: Any, loop: ast.stmt, scope: Any) -> Any:
     return scope
 
 
+def _named_in_formulas(body: list[ast.stmt]) -> Names:
+    """pandas, numexpr and patsy look up the names of a formula in their caller's frame."""
+    calls = (node for node in walk(body) if isinstance(node, ast.Call))
+    formulas = (call for call in calls if ast.unparse(call.func).split(".")[-1] in _TAKING_FORMULAS)
+    texts = (getattr(part, "value", None) for part in walk(formulas))
+    return frozenset(re.findall(r"\w+", " ".join(text for text in texts if type(text) is str)))
+
+
 def site_of(module: Module, loop: ast.For | ast.While, frame: FrameType) -> Site:
     scope = _scope_of(module.tree, loop, module.tree)
     body, local_names = scope.body, frozenset[str]()
+    read_elsewhere = _named_in_formulas(body)
     if scope is not module.tree:
         local_names = assigned_in(body) & {*frame.f_code.co_varnames, *frame.f_code.co_cellvars}
     elif not module.is_script or sys.flags.inspect or sees_names(body):
-        body = [ast.Global([*assigned_in(body)]), *body]  # any of them may be read at any time
-    source = Source(frame.f_code, module.lines, scope)
-    site = Site(loop, Function(source, Liveness(body), local_names, checks_indices=True))
+        read_elsewhere = assigned_in(body)
+    source, liveness = Source(frame.f_code, module.lines, scope), Liveness(body, read_elsewhere)
+    site = Site(loop, Function(source, liveness, local_names, checks_indices=True))
     site.loop.has_warned, site.serial.waits_for_compiler = True, False
     return site
 

@@ -2,11 +2,13 @@
 
 from typing import Any, Literal, NamedTuple
 
+from .._base import standing_in
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._numpy.indexing import take_along_axis, where
 from .._numpy.manipulation import flip
 from .._numpy.sorting import argsort, sort
+from . import _lapack
 from ._operands import adjoint, engine_for, matrices, square_matrices
 
 __all__ = [
@@ -97,17 +99,21 @@ def svdvals(x: ArrayLike, /) -> ndarray:
     return values
 
 
+def _eig(x: ndarray, with_vectors: bool) -> list[ndarray]:
+    """Only NumPy knows whether a program written for it expects real results."""
+    return (_lapack if standing_in.is_on else engine_for(x)).eig(x, with_vectors)
+
+
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues, in no order, and their vectors as columns of length 1. Both are complex."""
     x = square_matrices("eig", a)
-    return EigResult(*engine_for(x).eig(x, True))
+    return EigResult(*_eig(x, True))
 
 
 def eigvals(a: ArrayLike) -> ndarray:
     """The eigenvalues, complex and in no order."""
     x = square_matrices("eigvals", a)
-    values: ndarray = engine_for(x).eig(x, False)[0]
-    return values
+    return _eig(x, False)[0]
 
 
 def _eigh(name: str, a: ArrayLike, triangle: str, with_vectors: bool) -> list[ndarray]:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy
 
 from .. import _core
+from .._base import standing_in
 from .._base.typing import HostArray
 from .._core import ndarray
 from .._interop.host_libraries import (
@@ -88,7 +89,8 @@ def eigh(a: ndarray, triangle: Any, with_vectors: bool) -> list[ndarray]:
 def eig(a: ndarray, with_vectors: bool) -> list[ndarray]:
     def compute(host: HostArray) -> tuple[HostArray, ...]:
         results = numpy.linalg.eig(host) if with_vectors else [numpy.linalg.eigvals(host)]
-        return tuple(numpy.asarray(x, numpy.result_type(host, 1j)) for x in results)
+        dtype = None if standing_in.is_on else numpy.result_type(host, 1j)  # real before NumPy 2.5
+        return tuple(numpy.asarray(x, dtype) for x in results)
 
     return _run("linalg.eig" if with_vectors else "linalg.eigvals", compute, a)
 

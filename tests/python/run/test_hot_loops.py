@@ -50,6 +50,25 @@ HOT = {
         """,
         "200_100",
     ),
+    "names that are read out of sight": (
+        """
+        import contextlib, pandas
+        class Reader:
+            def read(self):
+                return a
+            def shadow(self, a):
+                return lambda: a
+        x = np.zeros(n)
+        for i in range(n):
+            a, b, c, d = i + 1, i + 2, i + 3, i + 4
+            x[i] = a + b + c + d
+        with contextlib.suppress(KeyError):
+            b = {}[0]
+        kept = (d for _ in "x")
+        return Reader().read(), b, len(pandas.DataFrame({"v": x}).query("v > @c")), *kept
+        """,
+        "300_000",
+    ),
     "while and return": (
         """
         k, steps = n, 0
@@ -130,6 +149,39 @@ def test_the_same_output(folder, name):
     library = "import numpy\ndef is_numpys(x):\n    return type(x) is numpy.ndarray"
     folder.write("site-packages/library.py", library)
     folder.agree(folder.script(PROGRAMS[name]))
+
+
+STOPPING = {
+    "Ctrl-C": "os.kill(os.getpid(), signal.SIGINT)",
+    "a handler": "os.kill(os.getpid(), signal.SIGTERM)",
+    "another thread": "flag.fill(1)",
+}
+
+
+@pytest.mark.parametrize("name", STOPPING)
+def test_an_endless_loop_stops_between_turns(folder, name):
+    source = f"""
+        import os, signal, threading, time
+        from ferrule._run.hot_loops import reported
+        flag, u, t = np.zeros(1), np.zeros(1), 0
+        def stop():
+            while not any(loop.launches > 3 for loop in reported):
+                time.sleep(0.01)
+            {STOPPING[name]}
+        def check(*_):
+            print(abs(u[0] - t) <= 1)
+            raise SystemExit
+        signal.signal(signal.SIGTERM, check)
+        threading.Thread(target=stop).start()
+        try:
+            while not flag[0]:
+                u[0] += 1
+                t += 1
+        except KeyboardInterrupt:
+            pass
+        check()
+    """
+    assert folder.ferrule("--report", folder.script(source))[:2] == (0, "True\n")
 
 
 def test_the_report_names_lines_and_causes(on_device):

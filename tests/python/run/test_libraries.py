@@ -11,7 +11,7 @@ LIBRARY = """
         return is_numpys(nest["list"][0], nest["tuple"][0][0])
     def append_to(items):
         items.append(items[0] + 1)
-    def call(function):
+    def call(function, *_):
         return is_numpys(*function(numpy.ones(9000)))
     class Keeper:
         def __init__(self, x):
@@ -50,6 +50,31 @@ PROGRAMS = {
         first = items[0]
         library.append_to(items)
         print(items[0] is first, [x.sum() for x in items])
+    """,
+    "it keeps a dict, or fails with one": """
+        state = {"x": np.ones(9000), "steps": 0}
+        keeper = library.Keeper((state,))
+        state["steps"] = 5
+        state["x"] += 1
+        print(keeper.x[0] is state, keeper.x[0]["x"].sum())
+        def fail(_):
+            log.append("called")
+            raise KeyError
+        log = [np.ones(9000)]
+        try:
+            library.call(fail, log)
+        except KeyError:
+            print(log)
+    """,
+    "standard modules that go by exact types": """
+        import ctypes, json, statistics
+        x = np.arange(9000.0)
+        print(statistics.mean([x.mean(), library.Keeper(x).total()[0]]))
+        print(json.dumps({"x": x[:2], "n": x.argmax()}, default=lambda o: type(o).__module__))
+        clear = ctypes.CDLL(None).bzero
+        clear.argtypes = [np.ctypeslib.ndpointer(np.float64), ctypes.c_size_t]
+        clear(x, 800)
+        print(x.sum())
     """,
     "it calls back": """
         print(library.call(lambda x: (np.sin(x) + np.ones(9000), np.sum(np.ones(9000)))))

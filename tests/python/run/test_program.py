@@ -31,6 +31,13 @@ PROGRAMS = {
                 self.tag = getattr(other, "tag", "new")
         print(repr(x[:3].view(Tagged) + 1), (x[:3].view(Tagged) * x[:3]).tag)
     """,
+    "code that is not rewritten": """
+        exec("import numpy; print(isinstance(x, numpy.ndarray))", {"x": np.ones(9000)})
+    """,
+    "eigenvalues are real if they are in NumPy": """
+        values, vectors = np.linalg.eig(np.diag([2.0, 1.0]))
+        print(repr(values), repr(vectors), repr(np.linalg.eigvals(np.eye(20))))
+    """,
     "names and classes": """
         import dataclasses, inspect
         class Base:
