@@ -158,10 +158,12 @@ class HotLoop:
     def note_launch(self, turns: int, seconds: float) -> None:
         self.launches += turns > 0
         self.compiled_seconds += seconds
-        if turns and seconds > LONGEST_LAUNCH:
-            self.lot = max(self.lot // 2, 1)
-        elif turns == self.lot and seconds < LONGEST_LAUNCH / 4 or not turns and self.site and not self.site.reason:
+        is_quick = turns == self.lot and seconds < LONGEST_LAUNCH / 4
+        are_too_few = not turns and self.site and not self.site.reason
+        if is_quick or are_too_few:
             self.lot = min(4 * self.lot, len(_ENDLESS))
+        elif turns and seconds > LONGEST_LAUNCH:
+            self.lot = max(self.lot // 2, 1)
 
     def note_stretch(self, turns: int, seconds: float) -> None:
         self.turns += turns
