@@ -110,8 +110,8 @@ FR_API void fr_unmap(fr_array *array);
  * that it can be mapped. Results made from it still go to device memory. */
 FR_API fr_status fr_make_mappable(fr_scope *scope, const fr_array *array);
 
-/* As fr_map, for the device's own handle, for any kind of memory. Work on the array has been started
- * on its queue, but may not have finished. */
+/* As fr_map, for the device's own handle, for any kind of memory. Work on the array has been
+ * started on its queue, but may not have finished. */
 FR_API fr_status fr_export(fr_scope *scope, fr_array *array, fr_buffer *first);
 FR_API void fr_unexport(fr_array *array);
 

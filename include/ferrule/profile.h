@@ -14,7 +14,7 @@ typedef enum fr_activity {
     FR_ACTIVITY_UPLOAD,   /* from the host to a device's own memory */
     FR_ACTIVITY_DOWNLOAD, /* and back, after waiting for the queue */
     FR_ACTIVITY_UNFUSED,  /* an instant: an operation ran at its call, as others see its memory */
-    FR_ACTIVITY_PLAN /* finding or making the kernels of pending work, with any wait for a compiler */
+    FR_ACTIVITY_PLAN /* finding or making kernels for pending work, and any wait for a compiler */
 } fr_activity;
 
 /* "kernel", "compile" and so on; NULL for anything else. */

@@ -121,10 +121,10 @@ static PyObject *close_profile(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     fr_py_is_profiling = false;
     if (fr_profile_close(&profile, &error) != FR_OK)
         return fr_py_raise(&error);
-    PyObject *result =
-        Py_BuildValue("NNNdLN", fr_py_tuple_by(span_object, profile.spans, profile.span_count),
-                      fr_py_kernels(&profile.kernels), PyDict_Keys(marks), profile.seconds,
-                      (long long)profile.still_pending, fr_py_tuple_by(total_object, totals, total_count));
+    PyObject *result = Py_BuildValue(
+        "NNNdLN", fr_py_tuple_by(span_object, profile.spans, profile.span_count),
+        fr_py_kernels(&profile.kernels), PyDict_Keys(marks), profile.seconds,
+        (long long)profile.still_pending, fr_py_tuple_by(total_object, totals, total_count));
     fr_profile_free(&profile);
     return result;
 }

@@ -44,8 +44,8 @@ static struct timeline {
 
 const char *fr_activity_name(fr_activity activity)
 {
-    static const char *const names[] = {"kernel", "compile", "launch",   "run",
-                                        "wait",   "upload",  "download", "unfused", "plan"};
+    static const char *const names[] = {"kernel", "compile",  "launch",  "run", "wait",
+                                        "upload", "download", "unfused", "plan"};
     return (unsigned)activity <= FR_ACTIVITY_PLAN ? names[activity] : NULL;
 }
 

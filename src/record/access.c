@@ -164,7 +164,8 @@ fr_array *fr_snapshot(const fr_array *array, fr_error *error)
 
 /* Leave the old memory to the copies and pending readers that still need it. Does nothing if
  * another thread writes to the storage during the copy. */
-static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_memory_kind kind, fr_error *error)
+static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_memory_kind kind,
+                                 fr_error *error)
 {
     const fr_node *shared = storage->version;
     fr_block *block;

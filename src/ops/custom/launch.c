@@ -355,7 +355,8 @@ fr_status fr_code_forecast(fr_scope *scope, fr_code *code, fr_dims global, fr_di
     launch l = {.code = code};
     if (fr_check_pointer(scope, forecast, "the forecast") &&
         take_arguments(scope, &l, global, local, arguments, count))
-        fr_succeeded(scope, fr_forecast_launch(code, l.queue->device, l.words, forecast, &scope->error));
+        fr_succeeded(scope,
+                     fr_forecast_launch(code, l.queue->device, l.words, forecast, &scope->error));
     free(l.words);
     return fr_leave_status(scope);
 }
