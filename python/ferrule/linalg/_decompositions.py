@@ -101,7 +101,8 @@ def svdvals(x: ArrayLike, /) -> ndarray:
 
 def _eig(x: ndarray, with_vectors: bool) -> list[ndarray]:
     """Only NumPy knows whether a program written for it expects real results."""
-    return (_lapack if standing_in.is_on else engine_for(x)).eig(x, with_vectors)
+    engine = _lapack if standing_in.is_on else engine_for(x)
+    return engine.eig(x, with_vectors)  # type: ignore[no-any-return]
 
 
 def eig(a: ArrayLike) -> EigResult:
