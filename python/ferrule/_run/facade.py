@@ -1,35 +1,34 @@
 """What rewritten code gets for `numpy` and its submodules: NumPy's names, with ferrule's values."""
 
 import sys
-from collections.abc import Callable
 from functools import cache, wraps
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import numpy
-
 from .._base.placement import ANYWHERE
-from .._base.public import OWN_NAME
+from .._base.public import OWN_NAME, make_routine
+from .._core import float64, ndarray
 from .._interop.conversion import is_native
 
-# These share their operand's memory, which a GPU cannot do with an array of NumPy's.
+# These share their operand's memory, which a GPU cannot do with memory of the host's.
 _VIEWING = frozenset(
     """array_split asanyarray asarray ascontiguousarray asfortranarray as_strided atleast_1d
     atleast_2d atleast_3d broadcast_to expand_dims flip fliplr flipud hsplit imag moveaxis ravel
     real reshape rollaxis rot90 sliding_window_view split squeeze swapaxes transpose
     vsplit""".split()
 )
+_NOT_ON_HOST = ndarray, list, tuple, range, int, float, float64  # ours, or with nothing to share
 _LEFT_ALONE = ("core", "ctypeslib", "distutils", "f2py", "typing")
 
 
-def _keeping_views(ours: Callable[..., Any], numpys: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(numpys)
+def _keeping_views(ours: Any, numpys: Any) -> Any:
+    @wraps(ours)
     def view(*arguments: Any, **keywords: Any) -> Any:
-        is_numpys = arguments and isinstance(arguments[0], numpy.ndarray)
-        return (numpys if is_numpys else ours)(*arguments, **keywords)
+        may_share = arguments and type(arguments[0]) not in _NOT_ON_HOST
+        return (numpys if may_share else ours)(*arguments, **keywords)
 
-    return view
+    return make_routine(view, numpys, ours.__name__, ours.__module__)
 
 
 def _counterpart(real: ModuleType, name: str) -> Any:

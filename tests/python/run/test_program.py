@@ -31,6 +31,17 @@ PROGRAMS = {
                 self.tag = getattr(other, "tag", "new")
         print(repr(x[:3].view(Tagged) + 1), (x[:3].view(Tagged) * x[:3]).tag)
     """,
+    "functions that view take what NumPy's take": """
+        import array, pickle
+        buffer = array.array("d", [1, 2])
+        np.asarray(buffer)[0] = 9
+        print(buffer)
+        class Wrapper:
+            def __array__(self, dtype=None, copy=None):
+                return np.arange(3.0)
+        print(np.asarray(Wrapper()), np.asarray(["a", "b"]), np.ravel([[None, 1]]))
+        print(np.reshape(np.arange(4), (2, 2)), pickle.loads(pickle.dumps(np.ravel))([[1]]))
+    """,
     "code that is not rewritten": """
         exec("import numpy; print(isinstance(x, numpy.ndarray))", {"x": np.ones(9000)})
     """,
