@@ -1,8 +1,8 @@
-/* What the CUDA back end offers beyond fr_backend, for the matrix products on tensor cores. */
+/* What the CUDA back end offers beyond fr_backend: tensor cores, and NVIDIA's libraries. */
 #ifndef FR_DEVICE_CUDA_INTERFACE_H
 #define FR_DEVICE_CUDA_INTERFACE_H
 
-#include "ferrule/backend.h"
+#include "device/cuda_library.h"
 
 typedef struct fr_cuda_traits {
     int architecture;     /* the compute capability, such as 90 */
@@ -37,6 +37,10 @@ typedef struct fr_cuda_interface {
     /* Encode `tensor` as the argument by which a kernel reads it. */
     fr_status (*map_tensor)(void *device, const fr_cuda_tensor *tensor, fr_cuda_tensor_map *map,
                             fr_error *error);
+
+    /* The body of fr_cuda_library_run. */
+    fr_status (*run_library)(void *device, void *stream, const fr_cuda_library *library,
+                             fr_cuda_work work, void *context, fr_error *error);
 
     /* Keep this thread's calls from spoiling a graph that another library is capturing. */
     void (*ignore_captures)(void);

@@ -18,6 +18,7 @@ static void free_queue(void *device, void *stream)
     fr_cuda_forget_uploader(device, stream);
     if (!fr_cuda_try_to_enter(device))
         return;
+    fr_cuda_close_sessions(device, stream);
     fr_cu.cuStreamDestroy_v2(stream);
     fr_cuda_leave(FR_OK);
 }
@@ -126,5 +127,6 @@ const fr_cuda_interface fr_cuda_backend_interface = {
     .give_shared_memory = fr_cuda_give_shared_memory,
     .start_early = fr_cuda_start_early,
     .map_tensor = fr_cuda_map_tensor,
+    .run_library = fr_cuda_run_library,
     .ignore_captures = ignore_captures,
 };

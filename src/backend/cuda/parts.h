@@ -27,6 +27,7 @@ typedef struct fr_cuda_device {
     fr_nvrtc compiler;
     size_t managed_bytes;
     fr_cuda_staging staging;
+    struct fr_cuda_open_session *sessions; /* of libraries.c */
 } fr_cuda_device;
 
 /* Every use of a GPU stands between these two. Other libraries take the thread's current context
@@ -51,11 +52,6 @@ static inline bool fr_cuda_try_to_enter(const void *device)
     return fr_cuda_enter(device, &ignored) == FR_OK;
 }
 
-static inline void *fr_cuda_address(fr_buffer buffer)
-{
-    return (char *)buffer.handle + buffer.offset;
-}
-
 /* devices.c */
 fr_status fr_cuda_enumerate(int *count, fr_error *error);
 fr_status fr_cuda_describe(int index, fr_device_info *info, fr_error *error);
@@ -72,6 +68,13 @@ fr_status fr_cuda_give_shared_memory(void *device, void *kernel, int bytes, fr_e
 void fr_cuda_start_early(void *kernel);
 fr_status fr_cuda_map_tensor(void *device, const fr_cuda_tensor *tensor, fr_cuda_tensor_map *map,
                              fr_error *error);
+
+/* libraries.c */
+fr_status fr_cuda_run_library(void *device, void *stream, const fr_cuda_library *library,
+                              fr_cuda_work work, void *context, fr_error *error);
+
+/* Call before destroying a stream, which has finished, with the device's context current. */
+void fr_cuda_close_sessions(fr_cuda_device *device, CUstream stream);
 
 /* memory.c */
 fr_status fr_cuda_allocate(void *device, fr_memory_kind kind, size_t bytes, void **address,
