@@ -7,14 +7,22 @@
 
 /* For `flags`, which is otherwise 0. */
 enum {
-    FR_KEEPDIMS = 1,       /* a reduction keeps its axes, with extent 1 */
-    FR_INCLUDE_INITIAL = 2 /* a running total starts with the identity */
+    FR_KEEPDIMS = 1,        /* a reduction keeps its axes, with extent 1 */
+    FR_INCLUDE_INITIAL = 2, /* a running total starts with the identity */
+    FR_SKIP_NAN = 4         /* NaNs are left out, as by NumPy's nansum, nanmean and the rest */
 };
 
-/* NumPy's ufunc.reduce, for add, multiply, minimum, maximum and the logical and bitwise and, or and
- * xor. It computes in `dtype`, which may be FR_DEFAULT_DTYPE. */
+/* NumPy's ufunc.reduce, for add, multiply, logaddexp, minimum, maximum, fmin, fmax and the logical
+ * and bitwise and, or and xor. It computes in `dtype`, which may be FR_DEFAULT_DTYPE. */
 FR_API fr_array *fr_reduce(fr_scope *scope, fr_op op, const fr_array *array, fr_dims axes,
                            unsigned flags, fr_dtype dtype);
+
+/* Likewise over the elements where the bools `where`, broadcast to the array, are true, and
+ * starting from the 0-d `initial`. Either may be NULL, but an extreme with `where` needs `initial`.
+ */
+FR_API fr_array *fr_reduce_where(fr_scope *scope, fr_op op, const fr_array *array, fr_dims axes,
+                                 unsigned flags, fr_dtype dtype, const fr_array *where,
+                                 const fr_array *initial);
 
 FR_API fr_array *fr_sum(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags);
 FR_API fr_array *fr_prod(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags);
@@ -25,7 +33,8 @@ FR_API fr_array *fr_any(fr_scope *scope, const fr_array *array, fr_dims axes, un
 FR_API fr_array *fr_count_nonzero(fr_scope *scope, const fr_array *array, fr_dims axes,
                                   unsigned flags);
 
-/* The place of the first extreme, or of the first NaN, along one axis or in the flattened array. */
+/* The place of the first extreme, or of the first NaN, along one axis or in the flattened array.
+ * With FR_SKIP_NAN it waits, to fail if a slice has only NaNs. */
 FR_API fr_array *fr_argmin(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags);
 FR_API fr_array *fr_argmax(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags);
 
@@ -38,6 +47,16 @@ FR_API fr_array *fr_var(fr_scope *scope, const fr_array *array, fr_dims axes, un
                         double correction);
 FR_API fr_array *fr_std(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags,
                         double correction);
+
+/* The same statistics of the elements in `where`, which is NULL or as for fr_reduce_where. `mean`
+ * is NULL, or the means if they are known already, in the shape that FR_KEEPDIMS gives. With
+ * FR_SKIP_NAN, a variance of no more than `correction` numbers is NaN. */
+FR_API fr_array *fr_mean_where(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags,
+                               fr_dtype dtype, const fr_array *where);
+FR_API fr_array *fr_var_where(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags,
+                              double correction, const fr_array *where, const fr_array *mean);
+FR_API fr_array *fr_std_where(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags,
+                              double correction, const fr_array *where, const fr_array *mean);
 
 /* The variance from `deviations` that the caller has taken about a mean, over the elements in
  * `where`, which may be NULL for all. It is in float32 or wider, and not yet rounded to their

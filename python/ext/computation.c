@@ -158,21 +158,6 @@ static PyObject *variance(PyObject *Py_UNUSED(module), PyObject *arguments)
                       (is_root ? fr_std : fr_var)(scope, array, axes.dims, flags, correction));
 }
 
-static PyObject *mean_square(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    fr_array *deviations, *where;
-    fr_py_dims axes;
-    int keepdims;
-    double correction;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&pd", fr_py_to_array, &deviations, fr_py_to_array,
-                          &where, fr_py_to_axes, &axes, &keepdims, &correction))
-        return NULL;
-    fr_scope *scope = fr_py_scope();
-    unsigned flags = flag_if(keepdims, FR_KEEPDIMS);
-    return fr_py_wrap(scope,
-                      fr_mean_square(scope, deviations, where, axes.dims, flags, correction));
-}
-
 static PyObject *accumulate(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     fr_op op;
@@ -319,7 +304,6 @@ PyMethodDef fr_py_computation_functions[] = {
     {"count_nonzero", count_nonzero, METH_VARARGS, NULL},
     {"mean", mean, METH_VARARGS, NULL},
     {"variance", variance, METH_VARARGS, NULL},
-    {"mean_square", mean_square, METH_VARARGS, NULL},
     {"accumulate", accumulate, METH_VARARGS, NULL},
     {"sort", sort, METH_VARARGS, NULL},
     {"argsort", argsort, METH_VARARGS, NULL},

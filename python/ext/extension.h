@@ -351,6 +351,7 @@ static inline void fr_py_note_call(void)
 /* What each file adds to the module */
 
 extern PyMethodDef fr_py_custom_functions[];
+extern PyMethodDef fr_py_statistics_functions[];
 
 bool fr_py_init_calls(PyObject *module);
 bool fr_py_init_callers(PyObject *module);

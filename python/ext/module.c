@@ -66,6 +66,7 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_custom_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_manipulation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_computation_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_statistics_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_profile_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_runtime_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_thread_functions) == 0 &&

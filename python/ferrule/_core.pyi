@@ -411,9 +411,39 @@ def unstack(x: ndarray, axis: int, count: int, /) -> tuple[ndarray, ...]: ...
 def broadcast_arrays(arrays: Sequence[ndarray], /) -> tuple[ndarray, ...]: ...
 def meshgrid(lines: Sequence[ndarray], /) -> tuple[ndarray, ...]: ...
 def op_for_power(dtype: DTypeLike, exponent: float, /) -> str: ...
-def mean_square(
-    deviations: ndarray, where: ndarray, axis: Axes, keepdims: bool, correction: float, /
+def reduce_where(
+    op: ufunc,
+    x: ndarray,
+    axes: Axes,
+    keepdims: bool,
+    skips_nan: bool,
+    dtype: DTypeLike,
+    where: ndarray | None,
+    initial: ndarray | None,
+    /,
 ) -> ndarray: ...
+def mean_where(
+    x: ndarray,
+    axes: Axes,
+    keepdims: bool,
+    skips_nan: bool,
+    dtype: DTypeLike,
+    where: ndarray | None,
+    /,
+) -> ndarray: ...
+def variance_where(
+    x: ndarray,
+    axes: Axes,
+    keepdims: bool,
+    skips_nan: bool,
+    correction: float,
+    is_root: bool,
+    where: ndarray | None,
+    mean: ndarray | None,
+    /,
+) -> ndarray: ...
+def find_number(x: ndarray, axes: Axes, keepdims: bool, is_greatest: bool, /) -> ndarray: ...
+def accumulate_numbers(op: ufunc, x: ndarray, axis: int | None, dtype: DTypeLike, /) -> ndarray: ...
 def variance(
     x: ndarray, axes: Axes, keepdims: bool, correction: float, is_root: bool, /
 ) -> ndarray: ...

@@ -52,6 +52,10 @@ fr_scalar fr_op_identity(fr_op op, fr_dtype dtype)
     case FR_OP_MAXIMUM:
     case FR_OP_LOGADDEXP:
         return extreme(dtype, false);
+    case FR_OP_FMAX:
+    case FR_OP_FMIN:
+        return fr_dtype_kind(dtype) >= FR_KIND_FLOAT ? fr_scalar_of_double(dtype, NAN)
+                                                     : extreme(dtype, op == FR_OP_FMIN);
     case FR_OP_MINIMUM:
         return extreme(dtype, true);
     default:

@@ -1,15 +1,14 @@
 """Reductions that leave NaN out. Where nothing else is left, they give NaN."""
 
-import math
-from collections.abc import Callable
-
+from .. import _core
 from .._base.callers import warn
-from .._base.errstate import is_trapped, untrapped
+from .._base.dtypes import resolve_dtype
+from .._base.errstate import is_trapped
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray
 from .._interop.conversion import as_array, deliver
 from . import reductions, ufuncs
-from .composing import as_value, choose_where, is_inexact
+from .composing import is_inexact
 
 __all__ = [
     "nanargmax",
@@ -24,8 +23,6 @@ __all__ = [
     "nansum",
     "nanvar",
 ]
-
-_quiet_mean, _quiet_var = untrapped(reductions.mean), untrapped(reductions.var)
 
 
 def warn_of_nan_slices(
@@ -42,20 +39,18 @@ def warn_of_nan_slices(
             warn(message)
 
 
-def _replace_nan(a: ArrayLike, value: float) -> ndarray:
-    x = as_array(a)
-    return choose_where(ufuncs.isnan(x), value, x) if is_inexact(x) else x
-
-
-def _numbers(x: ndarray, where: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> ArrayLike:
-    """`where`, less the places of NaNs."""
-    if not is_inexact(x):
-        return where
+def _check_holds_nan(x: ndarray, dtype: DTypeLike, out: ndarray | None) -> None:
     for wanted in (dtype, getattr(out, "dtype", None)):
-        if wanted is not None and not is_inexact(as_array(0).astype(wanted)):
+        if wanted is not None and is_inexact(x) and resolve_dtype(wanted).kind not in "fc":
             raise TypeError(f"the result for {x.dtype} may be NaN, so it cannot be {wanted}")
-    is_number = ~ufuncs.isnan(x)
-    return is_number if where is True else is_number & reductions.as_mask(where, x)
+
+
+def _accumulate(
+    op: _core.ufunc, a: ArrayLike, axis: int | None, dtype: DTypeLike, out: ndarray | None
+) -> ndarray:
+    x = as_array(a)
+    totals = _core.accumulate_numbers(op, x, axis, reductions.dtype_for(op, x, dtype, out))
+    return deliver(totals, out, "unsafe")
 
 
 def nansum(
@@ -68,7 +63,7 @@ def nansum(
     where: ArrayLike = True,
 ) -> ndarray:
     """The sum, with NaN taken for 0."""
-    return reductions.sum(_replace_nan(a, 0), axis, dtype, out, keepdims, initial, where)
+    return reductions.reduce(ufuncs.add, a, axis, dtype, out, keepdims, initial, where, True)
 
 
 def nanprod(
@@ -81,21 +76,21 @@ def nanprod(
     where: ArrayLike = True,
 ) -> ndarray:
     """The product, with NaN taken for 1."""
-    return reductions.prod(_replace_nan(a, 1), axis, dtype, out, keepdims, initial, where)
+    return reductions.reduce(ufuncs.multiply, a, axis, dtype, out, keepdims, initial, where, True)
 
 
 def nancumsum(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: ndarray | None = None
 ) -> ndarray:
     """Running sums, with NaN taken for 0."""
-    return reductions.cumsum(_replace_nan(a, 0), axis, dtype, out)
+    return _accumulate(ufuncs.add, a, axis, dtype, out)
 
 
 def nancumprod(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: ndarray | None = None
 ) -> ndarray:
     """Running products, with NaN taken for 1."""
-    return reductions.cumprod(_replace_nan(a, 1), axis, dtype, out)
+    return _accumulate(ufuncs.multiply, a, axis, dtype, out)
 
 
 def nanmin(
@@ -109,7 +104,7 @@ def nanmin(
     """The least element that is not NaN."""
     if initial is None:
         warn_of_nan_slices(a, axis)
-    return ufuncs.fmin.reduce(a, axis, None, out, keepdims, initial, where)
+    return reductions.reduce(ufuncs.fmin, a, axis, None, out, keepdims, initial, where)
 
 
 def nanmax(
@@ -123,35 +118,21 @@ def nanmax(
     """The greatest element that is not NaN."""
     if initial is None:
         warn_of_nan_slices(a, axis)
-    return ufuncs.fmax.reduce(a, axis, None, out, keepdims, initial, where)
-
-
-def _find_number(
-    find: Callable[..., ndarray], worst: float, a: ArrayLike, axis: int | None, keepdims: bool
-) -> ndarray:
-    x = as_array(a)
-    places = find(_replace_nan(x, worst), axis, keepdims=keepdims)
-    if is_inexact(x) and ufuncs.isnan(x).all(axis).any():
-        raise ValueError(f"nan{find.__name__}: every element of a slice is NaN")
-    return places
+    return reductions.reduce(ufuncs.fmax, a, axis, None, out, keepdims, initial, where)
 
 
 def nanargmin(
     a: ArrayLike, axis: int | None = None, out: ndarray | None = None, *, keepdims: bool = False
 ) -> ndarray:
     """The place of the least element that is not NaN. Waits, to raise if there is none."""
-    return reductions.deliver_places(
-        _find_number(reductions.argmin, math.inf, a, axis, keepdims), out
-    )
+    return reductions.deliver_places(_core.find_number(as_array(a), axis, keepdims, False), out)
 
 
 def nanargmax(
     a: ArrayLike, axis: int | None = None, out: ndarray | None = None, *, keepdims: bool = False
 ) -> ndarray:
     """The place of the greatest element that is not NaN. Waits, to raise if there is none."""
-    return reductions.deliver_places(
-        _find_number(reductions.argmax, -math.inf, a, axis, keepdims), out
-    )
+    return reductions.deliver_places(_core.find_number(as_array(a), axis, keepdims, True), out)
 
 
 def nanmean(
@@ -166,7 +147,8 @@ def nanmean(
     """The mean of the elements that are not NaN."""
     x = as_array(a)
     warn_of_nan_slices(x, axis, where, "Mean of empty slice")
-    return _quiet_mean(x, axis, dtype, out, keepdims, where=_numbers(x, where, dtype, out))
+    _check_holds_nan(x, dtype, out)
+    return reductions.mean_of(x, axis, dtype, out, keepdims, where, skips_nan=True)
 
 
 def nanvar(
@@ -183,14 +165,12 @@ def nanvar(
 ) -> ndarray:
     """The variance of the elements that are not NaN; NaN if they are no more than `ddof`."""
     x = as_array(a)
-    numbers = _numbers(x, where, dtype, out)
-    warn_of_nan_slices(x, axis, where, "Degrees of freedom <= 0 for slice.", correction or ddof)
-    variance = _quiet_var(
-        x, axis, dtype, None, ddof, keepdims, where=numbers, mean=mean, correction=correction
+    _check_holds_nan(x, dtype, out)
+    correction = reductions.one_correction(ddof, correction)
+    warn_of_nan_slices(x, axis, where, "Degrees of freedom <= 0 for slice.", correction)
+    variance = reductions.variance_of(
+        x, axis, dtype, keepdims, correction, where, mean, is_root=False, skips_nan=True
     )
-    if is_inexact(x) and (ddof or correction):
-        are_enough = numbers.sum(axis, keepdims=keepdims) > (ddof or correction)
-        variance = as_value(choose_where(are_enough, variance, math.nan))
     return deliver(variance, out, "unsafe")
 
 

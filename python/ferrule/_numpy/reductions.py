@@ -12,13 +12,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .. import _core
 from .._base.callers import warn
 from .._base.dtypes import resolve_dtype
-from .._base.placement import ANYWHERE
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray, ufunc
-from .._interop.conversion import as_array, asarray, deliver, only_out
+from .._interop.conversion import as_array, deliver, only_out
 from . import ufuncs
-from .composing import inexact
-from .indexing import where as select
 
 __all__ = [
     "all",
@@ -43,7 +40,8 @@ __all__ = [
 
 # The ufuncs that the engine reduces with.
 FOLDS = {
-    *(ufuncs.add, ufuncs.multiply, ufuncs.logaddexp, ufuncs.minimum, ufuncs.maximum),
+    *(ufuncs.add, ufuncs.multiply, ufuncs.logaddexp),
+    *(ufuncs.minimum, ufuncs.maximum, ufuncs.fmin, ufuncs.fmax),
     *(ufuncs.logical_and, ufuncs.logical_or, ufuncs.logical_xor),
     *(ufuncs.bitwise_and, ufuncs.bitwise_or, ufuncs.bitwise_xor),
 }
@@ -77,6 +75,10 @@ def as_mask(where: ArrayLike, x: ndarray) -> ndarray:
     return _core.broadcast_to(mask, x.shape)
 
 
+def given_mask(where: ArrayLike, x: ndarray) -> ndarray | None:
+    return None if where is True else as_mask(where, x)
+
+
 def dtype_for(op: ufunc, x: ndarray, dtype: DTypeLike, out: Any) -> DTypeLike:
     """As in NumPy, a fold into `out` works in the dtype that it and `x` promote to."""
     if dtype is not None or out is None or type(out := only_out(out)) is not ndarray:
@@ -94,84 +96,17 @@ def reduce(
     keepdims: bool = False,
     initial: ArrayLike = None,
     where: ArrayLike = True,
+    skips_nan: bool = False,
 ) -> ndarray:
     """Fold `x` with the ufunc along the axes, from `initial`, over the elements in `where`."""
     x = as_array(x)
     dtype = dtype_for(op, x, dtype, out)
-    if initial is not None:
-        return deliver(_reduce_from(initial, op, x, axis, dtype, keepdims, where), out, "unsafe")
-    if where is not True:
-        if op not in IDENTITIES:
-            raise ValueError(f"{op.__name__} has no identity, so `where` needs `initial`")
-        identity = _core.reduce(
-            op, _core.create_like(x, 0, 0, None, None, ANYWHERE), 0, False, dtype
-        )
-        x, dtype = (
-            select(as_mask(where, x), _core.astype(x, identity.dtype), identity),
-            identity.dtype,
-        )
-    result = _core.reduce(op, x, axis, keepdims, dtype)
+    if initial is None and where is True and not skips_nan:
+        result = _core.reduce(op, x, axis, keepdims, dtype)
+    else:
+        start, mask = None if initial is None else as_array(initial, x), given_mask(where, x)
+        result = _core.reduce_where(op, x, axis, keepdims, skips_nan, dtype, mask, start)
     return result if out is None else deliver(result, out, "unsafe")
-
-
-def _may_be_minus_zero(initial: ArrayLike) -> bool:
-    """Whether it may be -0.0, as far as is known without waiting for a device."""
-    return type(initial) is ndarray or (initial == 0 and math.copysign(1, initial.real) < 0)
-
-
-def _with_signs_of_zeros(
-    total: ndarray, x: ndarray, axis: Axes, keepdims: bool, where: ArrayLike
-) -> ndarray:
-    """A sum starts from 0.0, and so has lost the sign if every term is -0.0."""
-    signed = asarray(total, copy=True)
-    for name in ("real", "imag") if total.dtype.kind == x.dtype.kind == "c" else ("real",):
-        part = getattr(signed, name)
-        is_signed = all(ufuncs.signbit(getattr(x, name)), axis, None, keepdims, where=where)
-        part[...] = select(is_signed & (part == 0), part.dtype.type(-0.0), part)
-    return signed
-
-
-def _product_from(
-    start: ndarray, x: ndarray, axis: Axes, keepdims: bool, where: ArrayLike
-) -> ndarray:
-    """`start` joins the first factor, as it may keep the running product from overflowing."""
-    working = "float32" if start.itemsize == 2 else start.dtype
-    factors = _core.astype(x, start.dtype).astype(working, copy=False)
-    if where is not True:
-        factors = select(as_mask(where, x), factors, 1)
-    axes: Any = range(x.ndim) if axis is None else axis
-    reduced = normalize_axis_tuple(axes, x.ndim)
-    factors[tuple(slice(1 if k in reduced else None) for k in range(x.ndim))] *= start
-    return _core.astype(_core.reduce(ufuncs.multiply, factors, axis, keepdims, None), start.dtype)
-
-
-def _reduce_from(
-    initial: ArrayLike,
-    op: ufunc,
-    x: ndarray,
-    axis: Axes,
-    dtype: DTypeLike,
-    keepdims: bool,
-    where: ArrayLike,
-) -> ndarray:
-    if op is ufuncs.multiply and x.ndim and x.size:
-        wanted = x.dtype if dtype is None else resolve_dtype(dtype)
-        if wanted.kind in "fc":
-            start = _core.astype(as_array(initial, x), wanted)
-            return _product_from(start, x, axis, keepdims, where)
-    if op in IDENTITIES:
-        result = reduce(op, x, axis, dtype, None, keepdims, None, where)
-        start = _core.astype(as_array(initial, x), result.dtype)
-        if op is ufuncs.add and x.dtype.kind in "fc" and _may_be_minus_zero(initial):
-            result = _with_signs_of_zeros(result, x, axis, keepdims, where)
-        return op(result, start)
-    # Folding these operations' `initial` in more than once changes nothing.
-    start = _core.astype(as_array(initial, x), x.dtype if dtype is None else dtype)
-    if x.size == 0:
-        return sum(x, axis, start.dtype, keepdims=keepdims) + start
-    if where is not True:
-        x = select(as_mask(where, x), x, start)
-    return op(_core.reduce(op, x, axis, keepdims, dtype), start)
 
 
 def sum(
@@ -302,23 +237,26 @@ def mean(
     where: ArrayLike = True,
 ) -> ndarray:
     """The arithmetic mean."""
-    a = as_array(a)
-    if a.size == 0 and _count(a, axis) == 0:
+    return mean_of(as_array(a), axis, dtype, out, keepdims, where, skips_nan=False)
+
+
+def mean_of(
+    x: ndarray,
+    axis: Axes,
+    dtype: DTypeLike,
+    out: ndarray | None,
+    keepdims: bool,
+    where: ArrayLike,
+    skips_nan: bool,
+) -> ndarray:
+    if x.size == 0 and _count(x, axis) == 0:
         warn("Mean of empty slice")
-    if out is not None and a.dtype.kind in "fc":
-        dtype = dtype_for(ufuncs.add, a, dtype, out)
-    if where is True:
-        return deliver(_core.mean(a, axis, keepdims, dtype), out, "unsafe")
-    mask = as_mask(where, a)
-    if dtype is None:
-        dtype = a.dtype if a.dtype.kind in "fc" else a.device.default_float
-    total = sum(a, axis, _summing_dtype(a, dtype), keepdims=keepdims, where=mask)
-    return deliver(_core.astype(total / sum(mask, axis, keepdims=keepdims), dtype), out, "unsafe")
-
-
-def _summing_dtype(x: ndarray, dtype: DTypeLike) -> DTypeLike:
-    """A sum of 16-bit floats that is yet to be divided could overflow."""
-    return "float32" if x.dtype.kind == "f" and x.itemsize == 2 and dtype == x.dtype else dtype
+    if out is not None and x.dtype.kind in "fc":
+        dtype = dtype_for(ufuncs.add, x, dtype, out)
+    if where is True and not skips_nan:
+        return deliver(_core.mean(x, axis, keepdims, dtype), out, "unsafe")
+    result = _core.mean_where(x, axis, keepdims, skips_nan, dtype, given_mask(where, x))
+    return deliver(result, out, "unsafe")
 
 
 def _integer_variance(
@@ -340,7 +278,7 @@ def _integer_variance(
     return _core.astype(ufuncs.sqrt(variance), dtype) if is_root else variance
 
 
-def _variance(
+def variance_of(
     x: ArrayLike,
     axis: Axes,
     dtype: DTypeLike,
@@ -349,6 +287,7 @@ def _variance(
     where: ArrayLike,
     center: ArrayLike,
     is_root: bool,
+    skips_nan: bool = False,
 ) -> ndarray:
     x = as_array(x)
     if (x.size == 0 or correction > 0) and correction >= _count(x, axis):
@@ -357,17 +296,13 @@ def _variance(
         return _integer_variance(x, axis, dtype, keepdims, correction, where, center, is_root)
     if dtype is not None and x.dtype.kind != "c":
         x = _core.astype(x, dtype)
-    if where is True and center is None:
+    if where is True and center is None and not skips_nan:
         return _core.variance(x, axis, keepdims, correction, is_root)
-    mask = as_mask(where, x)
-    if center is None:
-        center = mean(x, axis, keepdims=True, where=mask)
-    deviations = inexact(x - center)
-    variance = _core.mean_square(deviations, mask, axis, keepdims, correction)
-    return _core.astype(ufuncs.sqrt(variance) if is_root else variance, deviations.real.dtype)
+    mask, center = given_mask(where, x), None if center is None else as_array(center, x)
+    return _core.variance_where(x, axis, keepdims, skips_nan, correction, is_root, mask, center)
 
 
-def _correction(ddof: float, correction: float | None) -> float:
+def one_correction(ddof: float, correction: float | None) -> float:
     if correction is not None and ddof != 0:
         raise ValueError("ddof and correction are two names for one thing; give only one")
     return ddof if correction is None else correction
@@ -389,8 +324,8 @@ def var(
 
     `mean`, if it is known already, has the shape that `keepdims` gives.
     """
-    result = _variance(
-        a, axis, dtype, keepdims, _correction(ddof, correction), where, mean, is_root=False
+    result = variance_of(
+        a, axis, dtype, keepdims, one_correction(ddof, correction), where, mean, is_root=False
     )
     return deliver(result, out, "unsafe")
 
@@ -414,8 +349,8 @@ def std(
 ) -> ndarray:
     """The standard deviation: the square root of `var`."""
     check_holds_roots(out)
-    result = _variance(
-        a, axis, dtype, keepdims, _correction(ddof, correction), where, mean, is_root=True
+    result = variance_of(
+        a, axis, dtype, keepdims, one_correction(ddof, correction), where, mean, is_root=True
     )
     return deliver(result, out, "unsafe")
 

@@ -1,6 +1,5 @@
 """The methods of ufuncs, for any operation. reductions.py has the folds that run in parallel."""
 
-import math
 from operator import attrgetter
 from typing import Any
 
@@ -102,7 +101,7 @@ def reduce(
     x = as_array(array)
     x = as_dtype(x, _folding_dtype(op, x, dtype, out))
     axes = () if x.ndim == 0 and axis in (0, -1) else listed_axes(axis, x.ndim)
-    if len(axes) > 1 and op.identity is None and op not in _EXTREMES:
+    if len(axes) > 1 and op.identity is None:
         raise ValueError(f"the order matters to {op.__name__}, so it reduces only one axis")
     if initial is None:
         initial = op.identity
@@ -110,30 +109,13 @@ def reduce(
         raise ValueError(f"{op.__name__} has no identity, so this reduction needs `initial`")
     start = None if initial is None else as_parameters(x, initial, x.dtype)
 
-    if op in (ufuncs.fmax, ufuncs.fmin) and x.dtype.kind != "c":
-        result = _extreme_number(op, x, axes, keepdims, start, where)
-    elif op is ufuncs.hypot:
+    if op is ufuncs.hypot:
         result = op(_length(x, axes, keepdims, where), start)
     else:
         mask = None if where is True else as_rows(reductions.as_mask(where, x), axes)
         result = _fold_in_order(op, as_rows(x, axes), start, mask)
         result = result.reshape(kept_shape(x, axes, keepdims))
     return deliver(as_value(result), out, "unsafe")
-
-
-def _extreme_number(
-    op: ufunc, x: ndarray, axes: Axes, keepdims: bool, start: ndarray | None, where: ArrayLike
-) -> ndarray:
-    """The fold with fmax or fmin, which is NaN only if every element is."""
-    fold, worst = (reductions.max, -math.inf) if op is ufuncs.fmax else (reductions.min, math.inf)
-    if x.dtype.kind != "f":
-        return fold(x, axes, None, keepdims, start, where)
-    is_missing = ufuncs.isnan(x)
-    best = fold(choose_where(is_missing, worst, x), axes, None, keepdims, worst, where)
-    best = choose_where(
-        reductions.all(is_missing, axes, None, keepdims, where=where), math.nan, best
-    )
-    return best if start is None else op(best, start)
 
 
 @untrapped

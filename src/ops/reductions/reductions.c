@@ -5,6 +5,7 @@
 #include "ops/common/operand.h"
 #include "ops/common/order.h"
 #include "ops/common/traps.h"
+#include "ops/reductions/fold.h"
 #include "record/access.h"
 
 enum {
@@ -61,9 +62,8 @@ static fr_array *record(fr_scope *scope, fr_reduction reduction, fr_op op, const
     return fr_finish_value(array, place);
 }
 
-/* The dtype that a fold with `op` gives, and the one that it works in. */
-static bool choose_dtypes(fr_scope *scope, fr_op op, const fr_array *array, fr_dtype *dtype,
-                          fr_dtype *working)
+bool fr_choose_fold_dtypes(fr_scope *scope, fr_op op, const fr_array *array, fr_dtype *dtype,
+                           fr_dtype *working)
 {
     if ((unsigned)op >= FR_OP_COUNT || fr_op_arity(op) != 2)
         return fr_refuse(scope, FR_ERROR_VALUE, "needs an operation with two operands");
@@ -154,16 +154,16 @@ static bool may_regroup(const fr_array *array, const reduced_axes *reduced)
 }
 
 static const fr_array *reduce(fr_scope *scope, fr_op op, const fr_array *array, fr_dims axes,
-                              unsigned flags, fr_dtype dtype)
+                              unsigned flags, fr_dtype dtype, bool may_be_empty)
 {
     reduced_axes reduced;
     fr_dtype working = dtype;
     if (!find_axes(scope, array, axes, flags, &reduced) ||
-        !choose_dtypes(scope, op, array, &dtype, &working))
+        !fr_choose_fold_dtypes(scope, op, array, &dtype, &working))
         return NULL;
     if (!fr_op_folds(op))
         return fr_refuse(scope, FR_ERROR_VALUE, "cannot reduce with %s", fr_op_name(op));
-    if (reduced.count == 0 && (op == FR_OP_MINIMUM || op == FR_OP_MAXIMUM))
+    if (reduced.count == 0 && fr_op_is_extreme(op) && !may_be_empty)
         return fr_refuse(scope, FR_ERROR_VALUE, "a zero-size array has no %s", fr_op_name(op));
     const fr_array *source = prepared(scope, array, dtype, working);
     const fr_array *result = record(scope, FR_REDUCE_FOLD, op, source, &reduced);
@@ -173,12 +173,20 @@ static const fr_array *reduce(fr_scope *scope, fr_op op, const fr_array *array, 
     return scope->traps ? fr_trap_combination(scope, &array, 1, result) : result;
 }
 
+const fr_array *fr_fold_from_identity(fr_scope *scope, fr_op op, const fr_array *array,
+                                      fr_dims axes, unsigned flags, fr_dtype dtype)
+{
+    return reduce(scope, op, array, axes, flags, dtype, true);
+}
+
 static fr_array *reduce_as(fr_scope *scope, const char *operation, fr_op op, const fr_array *array,
                            fr_dims axes, unsigned flags, fr_dtype dtype)
 {
     if (!FR_ENTER(scope, operation, array))
         return NULL;
-    return fr_leave(scope, reduce(scope, op, array, axes, flags, dtype));
+    if (flags & FR_SKIP_NAN)
+        return fr_leave(scope, fr_reduce_where(scope, op, array, axes, flags, dtype, NULL, NULL));
+    return fr_leave(scope, reduce(scope, op, array, axes, flags, dtype, false));
 }
 
 fr_array *fr_reduce(fr_scope *scope, fr_op op, const fr_array *array, fr_dims axes, unsigned flags,
@@ -221,6 +229,8 @@ fr_array *fr_count_nonzero(fr_scope *scope, const fr_array *array, fr_dims axes,
 {
     if (!FR_ENTER(scope, "count_nonzero", array))
         return NULL;
+    if (flags & FR_SKIP_NAN)
+        array = fr_without_nans(scope, FR_OP_ADD, array);
     return fr_leave(scope, fr_sum(scope, fr_as_dtype(scope, array, FR_BOOL), axes, flags));
 }
 
@@ -314,24 +324,29 @@ static const fr_array *find_extreme(fr_scope *scope, fr_op op, const fr_array *a
     return places;
 }
 
+static const fr_array *find_extreme_number(fr_scope *scope, fr_op op, const fr_array *array,
+                                           fr_dims axes, unsigned flags)
+{
+    if (!(flags & FR_SKIP_NAN))
+        return find_extreme(scope, op, array, axes, flags);
+    const fr_array *numbers = fr_without_nans(scope, op, array);
+    const fr_array *places =
+        numbers ? find_extreme(scope, op, numbers, axes, flags & ~(unsigned)FR_SKIP_NAN) : NULL;
+    return places && fr_check_has_numbers(scope, array, axes) ? places : NULL;
+}
+
 fr_array *fr_argmin(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags)
 {
     if (!FR_ENTER(scope, "argmin", array))
         return NULL;
-    return fr_leave(scope, find_extreme(scope, FR_OP_MINIMUM, array, axes, flags));
+    return fr_leave(scope, find_extreme_number(scope, FR_OP_MINIMUM, array, axes, flags));
 }
 
 fr_array *fr_argmax(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags)
 {
     if (!FR_ENTER(scope, "argmax", array))
         return NULL;
-    return fr_leave(scope, find_extreme(scope, FR_OP_MAXIMUM, array, axes, flags));
-}
-
-static fr_dtype dtype_of_mean(const fr_array *array)
-{
-    return fr_dtype_within(array->queue,
-                           fr_holds_fractions(array->dtype) ? array->dtype : FR_FLOAT64);
+    return fr_leave(scope, find_extreme_number(scope, FR_OP_MAXIMUM, array, axes, flags));
 }
 
 /* The sum, in the dtype of `array`, over the number of elements less `correction`. */
@@ -352,8 +367,10 @@ fr_array *fr_mean_as(fr_scope *scope, const fr_array *array, fr_dims axes, unsig
 {
     if (!FR_ENTER(scope, "mean", array))
         return NULL;
+    if (flags & FR_SKIP_NAN)
+        return fr_leave(scope, fr_mean_where(scope, array, axes, flags, dtype, NULL));
     if (dtype == FR_DEFAULT_DTYPE)
-        dtype = dtype_of_mean(array);
+        dtype = fr_dtype_of_mean(array);
     if (!fr_check_dtype(scope, dtype))
         return fr_leave(scope, NULL);
     const fr_array *source = prepared(scope, array, dtype, fr_dtype_for_sums(dtype));
@@ -377,7 +394,7 @@ static const fr_array *mean_square(fr_scope *scope, const fr_array *deviations,
                                    const fr_array *where, fr_dims axes, unsigned flags,
                                    double correction)
 {
-    deviations = fr_as_dtype(scope, deviations, fr_dtype_for_sums(dtype_of_mean(deviations)));
+    deviations = fr_as_dtype(scope, deviations, fr_dtype_for_sums(fr_dtype_of_mean(deviations)));
     if (!where)
         return average(scope, squared_magnitudes(scope, deviations), axes, flags, correction);
     where = fr_broadcast_to(scope, fr_as_dtype(scope, where, FR_BOOL), fr_array_shape(deviations));
@@ -401,7 +418,7 @@ fr_array *fr_mean_square(fr_scope *scope, const fr_array *deviations, const fr_a
 static const fr_array *variance(fr_scope *scope, const fr_array *array, fr_dims axes,
                                 unsigned flags, double correction)
 {
-    array = fr_as_dtype(scope, array, fr_dtype_for_sums(dtype_of_mean(array)));
+    array = fr_as_dtype(scope, array, fr_dtype_for_sums(fr_dtype_of_mean(array)));
     const fr_array *deviations =
         fr_subtract(scope, array, average(scope, array, axes, FR_KEEPDIMS, 0));
     return deviations ? mean_square(scope, deviations, NULL, axes, flags, correction) : NULL;
@@ -412,8 +429,10 @@ fr_array *fr_var(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned 
 {
     if (!FR_ENTER(scope, "var", array))
         return NULL;
+    if (flags & FR_SKIP_NAN)
+        return fr_leave(scope, fr_var_where(scope, array, axes, flags, correction, NULL, NULL));
     const fr_array *result = variance(scope, array, axes, flags, correction);
-    return fr_leave(scope, fr_as_dtype(scope, result, fr_dtype_part(dtype_of_mean(array))));
+    return fr_leave(scope, fr_as_dtype(scope, result, fr_dtype_part(fr_dtype_of_mean(array))));
 }
 
 fr_array *fr_std(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags,
@@ -421,18 +440,25 @@ fr_array *fr_std(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned 
 {
     if (!FR_ENTER(scope, "std", array))
         return NULL;
+    if (flags & FR_SKIP_NAN)
+        return fr_leave(scope, fr_std_where(scope, array, axes, flags, correction, NULL, NULL));
     const fr_array *result = fr_sqrt(scope, variance(scope, array, axes, flags, correction));
-    return fr_leave(scope, fr_as_dtype(scope, result, fr_dtype_part(dtype_of_mean(array))));
+    return fr_leave(scope, fr_as_dtype(scope, result, fr_dtype_part(fr_dtype_of_mean(array))));
 }
 
 static const fr_array *accumulate(fr_scope *scope, fr_op op, const fr_array *array, int axis,
                                   unsigned flags, fr_dtype dtype)
 {
     fr_dtype working = dtype;
-    if (!fr_check_flags(scope, flags, FR_INCLUDE_INITIAL) ||
-        !choose_dtypes(scope, op, array, &dtype, &working))
+    if (!fr_check_flags(scope, flags, FR_INCLUDE_INITIAL | FR_SKIP_NAN) ||
+        !fr_choose_fold_dtypes(scope, op, array, &dtype, &working))
         return NULL;
-    if (array->rank == 0)
+    if ((flags & FR_SKIP_NAN) && !fr_op_folds(op))
+        return fr_refuse(scope, FR_ERROR_VALUE, "%s has no identity to stand for NaN",
+                         fr_op_name(op));
+    if (flags & FR_SKIP_NAN)
+        array = fr_without_nans(scope, op, array);
+    if (array && array->rank == 0)
         array = fr_reshape(scope, array, FR_SHAPE(1));
     if (!(array = fr_with_axis_resolved(scope, array, &axis)))
         return NULL;
