@@ -5,9 +5,9 @@
     routines.py --device cuda --sizes 1e7 --only 'pad|linalg'
 
 The calls are the first of each row of the tests' table, tests/python/routines/. A time is the best
-of the calls, each with its results computed and the device idle again. The last lines list the
-routines that take over 1.5 times as long as their rival at the largest size. A plain copy moves
-nothing in ferrule until one side is written, so it seems free.
+of the calls, each with its results computed and the device idle again, less that of no call
+at all. The last lines list the routines that take over 1.3 times as long as their rival. A plain
+copy moves nothing in ferrule until one side is written, so it seems free.
 """
 
 import argparse
@@ -28,8 +28,10 @@ import ferrule as fr
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "python"))
 table = importlib.import_module("routines.table")
 
-TOO_SLOW = 1.5
-NOISE = 50e-6  # seconds: a view takes no longer at any size, and its ratio says nothing
+TOO_SLOW = 1.3
+SMALL = 10_000  # elements, up to which the cost of the call is what is measured
+NOISE = 50e-6  # seconds: on more, a view takes no longer, and its ratio says nothing
+SHORTEST = 20e-9  # seconds: the clock tells no less
 LONG_CALL = 0.25  # seconds: one such call of NumPy's tells enough
 
 host_input = lru_cache(maxsize=4)(table.make_input)
@@ -47,29 +49,40 @@ def wait_for(library):
         library.cuda.Device().synchronize()
 
 
-def best_seconds(row, library, size, options):
-    call, dtype = row.calls[0], row.dtypes[0]
-    makers = row.makers_for(call).items()
-    arrays = {name: placed_input(library, name, make, dtype, size).copy() for name, make in makers}
-    run = row.bind(call, library, arrays, dtype, size)
-
+def best_of(run, prepare, library, options):
     def timed():
-        for x in arrays.values():
-            if x.dtype.kind in "bi":
-                x |= x.dtype.type(0)  # ferrule remembers a mask's places, and an index's range
+        prepare()
         wait_for(library)
         start = options.clock()
         _result = run()  # held, or ferrule would have nothing to compute
         wait_for(library)
         return options.clock() - start
 
-    times = [timed()]
-    if times[0] > LONG_CALL and library.__name__ == "numpy":
-        return times[0]
-    times.append(timed())
-    while sum(times[1:]) < options.seconds:
-        times.append(timed())
-    return min(times)
+    first = timed()
+    if first > LONG_CALL and library.__name__ == "numpy":
+        return first
+    best = spent = timed()
+    while spent < options.seconds:
+        seconds = timed()
+        best, spent = min(best, seconds), spent + seconds
+    return min(first, best)
+
+
+def best_seconds(row, library, size, options):
+    call, dtype = row.calls[0], row.dtypes[0]
+    makers = row.makers_for(call).items()
+    arrays = {name: placed_input(library, name, make, dtype, size).copy() for name, make in makers}
+
+    def forget():
+        for x in arrays.values():
+            if x.dtype.kind in "bi":
+                x |= x.dtype.type(0)  # ferrule remembers a mask's places, and an index's range
+
+    whole, empty = (
+        best_of(row.bind(text, library, arrays, dtype, size), forget, library, options)
+        for text in (call, "None")
+    )
+    return max(whole - empty, SHORTEST)
 
 
 def compare(row, size, options):
@@ -113,14 +126,15 @@ def compile_side_by_side(options):
 
 def show(ours, theirs):
     if theirs is None:
-        return f"{ours * 1e6:12.1f}{'-':>12}{'':7}"
-    return f"{ours * 1e6:12.1f}{theirs * 1e6:12.1f}{ours / theirs:7.2f}"
+        return f"{ours * 1e6:12.2f}{'-':>12}{'':7}"
+    return f"{ours * 1e6:12.2f}{theirs * 1e6:12.2f}{ours / theirs:7.2f}"
 
 
 def summarise(times, size):
+    noise = NOISE if size > SMALL else 0
     ratios = {call: ours / theirs for call, (ours, theirs) in times.items() if theirs}
-    working = {call: ratio for call, ratio in ratios.items() if min(times[call]) > NOISE}
-    slow = {call: r for call, r in ratios.items() if r > TOO_SLOW and times[call][0] > NOISE}
+    working = {call: ratio for call, ratio in ratios.items() if min(times[call]) > noise}
+    slow = {call: r for call, r in ratios.items() if r > TOO_SLOW and times[call][0] > noise}
     print(f"\nAt {size:,} elements, beside {rival_name()}: {len(ratios)} calls")
     if working:
         mean = statistics.geometric_mean(working.values())
@@ -135,7 +149,7 @@ def read_options():
     parser.add_argument("--device", default="native")
     parser.add_argument(
         "--sizes",
-        default="1e3,1e7",
+        default="16,1e3,1e7",
         type=lambda text: sorted(int(float(size)) for size in text.split(",")),
         help="numbers of elements",
     )
@@ -164,7 +178,7 @@ def main():
         compile_side_by_side(options)
     print(f"{fr.Device().name}: microseconds in ferrule, in {rival_name()}, and their ratio")
     print(" " * 48 + "".join(f"{f'{size:,} elements':>31}" for size in options.sizes))
-    at_largest, failures = {}, []
+    by_call, failures = {}, []
     for row in chosen_rows(options):
         try:
             times = [compare(row, size, options) for size in options.sizes]
@@ -174,8 +188,9 @@ def main():
         is_capped = row.largest_timed < options.sizes[-1] and not options.uncapped
         note = f"  * {row.largest_timed:,}" if is_capped else ""
         print(f"{row.calls[0]!r:48.47}{''.join(show(*pair) for pair in times)}{note}", flush=True)
-        at_largest[row.calls[0]] = times[-1]
-    summarise(at_largest, options.sizes[-1])
+        by_call[row.calls[0]] = times
+    for place, size in enumerate(options.sizes):
+        summarise({call: times[place] for call, times in by_call.items()}, size)
     sys.exit("\n".join(failures) or 0)
 
 

@@ -54,4 +54,8 @@ FR_API fr_array *fr_round(fr_scope *scope, const fr_array *array, int decimals);
 FR_API fr_array *fr_real(fr_scope *scope, const fr_array *array);
 FR_API fr_array *fr_imag(fr_scope *scope, const fr_array *array);
 
+/* Set *result to what an array of float64 would get from these operands, as many as `op` takes,
+ * without making any. False for pow and where, and for operations that give another dtype. */
+FR_API bool fr_apply_to_doubles(fr_op op, const double *operands, double *result);
+
 #endif

@@ -65,6 +65,37 @@ FR_API fr_status fr_update_at(fr_scope *scope, fr_op op, const fr_array *target,
 /* target[...] = value. */
 FR_API fr_status fr_assign(fr_scope *scope, const fr_array *target, const fr_array *value);
 
+/* In these three, `values` are taken in C order and repeat as needed. With none, nothing is
+ * written. */
+
+/* target.flat[subscript] = values: NumPy's `put` with indices, and its `place` with a mask. */
+FR_API fr_status fr_assign_flat(fr_scope *scope, const fr_array *target,
+                                const fr_subscript *subscript, const fr_array *values);
+
+/* Where `mask`, which has the target's size, is not 0, write the value at the same place. */
+FR_API fr_status fr_put_mask(fr_scope *scope, const fr_array *target, const fr_array *mask,
+                             const fr_array *values);
+
+/* Write to target[i, i, ...]. More than two axes must have one extent. */
+FR_API fr_status fr_fill_diagonal(fr_scope *scope, const fr_array *target, const fr_array *values);
+
+/* The square matrix with `values` on a diagonal, which counts up from the main one. */
+FR_API fr_array *fr_diagonal_matrix(fr_scope *scope, const fr_array *values, int64_t diagonal);
+
+/* In these three, an index that is negative or too large is FR_ERROR_VALUE. */
+
+/* The places in C order of the points that have a coordinate for each axis of `shape`. */
+FR_API fr_array *fr_ravel_indices(fr_scope *scope, const fr_array *const *coordinates,
+                                  fr_dims shape);
+
+/* The inverse, which sets coordinates[k] for each axis k of `shape`. */
+FR_API fr_status fr_unravel_indices(fr_scope *scope, const fr_array *indices, fr_dims shape,
+                                    fr_array **coordinates);
+
+/* At each place, the element of the choice whose number stands there. All are broadcast. */
+FR_API fr_array *fr_choose(fr_scope *scope, const fr_array *numbers,
+                           const fr_array *const *choices, int count);
+
 /* `axis` may be FR_FLATTENED in these two. */
 FR_API fr_array *fr_take(fr_scope *scope, const fr_array *array, const fr_array *indices, int axis);
 FR_API fr_array *fr_take_along_axis(fr_scope *scope, const fr_array *array, const fr_array *indices,

@@ -9,6 +9,7 @@
 /* FR_ALL_AXES reverses them. */
 FR_API fr_array *fr_permute_dims(fr_scope *scope, const fr_array *array, fr_dims axes);
 FR_API fr_array *fr_matrix_transpose(fr_scope *scope, const fr_array *array);
+FR_API fr_array *fr_swapaxes(fr_scope *scope, const fr_array *array, int first, int second);
 FR_API fr_array *fr_moveaxis(fr_scope *scope, const fr_array *array, fr_dims from, fr_dims to);
 /* `axes` are places in the result. */
 FR_API fr_array *fr_expand_dims(fr_scope *scope, const fr_array *array, fr_dims axes);
@@ -40,8 +41,13 @@ FR_API fr_array *fr_reshape(fr_scope *scope, const fr_array *array, fr_dims shap
 FR_API fr_array *fr_reshape_with(fr_scope *scope, const fr_array *array, fr_dims shape,
                                  fr_order order, fr_copying copying);
 
+/* The elements as one contiguous row, which is a view if they lie so already. */
+FR_API fr_array *fr_ravel(fr_scope *scope, const fr_array *array, fr_order order);
+
 /* New arrays. */
 
+/* The elements in C order, over and over, in any shape. With none, zeros. */
+FR_API fr_array *fr_resize(fr_scope *scope, const fr_array *array, fr_dims shape);
 /* `axis` may be FR_FLATTENED. */
 FR_API fr_array *fr_concat(fr_scope *scope, const fr_array *const *arrays, int64_t count, int axis);
 FR_API fr_array *fr_stack(fr_scope *scope, const fr_array *const *arrays, int64_t count, int axis);

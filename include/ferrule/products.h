@@ -7,6 +7,10 @@
 /* a @ b. */
 FR_API fr_array *fr_matmul(fr_scope *scope, const fr_array *a, const fr_array *b);
 
+/* NumPy's dot: sums over the last axis of `a` and the last but one, or only, of `b`. If either is
+ * 0-d, it multiplies. */
+FR_API fr_array *fr_dot(fr_scope *scope, const fr_array *a, const fr_array *b);
+
 /* The sum of conj(a) * b along `axis` of each; their other axes broadcast. */
 FR_API fr_array *fr_vecdot(fr_scope *scope, const fr_array *a, const fr_array *b, int axis);
 

@@ -17,6 +17,11 @@ void fr_py_arrays_clear(fr_py_arrays *arrays)
 
 int fr_py_to_arrays(PyObject *object, fr_py_arrays *arrays)
 {
+    if (!PyList_Check(object) && !PyTuple_Check(object)) { /* an iterator would be used up */
+        PyErr_Format(PyExc_TypeError, "expected a list or tuple of arrays, but got %s",
+                     Py_TYPE(object)->tp_name);
+        return 0;
+    }
     /* A tuple keeps its items alive while the library works without the GIL. */
     if (!(arrays->owner = PySequence_Tuple(object)))
         return 0;
@@ -34,8 +39,37 @@ int fr_py_to_arrays(PyObject *object, fr_py_arrays *arrays)
     return 1;
 }
 
+static PyObject *array_or_weak(const void *items, Py_ssize_t i)
+{
+    PyObject *item = ((PyObject *const *)items)[i];
+    fr_number number;
+    if (!fr_py_read_number(item, &number))
+        return Py_NewRef(item);
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_weak(scope, number));
+}
+
+int fr_py_to_weak_arrays(PyObject *object, fr_py_arrays *arrays)
+{
+    if (!PyList_Check(object) && !PyTuple_Check(object))
+        return fr_py_to_arrays(object, arrays);
+    PyObject *given = PySequence_Tuple(object);
+    PyObject *converted =
+        given ? fr_py_tuple_by(array_or_weak, PySequence_Fast_ITEMS(given), PyTuple_GET_SIZE(given))
+              : NULL;
+    int is_read = converted && fr_py_to_arrays(converted, arrays);
+    Py_XDECREF(given);
+    Py_XDECREF(converted);
+    return is_read;
+}
+
 static bool read_extent(PyObject *object, int64_t *value)
 {
+    int overflow = 1;
+    if (PyLong_CheckExact(object))
+        *value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (!overflow)
+        return true;
     *value = PyNumber_AsSsize_t(object, PyExc_ValueError);
     return *value != -1 || !PyErr_Occurred();
 }
@@ -61,7 +95,7 @@ static bool read_extents(PyObject *sequence, Py_ssize_t count, fr_py_dims *dims)
 int fr_py_to_dims(PyObject *object, fr_py_dims *dims)
 {
     dims->dims = (fr_dims){1, dims->values};
-    if (PySequence_Check(object)) {
+    if (!PyLong_CheckExact(object) && PySequence_Check(object)) {
         Py_ssize_t count = PySequence_Size(object);
         if (count >= 0)
             return read_extents(object, count, dims);
@@ -103,12 +137,17 @@ static int choose(PyObject *object, const char *const *names, int count, const c
 
 int fr_py_to_order(PyObject *object, fr_order *order)
 {
-    static const char *const names[] = {"K", "C", "F", "A", "k", "c", "f", "a"};
+    static const char letters[] = "KCFAkcfa";
     static const fr_order orders[] = {FR_ORDER_K, FR_ORDER_C, FR_ORDER_F, FR_ORDER_A};
-    int choice = object == Py_None ? 0 : choose(object, names, 8, "order", "'C', 'F', 'A' or 'K'");
-    if (choice >= 0)
-        *order = orders[choice % 4];
-    return choice >= 0;
+    bool is_letter = PyUnicode_Check(object) && PyUnicode_GET_LENGTH(object) == 1;
+    Py_UCS4 letter = object == Py_None ? 'K' : is_letter ? PyUnicode_READ_CHAR(object, 0) : 0;
+    for (size_t k = 0; letters[k]; k++) {
+        if (letter == (Py_UCS4)letters[k]) {
+            *order = orders[k % Py_ARRAY_LENGTH(orders)];
+            return 1;
+        }
+    }
+    return choose(object, NULL, 0, "order", "'C', 'F', 'A' or 'K'") >= 0;
 }
 
 int fr_py_to_layout(PyObject *object, fr_layout *layout)
@@ -156,6 +195,16 @@ PyObject *fr_py_tuple_by(PyObject *(*item)(const void *items, Py_ssize_t i), con
             Py_CLEAR(tuple);
     }
     return tuple;
+}
+
+static PyObject *object_at(const void *objects, Py_ssize_t i)
+{
+    return Py_NewRef(((PyObject *const *)objects)[i]);
+}
+
+PyObject *fr_py_tuple_of_objects(PyObject *const *objects, Py_ssize_t count)
+{
+    return fr_py_tuple_by(object_at, objects, count);
 }
 
 PyObject *fr_py_tuple_of(fr_dims dims, int64_t scale)

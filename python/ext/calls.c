@@ -82,7 +82,7 @@ static unsigned current_traps(void)
 
 bool fr_py_has_traps(void)
 {
-    return current_traps() != 0;
+    return has_ever_trapped && current_traps() != 0;
 }
 
 fr_scope *fr_py_scope(void)

@@ -8,6 +8,8 @@ static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
+    if (dtype == FR_DEFAULT_DTYPE)
+        return PyErr_Format(PyExc_TypeError, "astype: None is not a dtype");
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_astype(scope, array, dtype));
 }
@@ -269,6 +271,34 @@ static PyObject *diff(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, fr_diff(scope, array, axis, order));
 }
 
+/* function(a, b), of which either may be any array. Python's numbers, being weak, are refused. */
+static PyObject *multiply(fr_array *(*function)(fr_scope *, const fr_array *, const fr_array *),
+                          PyObject *const *objects, Py_ssize_t count)
+{
+    if (!fr_py_check_count(count, 2))
+        return NULL;
+    PyObject *partner = fr_py_find_partner(objects, 2);
+    FR_PY_OPERAND a = {0}, b = {0};
+    for (int i = 0; i < 2; i++)
+        if (!fr_py_unwrap(objects[i]) && !fr_py_is_numpys_own_array(objects[i]))
+            return PyErr_Format(PyExc_TypeError, "expected an array");
+    if (!fr_py_read_operand(objects[0], partner, &a) ||
+        !fr_py_read_operand(objects[1], partner, &b))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap_product(scope, function(scope, a.array, b.array));
+}
+
+static PyObject *dot(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    return multiply(fr_dot, arguments, count);
+}
+
+static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    return multiply(fr_matmul, arguments, count);
+}
+
 static PyObject *vecdot(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     fr_array *a, *b;
@@ -314,6 +344,8 @@ PyMethodDef fr_py_computation_functions[] = {
     {"unique", unique, METH_VARARGS, NULL},
     {"isin", isin, METH_VARARGS, NULL},
     {"diff", diff, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(dot),
+    FR_PY_FAST_FUNCTION(matmul),
     {"vecdot", vecdot, METH_VARARGS, NULL},
     {"tensordot", tensordot, METH_VARARGS, NULL},
     {0},

@@ -10,9 +10,13 @@ typedef struct placement {
 
 static int to_overrides(PyObject *pair, placement *place)
 {
-    PyObject *kind;
-    if (!PyArg_Parse(pair, "(O&O)", fr_py_to_queue, &place->queue, &kind))
+    if (!PyTuple_Check(pair) || PyTuple_GET_SIZE(pair) != 2) {
+        PyErr_SetString(PyExc_TypeError, "a place is a pair of a queue and a kind of memory");
         return 0;
+    }
+    if (!fr_py_to_queue(PyTuple_GET_ITEM(pair, 0), &place->queue))
+        return 0;
+    PyObject *kind = PyTuple_GET_ITEM(pair, 1);
     place->has_kind = kind != Py_None;
     place->kind = FR_MEMORY_DEVICE;
     return !place->has_kind || fr_py_to_memory_kind(kind, &place->kind);
@@ -44,19 +48,32 @@ static PyObject *finish(fr_scope *scope, fr_array *result)
     return object;
 }
 
-static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* create(shape, fill, dtype, order, place) */
+static PyObject *create(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_py_dims shape;
     FR_PY_OPERAND fill = {0};
     fr_dtype dtype;
     fr_order order;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", fr_py_to_dims, &shape, fr_py_to_operand, &fill,
-                          fr_py_to_dtype, &dtype, fr_py_to_order, &order, to_placement, &place) ||
-        !fr_py_check_conversion(fill.array, dtype))
+    if (!fr_py_check_count(count, 5) || !fr_py_to_dims(arguments[0], &shape) ||
+        !fr_py_to_operand(arguments[1], &fill) || !fr_py_to_dtype(arguments[2], &dtype) ||
+        !fr_py_to_order(arguments[3], &order) || !to_placement(arguments[4], &place) || !fr_py_check_conversion(fill.array, dtype))
         return NULL;
     fr_scope *scope = open_at(&place);
     return finish(scope, fr_create(scope, dtype, shape.dims, order, fill.array));
+}
+
+/* Likewise, if the fill is one of Python's numbers that needs no warning; or else NotImplemented. */
+static PyObject *create_of_number(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+    double fill;
+    fr_dtype dtype;
+    if (!fr_py_check_count(count, 5) || !fr_py_to_dtype(arguments[2], &dtype))
+        return NULL;
+    bool is_plain = (PyFloat_CheckExact(arguments[1]) || PyLong_CheckExact(arguments[1])) &&
+                    fr_py_read_real(arguments[1], &fill) && !fr_py_overflows(dtype, fill);
+    return is_plain ? create(module, arguments, count) : Py_NewRef(Py_NotImplemented);
 }
 
 static fr_overrides overrides_of(const fr_dtype *dtype, fr_order order, const placement *place)
@@ -67,7 +84,9 @@ static fr_overrides overrides_of(const fr_dtype *dtype, fr_order order, const pl
                           .order = order};
 }
 
-static PyObject *create_like(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* create_like(prototype, shape, fill, dtype, order, place) */
+static PyObject *create_like(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t count)
 {
     fr_array *prototype;
     fr_py_dims shape;
@@ -75,9 +94,10 @@ static PyObject *create_like(PyObject *Py_UNUSED(module), PyObject *arguments)
     fr_dtype dtype;
     fr_order order;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O&", fr_py_to_array, &prototype, fr_py_to_axes,
-                          &shape, fr_py_to_operand, &fill, fr_py_to_dtype, &dtype, fr_py_to_order,
-                          &order, to_overrides, &place))
+    if (!fr_py_check_count(count, 6) || !fr_py_to_array(arguments[0], &prototype) ||
+        !fr_py_to_axes(arguments[1], &shape) || !fr_py_to_operand(arguments[2], &fill) ||
+        !fr_py_to_dtype(arguments[3], &dtype) || !fr_py_to_order(arguments[4], &order) ||
+        !to_overrides(arguments[5], &place))
         return NULL;
     fr_overrides overrides = overrides_of(&dtype, order, &place);
     overrides.shape = shape.dims.count < 0 ? NULL : &shape.dims;
@@ -101,15 +121,29 @@ static PyObject *copy_as(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, fr_copy_as(scope, source.array, &overrides));
 }
 
-static PyObject *arange(PyObject *Py_UNUSED(module), PyObject *arguments)
+static bool read_bound(PyObject *object, long if_none, fr_py_operand *bound)
 {
+    PyObject *given = object == Py_None ? PyLong_FromLong(if_none) : Py_NewRef(object);
+    bool is_read = given && fr_py_read_operand(given, NULL, bound);
+    Py_XDECREF(given);
+    return is_read;
+}
+
+/* arange(start, stop, step, dtype, place), where `start` alone is `stop`. */
+static PyObject *arange(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    if (!fr_py_check_count(count, 5))
+        return NULL;
+    bool has_stop = arguments[1] != Py_None;
     FR_PY_OPERAND start = {0}, stop = {0}, step = {0};
     fr_dtype dtype;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", fr_py_to_operand, &start, fr_py_to_operand,
-                          &stop, fr_py_to_operand, &step, fr_py_to_dtype, &dtype, to_placement,
-                          &place))
+    if (!read_bound(has_stop ? arguments[0] : Py_None, 0, &start) ||
+        !fr_py_to_operand(arguments[has_stop], &stop) || !read_bound(arguments[2], 1, &step) ||
+        !fr_py_to_dtype(arguments[3], &dtype) || !to_placement(arguments[4], &place))
         return NULL;
+    if (!stop.array)
+        return PyErr_Format(PyExc_TypeError, "arange: needs a value at which to stop");
     fr_scope *scope = open_at(&place);
     return finish(scope, fr_arange(scope, start.array, stop.array, step.array, dtype));
 }
@@ -129,14 +163,24 @@ static PyObject *linspace(PyObject *Py_UNUSED(module), PyObject *arguments)
     return finish(scope, fr_linspace(scope, start.array, stop.array, count, with_endpoint, dtype));
 }
 
+static int to_clipped(PyObject *object, long long *integer)
+{
+    *integer = PyNumber_AsSsize_t(object, NULL);
+    return !PyErr_Occurred();
+}
+
 static PyObject *eye(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     long long rows, columns, diagonal;
     fr_dtype dtype;
     fr_order order;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "LLLO&O&O&", &rows, &columns, &diagonal, fr_py_to_dtype,
-                          &dtype, fr_py_to_order, &order, to_placement, &place))
+    PyObject *given_columns;
+    if (!PyArg_ParseTuple(arguments, "LOO&O&O&O&", &rows, &given_columns, to_clipped, &diagonal,
+                          fr_py_to_dtype, &dtype, fr_py_to_order, &order, to_placement, &place))
+        return NULL;
+    columns = given_columns == Py_None ? rows : PyLong_AsLongLong(given_columns);
+    if (PyErr_Occurred())
         return NULL;
     fr_scope *scope = open_at(&place);
     return finish(scope, fr_eye(scope, rows, columns, diagonal, dtype, order));
@@ -198,11 +242,65 @@ static PyObject *from_literal(PyObject *Py_UNUSED(module), PyObject *const *argu
     if (count > 1 ? !to_placement(arguments[1], &place) : !(place.queue = fr_py_default_queue()))
         return NULL;
     fr_py_literal literal;
-    if (count < 1 || !fr_py_read_literal(arguments[0], place.queue, &literal))
+    if (count < 1 || !fr_py_read_literal(arguments[0], place.queue, FR_DEFAULT_DTYPE, &literal))
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     fr_scope *scope = open_at(&place);
     return finish(scope, fr_from_host(scope, literal.reals, literal.dtype,
                                       (fr_dims){literal.rank, literal.shape}));
+}
+
+static bool is_in_order(const fr_array *array, fr_order order)
+{
+    return order == FR_ORDER_K || order == FR_ORDER_A || fr_array_is_contiguous(array, order);
+}
+
+static PyObject *converted(PyObject *object, fr_dtype dtype, fr_order order, bool copies)
+{
+    const fr_array *array = fr_py_unwrap(object);
+    bool keeps_dtype = dtype == FR_DEFAULT_DTYPE || dtype == fr_array_dtype(array);
+    if (!copies && keeps_dtype && !fr_array_is_value(array) && is_in_order(array, order))
+        return Py_NewRef(object);
+    if (!fr_py_check_conversion(array, dtype))
+        return NULL;
+    fr_overrides overrides = overrides_of(&dtype, order, &(placement){0});
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_copy_as(scope, array, &overrides));
+}
+
+static PyObject *copied_from_host(PyObject *object, fr_dtype dtype, bool copies)
+{
+    fr_scope *scope = fr_py_scope();
+    const fr_queue *queue = fr_py_default_queue();
+    if (!queue)
+        return NULL;
+    fr_py_small_host host;
+    if (copies && fr_py_read_small_host(object, &host) &&
+        (dtype == FR_DEFAULT_DTYPE || dtype == host.dtype))
+        return fr_py_wrap(scope, fr_from_host(scope, host.elements, host.dtype, host.shape.dims));
+    fr_py_literal literal;
+    if (!fr_py_read_literal(object, queue, dtype, &literal))
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
+    return fr_py_wrap(scope, fr_from_host(scope, literal.reals, literal.dtype,
+                                          (fr_dims){literal.rank, literal.shape}));
+}
+
+/* plain_array(object, dtype, order, copy, needs_axis): `asarray` of an ndarray, a literal, or a
+ * small array of NumPy's that is to be copied. NotImplemented for the rest. */
+static PyObject *plain_array(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t count)
+{
+    fr_dtype dtype;
+    fr_order order;
+    if (!fr_py_check_count(count, 5) || !fr_py_to_dtype(arguments[1], &dtype) ||
+        !fr_py_to_order(arguments[2], &order))
+        return NULL;
+    const fr_array *array = fr_py_unwrap(arguments[0]);
+    bool copies = arguments[3] == Py_True, needs_axis = arguments[4] == Py_True;
+    if ((!copies && arguments[3] != Py_None) ||
+        (array ? needs_axis && fr_array_shape(array).count == 0 : order == FR_ORDER_F))
+        Py_RETURN_NOTIMPLEMENTED;
+    return array ? converted(arguments[0], dtype, order, copies)
+                 : copied_from_host(arguments[0], dtype, copies);
 }
 
 /* The library may let go of shared memory on any thread. */
@@ -304,10 +402,12 @@ static PyObject *to_device(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef fr_py_creation_functions[] = {
-    {"create", create, METH_VARARGS, NULL},
-    {"create_like", create_like, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(create),
+    FR_PY_FAST_FUNCTION(create_of_number),
+    FR_PY_FAST_FUNCTION(create_like),
+    FR_PY_FAST_FUNCTION(plain_array),
     {"copy_as", copy_as, METH_VARARGS, NULL},
-    {"arange", arange, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(arange),
     {"linspace", linspace, METH_VARARGS, NULL},
     {"eye", eye, METH_VARARGS, NULL},
     {"from_host", from_host, METH_VARARGS, NULL},
@@ -315,6 +415,6 @@ PyMethodDef fr_py_creation_functions[] = {
     {"value", value, METH_VARARGS, NULL},
     {"to_host", to_host, METH_VARARGS, NULL},
     {"to_device", to_device, METH_VARARGS, NULL},
-    {"from_literal", (PyCFunction)(void (*)(void))from_literal, METH_FASTCALL, NULL},
+    FR_PY_FAST_FUNCTION(from_literal),
     {0},
 };

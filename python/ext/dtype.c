@@ -4,6 +4,7 @@
 static PyObject *dtype_objects[FR_DTYPE_COUNT];
 static PyObject *scalar_types[FR_DTYPE_COUNT];
 static PyObject *resolve_dtype;
+static PyObject *resolved_spellings; /* the dtypes of the types and names that have come so far */
 
 PyObject *fr_py_dtype_object(fr_dtype dtype)
 {
@@ -23,6 +24,11 @@ static fr_dtype find(PyObject *const table[FR_DTYPE_COUNT], PyObject *object)
     return FR_DEFAULT_DTYPE;
 }
 
+fr_dtype fr_py_dtype_of_object(PyObject *object)
+{
+    return find(dtype_objects, object);
+}
+
 fr_dtype fr_py_scalar_dtype(PyObject *object)
 {
     return Py_IS_TYPE(object, fr_py_float64_type) ? FR_FLOAT64
@@ -39,15 +45,26 @@ bool fr_py_check_conversion(const fr_array *source, fr_dtype dtype)
     return none != NULL;
 }
 
+static PyObject *resolve(PyObject *spelling)
+{
+    bool is_constant = PyUnicode_CheckExact(spelling) ||
+                       (PyType_CheckExact(spelling) &&
+                        !PyType_HasFeature((PyTypeObject *)spelling, Py_TPFLAGS_HEAPTYPE));
+    PyObject *known = is_constant ? PyDict_GetItem(resolved_spellings, spelling) : NULL;
+    if (known)
+        return Py_NewRef(known);
+    PyObject *resolved = PyObject_CallOneArg(resolve_dtype, spelling);
+    if (resolved && is_constant && PyDict_SetItem(resolved_spellings, spelling, resolved) < 0)
+        Py_CLEAR(resolved);
+    return resolved;
+}
+
 int fr_py_to_dtype(PyObject *object, fr_dtype *dtype)
 {
-    *dtype = find(dtype_objects, object);
-    if (*dtype == FR_DEFAULT_DTYPE)
-        *dtype = find(scalar_types, object);
+    *dtype = object == Py_None ? FR_DEFAULT_DTYPE : find(dtype_objects, object);
     if (*dtype != FR_DEFAULT_DTYPE || object == Py_None)
         return 1;
-
-    PyObject *resolved = PyObject_CallOneArg(resolve_dtype, object);
+    PyObject *resolved = resolve(object);
     if (!resolved)
         return 0;
     *dtype = find(dtype_objects, resolved);
@@ -56,9 +73,12 @@ int fr_py_to_dtype(PyObject *object, fr_dtype *dtype)
 }
 
 /* The package hands over its function from a spelling to a dtype before it makes any array. */
-static PyObject *set_dtypes(PyObject *Py_UNUSED(module), PyObject *resolve)
+static PyObject *set_dtypes(PyObject *Py_UNUSED(module), PyObject *function)
 {
-    Py_XSETREF(resolve_dtype, Py_NewRef(resolve));
+    Py_XSETREF(resolve_dtype, Py_NewRef(function));
+    Py_XSETREF(resolved_spellings, PyDict_New());
+    if (!resolved_spellings)
+        return NULL;
     for (fr_dtype dtype = 0; dtype < FR_DTYPE_COUNT; dtype++) {
         dtype_objects[dtype] = PyObject_CallFunction(resolve_dtype, "s", fr_dtype_name(dtype));
         if (!dtype_objects[dtype])

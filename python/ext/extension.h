@@ -87,6 +87,19 @@ PyObject *fr_py_recover(PyObject *function, PyObject *const *arguments, Py_ssize
 /* Likewise for the operator that has this name in Python's module `operator`. */
 PyObject *fr_py_recover_operator(const char *name, PyObject *const *operands, Py_ssize_t count);
 
+/* shortcut.c */
+
+typedef struct fr_py_shortcut fr_py_shortcut;
+
+/* From what the decorator `shortcut` has put on a function. */
+fr_py_shortcut *fr_py_shortcut_new(PyObject *description);
+void fr_py_shortcut_free(fr_py_shortcut *shortcut);
+
+/* Make the call if it is plain, and set *result, to NULL after an error. False, with no exception,
+ * if it is left to the Python function. */
+bool fr_py_take_shortcut(const fr_py_shortcut *shortcut, PyObject *const *arguments,
+                         Py_ssize_t count, PyObject *names, PyObject **result);
+
 /* scalar.c and float64.c */
 
 /* fr_py_wrap, but a program gets a scalar where NumPy would give one and the CPU has the value. */
@@ -103,6 +116,12 @@ void *fr_py_scalar_element(PyObject *scalar);
 extern PyTypeObject *fr_py_float64_type;
 
 PyObject *fr_py_float64(double value);
+
+/* The scalar that a program gets for a float64. */
+PyObject *fr_py_real_scalar(double value);
+
+/* Read a scalar of float64, or one of Python's real numbers that is exactly such a value. */
+bool fr_py_read_real(PyObject *object, double *real);
 
 /* calls.c: entering the library, and coming back with its errors */
 
@@ -165,6 +184,9 @@ extern const PyType_Slot fr_py_operator_slots[], fr_py_number_slots[], fr_py_ind
 /* The module's update_at(ufunc, array, key, value). */
 PyObject *fr_py_update_at(PyObject *module, PyObject *arguments);
 
+/* The module's assign_flat(array, key, values). */
+PyObject *fr_py_assign_flat(PyObject *module, PyObject *arguments);
+
 /* number.c */
 
 /* Whether it is what NumPy would return as an integer scalar. */
@@ -179,6 +201,9 @@ PyObject *fr_py_item(PyObject *self, PyObject *unused);
 
 /* NumPy's dtype, or ferrule.bfloat16; borrowed. */
 PyObject *fr_py_dtype_object(fr_dtype dtype);
+
+/* The inverse; FR_DEFAULT_DTYPE, with no exception, for any other object. */
+fr_dtype fr_py_dtype_of_object(PyObject *object);
 
 /* The type of NumPy's scalars of that dtype; borrowed. */
 PyObject *fr_py_scalar_type(fr_dtype dtype);
@@ -227,9 +252,10 @@ typedef struct fr_py_literal {
     };
 } fr_py_literal;
 
-/* Read short nested lists of real numbers that are meant for `queue`, if that is the CPU's. False
- * for anything else, with an exception only if a value could not be read. */
-bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_py_literal *literal);
+/* Read short nested lists of real numbers that are meant for `queue`, if that is the CPU's, and for
+ * `dtype`, which may be FR_DEFAULT_DTYPE. False for anything else, with an exception only if a value could not be read. */
+bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype,
+                        fr_py_literal *literal);
 
 /* Convert `object`, which is used beside the ndarray `partner`, or NULL. Python's numbers are weak,
  * NumPy's scalars are values, and lists go to the partner's queue. */
@@ -256,6 +282,12 @@ PyObject *fr_py_find_partner(PyObject *const *objects, Py_ssize_t count);
 bool fr_py_is_plain(PyObject *object);
 
 bool fr_py_is_numpy_array(PyObject *object);
+
+/* Likewise, but not of a subclass. */
+bool fr_py_is_numpys_own_array(PyObject *object);
+
+/* Whether a finite number becomes an infinity in that dtype. */
+bool fr_py_overflows(fr_dtype dtype, double value);
 
 /* ufunc.c */
 
@@ -295,6 +327,10 @@ int fr_py_to_array(PyObject *object, fr_array **array);
 int fr_py_to_arrays(PyObject *object, fr_py_arrays *arrays);
 /* None gives no array. */
 int fr_py_to_operand(PyObject *object, fr_py_operand *operand);
+/* TypeError for all but an ndarray, and Python's numbers, which are weak. */
+int fr_py_to_array_or_number(PyObject *object, fr_py_operand *operand);
+/* A list or tuple of those. */
+int fr_py_to_weak_arrays(PyObject *object, fr_py_arrays *arrays);
 /* An integer or a sequence of them; for axes, also None. */
 int fr_py_to_dims(PyObject *object, fr_py_dims *dims);
 int fr_py_to_axes(PyObject *object, fr_py_dims *axes);
@@ -318,12 +354,25 @@ fr_queue *fr_py_unwrap_queue(PyObject *object);
 /* A tuple of the values, each times `scale`. */
 PyObject *fr_py_tuple_of(fr_dims dims, int64_t scale);
 
+PyObject *fr_py_tuple_of_objects(PyObject *const *objects, Py_ssize_t count);
+
 /* A tuple of item(items, 0), item(items, 1) and so on. */
 PyObject *fr_py_tuple_by(PyObject *(*item)(const void *items, Py_ssize_t i), const void *items,
                          Py_ssize_t count);
 
 /* A str of `text`, which is freed. */
 PyObject *fr_py_take_text(char *text);
+
+/* small_host.c */
+
+typedef struct fr_py_small_host {
+    const void *elements; /* in C order */
+    fr_dtype dtype;
+    fr_py_dims shape;
+} fr_py_small_host;
+
+/* Read a small, contiguous array of NumPy's. False, with no exception, for anything else. */
+bool fr_py_read_small_host(PyObject *object, fr_py_small_host *host);
 
 /* gemm.c */
 
@@ -350,7 +399,17 @@ static inline void fr_py_note_call(void)
 
 /* What each file adds to the module */
 
-extern PyMethodDef fr_py_custom_functions[];
+/* For the functions that are so quick that parsing a tuple of arguments would show. */
+#define FR_PY_FAST_FUNCTION(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
+
+static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
+{
+    if (count != wanted)
+        PyErr_Format(PyExc_TypeError, "got %zd arguments, but takes %zd", count, wanted);
+    return count == wanted;
+}
+
+extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[];
 extern PyMethodDef fr_py_statistics_functions[];
 
 bool fr_py_init_calls(PyObject *module);

@@ -8,17 +8,28 @@
 
 PyTypeObject *fr_py_float64_type;
 
+/* Most scalars die young, so their objects are kept for the next ones. */
+enum {
+    MOST_SPARES = 32
+};
+static PyFloatObject *spares[MOST_SPARES];
+static int spare_count;
+
 PyObject *fr_py_float64(double value)
 {
-    PyFloatObject *self = PyObject_New(PyFloatObject, fr_py_float64_type);
-    if (self)
-        self->ob_fval = value;
-    return (PyObject *)self;
+    PyFloatObject *self = spare_count ? spares[--spare_count] : PyObject_Malloc(sizeof *self);
+    if (!self)
+        return PyErr_NoMemory();
+    self->ob_fval = value;
+    return PyObject_Init(&self->ob_base, fr_py_float64_type);
 }
 
-static void dealloc(PyObject *self)
+static void dealloc(PyFloatObject *self)
 {
-    PyObject_Free(self);
+    if (spare_count < MOST_SPARES)
+        spares[spare_count++] = self;
+    else
+        PyObject_Free(self);
     Py_DECREF(fr_py_float64_type);
 }
 
@@ -48,10 +59,10 @@ static PyObject *by_numpy(binaryfunc operation, PyObject *left, PyObject *right)
     return from_numpys(result);
 }
 
-/* Read a float64, or one of Python's numbers that is exactly one. */
-static inline bool read_real(PyObject *object, double *real)
+bool fr_py_read_real(PyObject *object, double *real)
 {
-    if (Py_IS_TYPE(object, fr_py_float64_type) || PyFloat_CheckExact(object)) {
+    if (Py_IS_TYPE(object, fr_py_float64_type) || PyFloat_CheckExact(object) ||
+        Py_IS_TYPE(object, (PyTypeObject *)fr_py_scalar_type(FR_FLOAT64))) {
         *real = PyFloat_AS_DOUBLE(object);
         return true;
     }
@@ -67,10 +78,10 @@ static inline bool read_real(PyObject *object, double *real)
     static PyObject *nb_##slot(PyObject *left, PyObject *right)                                    \
     {                                                                                              \
         double a, b;                                                                               \
-        if (read_real(left, &a) && read_real(right, &b) &&                                         \
-            (isnormal(result) || ((result) == 0 && (may_be_zero))))                                \
-            return fr_py_float64(result);                                                          \
-        return by_numpy(operation, left, right);                                                   \
+        if (!fr_py_read_real(left, &a) || !fr_py_read_real(right, &b)) \
+            return by_numpy(operation, left, right); \
+        double value = result; \
+        return isnormal(value) || (value == 0 && (may_be_zero)) ? fr_py_float64(value) : by_numpy(operation, left, right); \
     }
 
 DEFINE_ARITHMETIC(add, PyNumber_Add, a + b, true)
@@ -98,9 +109,11 @@ static PyObject *power(PyObject *base, PyObject *exponent)
     return PyNumber_Power(base, exponent, Py_None);
 }
 
+DEFINE_ARITHMETIC(plain_power, power, pow(a, b), a == 0)
+
 static PyObject *nb_power(PyObject *left, PyObject *right, PyObject *modulus)
 {
-    return modulus == Py_None ? by_numpy(power, left, right) : Py_NewRef(Py_NotImplemented);
+    return modulus == Py_None ? nb_plain_power(left, right) : Py_NewRef(Py_NotImplemented);
 }
 
 static PyObject *nb_negative(PyObject *self)
@@ -121,7 +134,7 @@ static PyObject *nb_absolute(PyObject *self)
 static PyObject *compare(PyObject *self, PyObject *other, int comparison)
 {
     double a = PyFloat_AS_DOUBLE(self), b;
-    if (read_real(other, &b)) {
+    if (fr_py_read_real(other, &b)) {
         const bool answers[] = {[Py_LT] = (a < b), [Py_LE] = a <= b,  [Py_EQ] = a == b,
                                 [Py_NE] = a != b,  [Py_GT] = (a > b), [Py_GE] = a >= b};
         return fr_py_numpy_scalar(FR_BOOL, &answers[comparison]);

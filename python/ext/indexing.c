@@ -191,6 +191,24 @@ PyObject *fr_py_update_at(PyObject *Py_UNUSED(module), PyObject *arguments)
     return result;
 }
 
+PyObject *fr_py_assign_flat(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *self, *object;
+    fr_array *values;
+    if (!PyArg_ParseTuple(arguments, "O!OO&", fr_py_array_type, &self, &object, fr_py_to_array,
+                          &values))
+        return NULL;
+    subscripts key = {0};
+    PyObject *result = NULL;
+    if (read_subscript(self, object, &key)) {
+        fr_scope *scope = fr_py_scope();
+        result =
+            fr_py_none_or_raise(scope, fr_assign_flat(scope, fr_py_unwrap(self), key.items, values));
+    }
+    Py_XDECREF(key.converted);
+    return result;
+}
+
 static Py_ssize_t length(PyObject *self)
 {
     fr_dims shape = fr_array_shape(fr_py_unwrap(self));

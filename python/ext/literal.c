@@ -67,13 +67,13 @@ static bool find_shape(PyObject *object, fr_py_literal *literal)
     return literal->rank > 0;
 }
 
-bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_py_literal *literal)
+bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype, fr_py_literal *literal)
 {
     reader state;
     state.literal = literal;
     state.queue = queue;
     state.count = 0;
-    state.has_floats = false;
+    state.has_floats = dtype == FR_FLOAT64;
     if (!fr_py_is_native(queue) || !find_shape(object, literal) || !read_axis(&state, object, 0))
         return false;
 
@@ -86,5 +86,5 @@ bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_py_literal *
             literal->reals[i] =
                 number->kind == FR_KIND_FLOAT ? number->real : (double)number->integer;
     }
-    return true;
+    return dtype == FR_DEFAULT_DTYPE || dtype == literal->dtype;
 }

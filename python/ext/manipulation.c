@@ -2,44 +2,79 @@
 #include "extension.h"
 
 static PyObject *call_with_dims(fr_array *(*function)(fr_scope *, const fr_array *, fr_dims),
-                                int (*convert)(PyObject *, fr_py_dims *), PyObject *arguments)
+                                int (*convert)(PyObject *, fr_py_dims *),
+                                PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims dims;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, convert, &dims))
+    if (!fr_py_check_count(count, 2) || !fr_py_to_array(arguments[0], &array) ||
+        !convert(arguments[1], &dims))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, function(scope, array, dims.dims));
 }
 
-static PyObject *permute_dims(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* name(array, dims) */
+#define DEFINE_WITH_DIMS(name, convert) \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) \
+    { \
+        return call_with_dims(fr_##name, convert, arguments, count); \
+    }
+
+DEFINE_WITH_DIMS(permute_dims, fr_py_to_axes)
+DEFINE_WITH_DIMS(expand_dims, fr_py_to_dims)
+DEFINE_WITH_DIMS(squeeze, fr_py_to_axes)
+DEFINE_WITH_DIMS(flip, fr_py_to_axes)
+DEFINE_WITH_DIMS(broadcast_to, fr_py_to_dims)
+DEFINE_WITH_DIMS(tile, fr_py_to_dims)
+DEFINE_WITH_DIMS(resize, fr_py_to_dims)
+
+static PyObject *swapaxes(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    return call_with_dims(fr_permute_dims, fr_py_to_axes, arguments);
+    fr_array *array;
+    int first, second;
+    if (!PyArg_ParseTuple(arguments, "O&ii", fr_py_to_array, &array, &first, &second))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_swapaxes(scope, array, first, second));
 }
 
-static PyObject *expand_dims(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* with_rank(array, rank, last_count): itself, or with axes of extent 1 added until it has `rank`.
+ * They come first, except that up to `last_count` of them come last. */
+static PyObject *with_rank(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
 {
-    return call_with_dims(fr_expand_dims, fr_py_to_dims, arguments);
+    fr_array *array;
+    int rank, last_count;
+    if (!fr_py_check_count(count, 3) || !fr_py_to_array(arguments[0], &array) ||
+        !fr_py_to_axis(arguments[1], &rank) || !fr_py_to_axis(arguments[2], &last_count))
+        return NULL;
+    int64_t axes[FR_MAX_RANK];
+    int added = Py_MIN(rank, FR_MAX_RANK) - fr_array_shape(array).count;
+    if (added <= 0)
+        return Py_NewRef(arguments[0]);
+    for (int k = 0; k < added; k++)
+        axes[k] = k < added - last_count ? k : k - added;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_expand_dims(scope, array, (fr_dims){added, axes}));
 }
 
-static PyObject *squeeze(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* ravel(array, order, copies) */
+static PyObject *ravel(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_with_dims(fr_squeeze, fr_py_to_axes, arguments);
-}
-
-static PyObject *flip(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return call_with_dims(fr_flip, fr_py_to_axes, arguments);
-}
-
-static PyObject *broadcast_to(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return call_with_dims(fr_broadcast_to, fr_py_to_dims, arguments);
-}
-
-static PyObject *tile(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return call_with_dims(fr_tile, fr_py_to_dims, arguments);
+    fr_array *array;
+    fr_order order = FR_ORDER_C;
+    if (!fr_py_check_count(count, 3) || !fr_py_to_array(arguments[0], &array) ||
+        (arguments[1] != Py_None && !fr_py_to_order(arguments[1], &order)))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    fr_array *row = fr_ravel(scope, array, order);
+    if (row && arguments[2] == Py_True) {
+        fr_array *view = row;
+        row = fr_copy(scope, view);
+        fr_release(view);
+    }
+    return fr_py_wrap(scope, row);
 }
 
 static PyObject *moveaxis(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -94,7 +129,7 @@ static PyObject *view_as(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
-    return fr_py_wrap(scope, fr_view_as(scope, array, dtype));
+    return fr_py_wrap(scope, fr_view_as(scope, array, dtype == FR_DEFAULT_DTYPE ? fr_array_dtype(array) : dtype));
 }
 
 static PyObject *as_strided(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -127,15 +162,19 @@ static int to_copying(PyObject *object, fr_copying *copying)
     return truth >= 0;
 }
 
-static PyObject *reshape(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* reshape(array, shape, order, copy) */
+static PyObject *reshape(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims shape;
     fr_order order;
     fr_copying copying;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &shape,
-                          fr_py_to_order, &order, to_copying, &copying))
+    if (!fr_py_check_count(count, 4) || !fr_py_to_array(arguments[0], &array) ||
+        !fr_py_to_dims(arguments[1], &shape) || !fr_py_to_order(arguments[2], &order) ||
+        !to_copying(arguments[3], &copying))
         return NULL;
+    if (order == FR_ORDER_K && arguments[2] != Py_None)
+        return PyErr_Format(PyExc_ValueError, "reshape: order must be 'C', 'F' or 'A'");
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_reshape_with(scope, array, shape.dims, order, copying));
 }
@@ -167,7 +206,7 @@ static PyObject *gather(fr_array *(*function)(fr_scope *, const fr_array *, cons
     fr_array *array;
     FR_PY_OPERAND integers = {0};
     int axis;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_operand, &integers,
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_array_or_number, &integers,
                           fr_py_to_axis, &axis))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -271,15 +310,19 @@ static PyObject *may_share_memory(PyObject *Py_UNUSED(module), PyObject *argumen
 }
 
 PyMethodDef fr_py_manipulation_functions[] = {
-    {"permute_dims", permute_dims, METH_VARARGS, NULL},
-    {"expand_dims", expand_dims, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(permute_dims),
+    FR_PY_FAST_FUNCTION(expand_dims),
     {"unstack", unstack, METH_VARARGS, NULL},
     {"broadcast_arrays", broadcast_arrays, METH_O, NULL},
     {"meshgrid", meshgrid, METH_O, NULL},
-    {"squeeze", squeeze, METH_VARARGS, NULL},
-    {"flip", flip, METH_VARARGS, NULL},
-    {"broadcast_to", broadcast_to, METH_VARARGS, NULL},
-    {"tile", tile, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(squeeze),
+    FR_PY_FAST_FUNCTION(flip),
+    FR_PY_FAST_FUNCTION(broadcast_to),
+    FR_PY_FAST_FUNCTION(tile),
+    FR_PY_FAST_FUNCTION(resize),
+    FR_PY_FAST_FUNCTION(with_rank),
+    FR_PY_FAST_FUNCTION(ravel),
+    {"swapaxes", swapaxes, METH_VARARGS, NULL},
     {"moveaxis", moveaxis, METH_VARARGS, NULL},
     {"roll", roll, METH_VARARGS, NULL},
     {"diagonal", diagonal, METH_VARARGS, NULL},
@@ -287,7 +330,7 @@ PyMethodDef fr_py_manipulation_functions[] = {
     {"view_as", view_as, METH_VARARGS, NULL},
     {"as_strided", as_strided, METH_VARARGS, NULL},
     {"read_only", read_only, METH_O, NULL},
-    {"reshape", reshape, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(reshape),
     {"concat", concat, METH_VARARGS, NULL},
     {"stack", stack, METH_VARARGS, NULL},
     {"take", take, METH_VARARGS, NULL},

@@ -64,6 +64,7 @@ static bool fill_module(PyObject *module)
            fr_py_init_code(module) && fr_py_init_boundary(module) && fr_py_init_signals(module) &&
            PyModule_AddFunctions(module, fr_py_creation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_custom_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_flat_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_manipulation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_computation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_statistics_functions) == 0 &&

@@ -66,7 +66,7 @@ static bool respond(const char *event, const char *function)
     return trap != NULL;
 }
 
-static bool overflows(fr_dtype dtype, double value)
+bool fr_py_overflows(fr_dtype dtype, double value)
 {
     const double least_too_large_for_half = 65520;
     if (!isfinite(value) || fabs(value) < least_too_large_for_half)
@@ -81,7 +81,7 @@ static PyObject *number_overflows(PyObject *Py_UNUSED(module), PyObject *argumen
     double value;
     if (!PyArg_ParseTuple(arguments, "O&d", fr_py_to_dtype, &dtype, &value))
         return NULL;
-    return PyBool_FromLong(overflows(dtype, value));
+    return PyBool_FromLong(fr_py_overflows(dtype, value));
 }
 
 bool fr_py_check_number(fr_op op, const fr_array *array, const fr_number *number, bool is_last)
@@ -89,7 +89,7 @@ bool fr_py_check_number(fr_op op, const fr_array *array, const fr_number *number
     fr_dtype dtype = fr_array_dtype(array);
     if (dtype == FR_FLOAT64)
         return true;
-    if (overflows(dtype, number->kind < FR_KIND_FLOAT ? (double)number->integer : number->real))
+    if (fr_py_overflows(dtype, number->kind < FR_KIND_FLOAT ? (double)number->integer : number->real))
         return respond("overflow", "cast");
     bool divides = op == FR_OP_FLOOR_DIVIDE || op == FR_OP_REMAINDER || op == FR_OP_FMOD;
     if (divides && is_last && number->kind < FR_KIND_FLOAT && number->integer == 0 &&
@@ -146,6 +146,16 @@ bool fr_py_convert(fr_py_hook_name conversion, PyObject *object, PyObject *partn
     return true;
 }
 
+/* Whether the thread's scope makes arrays on the CPU, and just where `partner` is. */
+static bool is_beside_on_cpu(const fr_scope *scope, PyObject *partner)
+{
+    const fr_array *array = partner ? fr_py_unwrap(partner) : NULL;
+    const fr_queue *queue = fr_scope_queue(scope);
+    return queue && fr_py_is_native(queue) &&
+           (!array ||
+            (fr_array_queue(array) == queue && fr_array_memory_kind(array) == FR_MEMORY_DEVICE));
+}
+
 bool fr_py_read_operand(PyObject *object, PyObject *partner, fr_py_operand *operand)
 {
     if ((operand->array = fr_py_unwrap(object)))
@@ -155,6 +165,13 @@ bool fr_py_read_operand(PyObject *object, PyObject *partner, fr_py_operand *oper
     if (fr_py_read_number(object, &number)) {
         fr_scope *scope = fr_py_scope();
         return hold(scope, fr_weak(scope, number), operand);
+    }
+    fr_py_small_host host;
+    if (fr_py_read_small_host(object, &host)) {
+        fr_scope *scope = fr_py_scope();
+        if (is_beside_on_cpu(scope, partner))
+            return hold(scope, fr_from_host(scope, host.elements, host.dtype, host.shape.dims),
+                        operand);
     }
     fr_dtype dtype = fr_py_scalar_dtype(object);
     if (dtype != FR_DEFAULT_DTYPE) {
@@ -195,6 +212,14 @@ int fr_py_to_operand(PyObject *object, fr_py_operand *operand)
     return object == Py_None || fr_py_read_operand(object, NULL, operand);
 }
 
+int fr_py_to_array_or_number(PyObject *object, fr_py_operand *operand)
+{
+    fr_number number;
+    if (fr_py_read_number(object, &number))
+        return fr_py_read_operand(object, NULL, operand);
+    return fr_py_to_array(object, (fr_array **)&operand->array);
+}
+
 PyObject *fr_py_find_partner(PyObject *const *objects, Py_ssize_t count)
 {
     PyObject *placeless = NULL;
@@ -213,10 +238,15 @@ bool fr_py_is_numpy_array(PyObject *object)
     return PyObject_TypeCheck(object, (PyTypeObject *)numpy_array_type);
 }
 
+bool fr_py_is_numpys_own_array(PyObject *object)
+{
+    return Py_IS_TYPE(object, (PyTypeObject *)numpy_array_type);
+}
+
 bool fr_py_is_plain(PyObject *object)
 {
     fr_number number;
-    return fr_py_unwrap(object) || Py_IS_TYPE(object, (PyTypeObject *)numpy_array_type) ||
+    return fr_py_unwrap(object) || fr_py_is_numpys_own_array(object) ||
            fr_py_scalar_dtype(object) != FR_DEFAULT_DTYPE || fr_py_read_number(object, &number);
 }
 

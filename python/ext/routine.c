@@ -4,11 +4,6 @@
 
 #include <structmember.h>
 
-static PyObject *item_at(const void *items, Py_ssize_t i)
-{
-    return Py_NewRef(((PyObject *const *)items)[i]);
-}
-
 static PyObject *keywords_of(PyObject *const *values, PyObject *names)
 {
     PyObject *keywords = PyDict_New();
@@ -45,7 +40,7 @@ static PyObject *recover(PyObject *function, const char *name, PyObject *const *
         return NULL;
     }
     function = function ? Py_NewRef(function) : fr_py_import("operator", name);
-    PyObject *given = function ? fr_py_tuple_by(item_at, arguments, count) : NULL;
+    PyObject *given = function ? fr_py_tuple_of_objects(arguments, count) : NULL;
     PyObject *keywords = given ? keywords_of(arguments + count, names) : NULL;
     PyObject *result = keywords ? PyObject_CallFunctionObjArgs(fr_py_hook(FR_PY_RECOVER), error,
                                                                function, given, keywords, NULL)
@@ -77,14 +72,18 @@ typedef struct routine {
     PyObject ob_base;
     vectorcallfunc vectorcall;
     PyObject *ours, *numpys;
+    fr_py_shortcut *shortcut; /* or NULL */
     PyObject *dict, *weak_references;
 } routine;
 
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t flags, PyObject *names)
 {
-    PyObject *result = PyObject_Vectorcall(((routine *)self)->ours, arguments, flags, names);
-    return result ? fr_py_for_caller(result)
-                  : fr_py_recover(self, arguments, PyVectorcall_NARGS(flags), names);
+    const fr_py_shortcut *shortcut = ((routine *)self)->shortcut;
+    Py_ssize_t count = PyVectorcall_NARGS(flags);
+    PyObject *result;
+    if (!shortcut || !fr_py_take_shortcut(shortcut, arguments, count, names, &result))
+        result = PyObject_Vectorcall(((routine *)self)->ours, arguments, flags, names);
+    return result ? fr_py_for_caller(result) : fr_py_recover(self, arguments, count, names);
 }
 
 /* A program's subclass of ndarray derives from NumPy's type, but may call its base by our name, as
@@ -102,8 +101,8 @@ static PyTypeObject *routine_type, *method_type, *base_method_type;
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
 {
-    PyObject *ours, *numpys;
-    if (!PyArg_ParseTuple(arguments, "OO", &ours, &numpys))
+    PyObject *ours, *numpys, *shortcut = Py_None;
+    if (!PyArg_ParseTuple(arguments, "OO|O", &ours, &numpys, &shortcut))
         return NULL;
     routine *self = (routine *)type->tp_alloc(type, 0);
     if (self) {
@@ -111,6 +110,8 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
         self->ours = Py_NewRef(ours);
         self->numpys = Py_NewRef(numpys);
     }
+    if (self && shortcut != Py_None && !(self->shortcut = fr_py_shortcut_new(shortcut)))
+        Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -131,6 +132,7 @@ static void dealloc(routine *self)
     Py_XDECREF(self->ours);
     Py_XDECREF(self->numpys);
     Py_XDECREF(self->dict);
+    fr_py_shortcut_free(self->shortcut);
     type->tp_free(self);
     Py_DECREF(type);
 }
@@ -154,7 +156,7 @@ static PyGetSetDef attributes[] = {
     {0},
 };
 
-/* Each type is made as Routine(ours, numpys), where only a BaseMethod's `numpys` cannot be None.
+/* Each type is made as Routine(ours, numpys, shortcut=None). Only a BaseMethod's `numpys` cannot be None.
  * A Routine does not bind to an instance, so its slots start at the second. */
 static PyType_Slot slots[] = {
     {Py_tp_descr_get, bind},    {Py_tp_new, create},

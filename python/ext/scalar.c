@@ -25,6 +25,11 @@ PyObject *fr_py_numpy_scalar(fr_dtype dtype, const void *element)
     return scalar;
 }
 
+PyObject *fr_py_real_scalar(double value)
+{
+    return has_own_float64 ? fr_py_float64(value) : fr_py_numpy_scalar(FR_FLOAT64, &value);
+}
+
 static bool is_cpu_queue(fr_queue *queue)
 {
     fr_error error;
@@ -47,8 +52,8 @@ static PyObject *scalar_of(fr_scope *scope, const fr_array *value)
 {
     fr_dtype dtype = fr_array_dtype(value);
     fr_number number;
-    if (dtype == FR_FLOAT64 && has_own_float64)
-        return fr_py_read_item(value, &number) ? fr_py_float64(number.real) : NULL;
+    if (dtype == FR_FLOAT64)
+        return fr_py_read_item(value, &number) ? fr_py_real_scalar(number.real) : NULL;
     double element[2];
     return fr_to_host(scope, value, element, sizeof element) == FR_OK
                ? fr_py_numpy_scalar(dtype, element)

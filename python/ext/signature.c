@@ -108,7 +108,7 @@ static PyObject *signature_of(PyObject *Py_UNUSED(module), PyObject *const *argu
 }
 
 static PyMethodDef functions[] = {
-    {"signature_of", (PyCFunction)(void (*)(void))signature_of, METH_FASTCALL, NULL},
+    FR_PY_FAST_FUNCTION(signature_of),
     {0},
 };
 

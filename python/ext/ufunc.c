@@ -163,11 +163,31 @@ static PyObject *with_warnings(const ufunc *self, PyObject *const *operands, PyO
     return result;
 }
 
+/* A float64 of real scalars, made with no array. NULL, with no exception, for any other call. */
+static PyObject *call_on_reals(const ufunc *self, PyObject *const *operands)
+{
+    double reals[MOST_OPERANDS], result;
+    bool has_float = false;
+    for (int i = 0; i < self->arity; i++) {
+        if (!fr_py_read_real(operands[i], &reals[i]))
+            return NULL;
+        has_float |= !PyLong_CheckExact(operands[i]);
+    }
+    const fr_queue *queue = has_float ? fr_scope_queue(fr_py_scope()) : NULL;
+    if (!queue || !fr_py_is_native(queue) || !fr_apply_to_doubles(self->op, reals, &result) ||
+        !isfinite(result) || fr_py_has_traps() || !fr_py_gets_scalars())
+        return NULL;
+    return fr_py_real_scalar(result);
+}
+
 static PyObject *call(PyObject *object, PyObject *const *arguments, size_t flags, PyObject *names)
 {
     const ufunc *self = (ufunc *)object;
     Py_ssize_t count = PyVectorcall_NARGS(flags);
-    PyObject *result = try_call(self, arguments, count, names);
+    PyObject *result = count == self->arity && !names ? call_on_reals(self, arguments) : NULL;
+    if (result || PyErr_Occurred())
+        return result;
+    result = try_call(self, arguments, count, names);
     return result ? with_warnings(self, arguments, result)
                   : fr_py_recover(object, arguments, count, names);
 }

@@ -171,6 +171,15 @@ void fr_node_publish(fr_node *node)
     account(node, 1);
 }
 
+void fr_node_settle(fr_node *node, fr_block *block)
+{
+    FR_ASSERT(node->sequence == 0 && block->kind == node->memory);
+    node->kind = FR_NODE_MEMORY;
+    node->is_due = false;
+    node->block = block;
+    node->holders = 1;
+}
+
 static void leave_pending(fr_node *node)
 {
     *(node->newer ? &node->newer->older : &fr_pending.newest) = node->older;

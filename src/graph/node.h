@@ -167,6 +167,10 @@ void fr_node_discard(fr_node *node);
  * caller becomes its one holder. */
 void fr_node_publish(fr_node *node);
 
+/* Instead of publishing a node, turn it into memory, which takes over `block`. The caller becomes
+ * its one holder. */
+void fr_node_settle(fr_node *node, fr_block *block);
+
 void fr_node_hold(fr_node *node);
 
 /* Drop one holder. A node with no holders or readers is freed, and so are the sources that only it

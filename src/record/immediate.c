@@ -1,5 +1,6 @@
 #include "record/immediate.h"
 
+#include "core/arithmetic.h"
 #include "core/assert.h"
 #include "core/error.h"
 #include "core/operation.h"
@@ -55,11 +56,22 @@ static int axis_of_runs(const fr_view *view)
     return best;
 }
 
+static bool is_transposition(const fr_view *to, const int64_t *from_strides)
+{
+    return to->rank == 2 && to->strides[1] == 1 && from_strides[0] == 1 && from_strides[1] > 1 &&
+           fr_smaller(to->shape[0], to->shape[1]) > FR_WIDEST_ROW;
+}
+
 static void copy_view(char *to, const fr_view *view, const char *from, const int64_t *from_strides)
 {
     int64_t size = (int64_t)fr_dtype_size(view->dtype);
     if (view->rank == 0) {
         fr_copy_strided(to, 1, from, 1, size, 1);
+        return;
+    }
+    if (is_transposition(view, from_strides)) {
+        fr_transpose(to, view->strides[0] * size, from, from_strides[1] * size, view->shape[1],
+                     view->shape[0], (size_t)size);
         return;
     }
     int run = axis_of_runs(view);
@@ -107,6 +119,20 @@ void fr_write_input(void *memory, const fr_view *to, const fr_input *from)
               (const char *)staging[0], strides);
 }
 
+static inline const void *packed_in(void *room, const fr_input *input)
+{
+    if (fr_view_is_packed(&input->view))
+        return first_element(input);
+    int64_t strides[FR_MAX_RANK];
+    pack(room, input, strides);
+    return room;
+}
+
+const void *fr_packed_input(const fr_input *input)
+{
+    return packed_in(staging[0], input);
+}
+
 static bool is_uniform(const fr_input *input)
 {
     for (int axis = 0; input->source && axis < input->view.rank; axis++)
@@ -120,14 +146,9 @@ void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs,
     const void *operands[FR_MAX_ARITY];
     unsigned uniform = 0;
     for (int k = 0; k < input_count; k++) {
-        operands[k] = first_element(&inputs[k]);
-        if (is_uniform(&inputs[k])) {
-            uniform |= 1U << k;
-        } else if (!fr_view_is_packed(&inputs[k].view)) {
-            int64_t strides[FR_MAX_RANK];
-            pack(staging[k], &inputs[k], strides);
-            operands[k] = staging[k];
-        }
+        bool is_one_element = is_uniform(&inputs[k]);
+        uniform |= (unsigned)is_one_element << k;
+        operands[k] = is_one_element ? first_element(&inputs[k]) : packed_in(staging[k], &inputs[k]);
     }
     loop(out, operands, uniform, count);
 }

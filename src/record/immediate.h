@@ -25,6 +25,9 @@ fr_status fr_choose_immediate(const fr_queue *queue, int64_t count, const fr_inp
 /* Run `loop` on inputs that are in host memory or constant, into `count` packed elements. */
 void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs, int input_count);
 
+/* The elements of a small input that is in host memory, side by side, until the next call here. */
+const void *fr_packed_input(const fr_input *input);
+
 /* Copy an input that is in host memory or constant to `to`, a view of `memory` with the same shape
  * and dtype. */
 void fr_copy_input(void *memory, const fr_view *to, const fr_input *from);

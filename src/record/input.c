@@ -6,6 +6,7 @@
 #include "core/settings.h"
 #include "exec/evaluate.h"
 #include "record/access.h"
+#include "record/direct.h"
 #include "record/immediate.h"
 
 static int axis_at(const fr_result *result, int place)
@@ -125,19 +126,32 @@ fr_status fr_run_if_due(fr_node *node, bool is_small, fr_error *error)
     return touches_export ? fr_queue_finish(queue, error) : FR_OK;
 }
 
-fr_status fr_submit(fr_node *node, fr_error *error)
+fr_node *fr_publish_or_run(fr_node *node, fr_error *error)
 {
-    fr_node_publish(node);
-    return fr_run_if_due(node, fr_is_small_and_ready(node), error);
+    if (!fr_suits_direct_run(node)) {
+        fr_node_publish(node);
+    } else if (fr_run_directly(node, error) != FR_OK) {
+        fr_node_discard(node);
+        return NULL;
+    }
+    return node;
+}
+
+fr_node *fr_submit(fr_node *node, fr_error *error)
+{
+    if (!node || !fr_publish_or_run(node, error))
+        return NULL;
+    if (fr_node_is_pending(node) &&
+        fr_run_if_due(node, fr_is_small_and_ready(node), error) != FR_OK) {
+        fr_node_release(node);
+        return NULL;
+    }
+    return node;
 }
 
 fr_array *fr_submit_result(fr_node *node, const fr_result *result, fr_error *error)
 {
-    if (node && fr_submit(node, error) != FR_OK) {
-        fr_node_release(node);
-        return NULL;
-    }
-    return fr_result_array(result, node, error);
+    return fr_result_array(result, fr_submit(node, error), error);
 }
 
 void fr_result_strides(const fr_result *result, int64_t *strides)

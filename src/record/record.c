@@ -39,18 +39,23 @@ fr_array *fr_record_count(const fr_result *result, fr_error *error)
                             error);
 }
 
-/* The one element that `loop` makes of the inputs, as a constant. */
-static fr_array *constant_of(const fr_result *result, fr_loop loop, const fr_input *inputs,
-                             int count, fr_error *error)
+fr_array *fr_record_value(const fr_result *result, fr_scalar element, fr_error *error)
 {
-    fr_scalar value = {{0}};
-    fr_run_loop(loop, &value, 1, inputs, count);
-    fr_array *array = fr_array_constant(result->queue, result->dtype, value);
+    fr_array *array = fr_array_constant(result->queue, result->dtype, element);
     if (array)
         array->kind = result->kind;
     else
         fr_fail_memory(error);
     return array;
+}
+
+/* The one element that `loop` makes of the inputs, as a constant. */
+static fr_array *constant_of(const fr_result *result, fr_loop loop, const fr_input *inputs,
+                             int count, fr_error *error)
+{
+    fr_scalar element = {{0}};
+    fr_run_loop(loop, &element, 1, inputs, count);
+    return fr_record_value(result, element, error);
 }
 
 static fr_node *run_now(const fr_result *result, const fr_space *space, fr_loop loop,
@@ -149,12 +154,7 @@ fr_node *fr_converted(const fr_result *result, const fr_space *space, fr_input *
         input->constant = value;
         input->view.dtype = result->dtype;
     }
-    fr_node *node = elementwise_node(FR_NODE_CONVERT, result, space, input, 1, error);
-    if (node && fr_submit(node, error) != FR_OK) {
-        fr_node_release(node);
-        return NULL;
-    }
-    return node;
+    return fr_submit(elementwise_node(FR_NODE_CONVERT, result, space, input, 1, error), error);
 }
 
 fr_array *fr_record_convert(const fr_result *result, const fr_array *source, fr_error *error)

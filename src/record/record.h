@@ -25,6 +25,9 @@ typedef struct fr_result {
 /* An array whose memory is allocated but not set. */
 fr_array *fr_record_empty(const fr_result *result, fr_error *error);
 
+/* A result that `is_value`, and whose element the host knows. */
+fr_array *fr_record_value(const fr_result *result, fr_scalar element, fr_error *error);
+
 /* The int64 array 0, 1, 2, ... in memory order. */
 fr_array *fr_record_count(const fr_result *result, fr_error *error);
 

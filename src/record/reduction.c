@@ -123,7 +123,7 @@ static void add_axis(fr_view *view, int64_t extent, int64_t stride)
     view->strides[view->rank++] = stride;
 }
 
-/* A published node that reduces `from` along one axis. Chunks become its first axis. */
+/* A node that reduces `from` along one axis. Chunks become its first axis. */
 static fr_node *reduce_axis(const fr_result *result, const operand *from, int axis, fr_op op,
                             bool finds, fr_reduction_order order, fr_error *error)
 {
@@ -152,8 +152,7 @@ static fr_node *reduce_axis(const fr_result *result, const operand *from, int ax
     node->op = op;
     node->finds = finds;
     node->order = order;
-    fr_node_publish(node);
-    return node;
+    return fr_publish_or_run(node, error);
 }
 
 /* A published node with the elements of `pieces`, which are alike, side by side along a last axis.
@@ -223,7 +222,7 @@ static void advance(operand *current, fr_node *node)
         add_axis(view, node->place.shape[axis], node->place.strides[axis]);
 }
 
-/* A published gather: for each result, the element of `places` for the winning chunk. */
+/* A gather: for each result, the element of `places` for the winning chunk. */
 static fr_node *pick_places(const fr_result *result, fr_node *places, fr_node *winners,
                             fr_error *error)
 {
@@ -241,8 +240,7 @@ static fr_node *pick_places(const fr_result *result, fr_node *places, fr_node *w
     for (int axis = 0; axis < rank; axis++)
         node->place.shape[axis] = winners->place.shape[axis];
     fr_view_pack(&node->place);
-    fr_node_publish(node);
-    return node;
+    return fr_publish_or_run(node, error);
 }
 
 /* Reduce one axis completely, in as many rounds of chunks as it takes. For argmax and argmin, each
@@ -340,7 +338,7 @@ fr_array *fr_record_reduce(const fr_result *result, fr_reduction reduction, fr_o
         add_axis(view, 1, 0);
         status = reduce_fully(result, reduction, op, &current, view->rank - 1, error);
     }
-    if (status == FR_OK)
+    if (status == FR_OK && fr_node_is_pending(current.held))
         status = fr_run_if_due(current.held, is_immediate, error);
     if (status != FR_OK) {
         if (current.held)

@@ -4,6 +4,7 @@
 #include "exec/bounds.h"
 #include "exec/evaluate.h"
 #include "exec/evaluation.h"
+#include "record/direct.h"
 #include "record/immediate.h"
 
 /* The elements that a write covers, in memory order. */
@@ -109,6 +110,12 @@ fr_status fr_submit_update(fr_storage *storage, fr_node *node, fr_error *error)
     node->place.offset = node->edges[0].view.offset;
     for (int axis = 0; axis < node->place.rank; axis++)
         node->place.strides[axis] = node->edges[0].view.strides[axis];
+    if (node->edges[0].source == storage->version && fr_can_write_directly(storage) &&
+        fr_suits_direct_run(node)) {
+        fr_scatter_directly(node);
+        fr_node_discard(node);
+        return FR_OK;
+    }
     return (storage->exports > 0 ? update_exported : update_own)(storage, node, error);
 }
 

@@ -1,14 +1,15 @@
 """The methods of `ndarray` that need none of NumPy's functions. `_numpy` has the rest."""
 
+import operator
 from types import GenericAlias
 from typing import Any
 
 import numpy
 
 from .. import _core
-from .._base.dtypes import bfloat16, resolve_native_dtype
+from .._base.dtypes import bfloat16
 from .._base.placement import ANYWHERE, queue_of
-from .._base.public import add_attributes, add_methods, serve_subclasses
+from .._base.public import add_attributes, add_methods, serve_subclasses, shortcut
 from .._base.typing import DeviceLike, DTypeLike, Order
 from .._core import ndarray
 from .host import asnumpy
@@ -19,6 +20,7 @@ def as_sequence(arguments: tuple[Any, ...]) -> Any:
     return arguments[0] if len(arguments) == 1 else arguments
 
 
+@shortcut(_core.permute_dims, "x", "*axes")
 def transpose(x: ndarray, /, *axes: Any) -> ndarray:
     """A view with the axes in the given order, or reversed."""
     return _core.permute_dims(x, as_sequence(axes) if axes else None)
@@ -31,8 +33,7 @@ def copy(x: ndarray, /, order: Order = "C") -> ndarray:
 
 def view(x: ndarray, /, dtype: DTypeLike = None) -> ndarray:
     """The same memory, read as another dtype."""
-    is_same = dtype is None or dtype is ndarray  # NumPy takes an array type here too
-    return _core.view_as(x, x.dtype if is_same else resolve_native_dtype(dtype))
+    return _core.view_as(x, None if dtype is ndarray else dtype)  # NumPy takes a type of array too
 
 
 def item(x: ndarray, /, *place: Any) -> Any:
@@ -40,7 +41,11 @@ def item(x: ndarray, /, *place: Any) -> Any:
     if not place:
         return x._item()
     index = as_sequence(place)
-    return x[index]._item() if isinstance(index, tuple) else x.take(index)._item()
+    if not isinstance(index, tuple) and x.ndim != 1:
+        if not -x.size <= (flat := operator.index(index)) < x.size:
+            raise IndexError(f"item: index {flat} is out of bounds for size {x.size}")
+        index = tuple(map(int, numpy.unravel_index(flat % x.size, x.shape)))
+    return x[index if isinstance(index, tuple) else operator.index(index)]._item()
 
 
 def tolist(x: ndarray, /) -> Any:

@@ -19,6 +19,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 OWN_NAME = __name__.partition(".")[0]
 
+OMITTED: Any = object()  # the default of a parameter for which None has a meaning
+
 _METHOD_TYPES = {FunctionType, Method, MethodDescriptorType, WrapperDescriptorType}
 _OUR_MEMBERS, _NUMPYS_MEMBERS = vars(ndarray), vars(numpy.ndarray)
 
@@ -27,6 +29,38 @@ def always_numpys(function: _Function) -> _Function:
     """Marks a routine that calls NumPy's itself. A second try would read or write a file twice."""
     vars(function)["has_fallback"] = False
     return function
+
+
+def shortcut(target: Callable[..., Any], *slots: Any) -> Callable[[_Function], _Function]:
+    """Lets a plain call skip the decorated function, and call `target` instead.
+
+    Each slot is an argument of `target`: the name of one of the function's parameters, or else a
+    constant. A call is plain if it passes no other parameters, and its first argument is not an
+    empty array. If `target` raises TypeError or gives NotImplemented, the function runs after all.
+    So `target` must either refuse a call so, before it has done anything, or give the same answer.
+    A slot "*name" is the one argument that `*name` collects, or a tuple of several, or None.
+    """
+
+    def described(function: Any) -> Any:
+        code, defaults = function.__code__, function.__defaults__ or ()
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        positional = [*names[: code.co_argcount]]
+        given = dict(zip(positional[::-1], defaults[::-1], strict=False))
+        given |= function.__kwdefaults__ or {}
+        starred = [slot for slot in slots if type(slot) is str and slot[0] == "*"]
+        given |= dict.fromkeys(starred)
+        places = {x: k for k, x in enumerate(slots) if type(x) is str and x in (*names, *starred)}
+        function.shortcut = (
+            target,
+            tuple(given.get(x, x) if type(x) is str else x for x in slots),
+            [places.get(name, -1) for name in positional + starred],
+            {name: places[name] for name in names[code.co_posonlyargcount :] if name in places},
+            sum(1 << k for name, k in places.items() if given.get(name, OMITTED) is OMITTED),
+            bool(starred),
+        )
+        return function
+
+    return described
 
 
 def _described(routine: Any, name: str, module: str) -> Any:
@@ -44,7 +78,8 @@ def make_routine(ours: Any, numpys: Any, name: str, module: str) -> Any:
     """It binds as a method if NumPy's does, as `sum` would in a class, but not `zeros`."""
     kind = Method if hasattr(type(numpys or ours), "__get__") else Routine
     has_fallback = getattr(ours, "has_fallback", True)
-    return _described(kind(ours, numpys if has_fallback else None), name, module)
+    routine = kind(ours, numpys if has_fallback else None, getattr(ours, "shortcut", None))
+    return _described(routine, name, module)
 
 
 def method(ours: Any, name: str, has_fallback: bool = True) -> Any:
@@ -54,7 +89,8 @@ def method(ours: Any, name: str, has_fallback: bool = True) -> Any:
         return getattr(owner, name)(*arguments, **keywords)
 
     numpys.__name__ = name
-    return _described(Method(ours, numpys if has_fallback else None), name, OWN_NAME)
+    made = Method(ours, numpys if has_fallback else None, getattr(ours, "shortcut", None))
+    return _described(made, name, OWN_NAME)
 
 
 def serve_subclasses(name: str) -> None:

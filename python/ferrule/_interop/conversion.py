@@ -18,7 +18,7 @@ from .._base.dtypes import (
     resolve_native_dtype,
 )
 from .._base.placement import ANYWHERE, place, queue_of
-from .._base.public import add_attributes
+from .._base.public import add_attributes, shortcut
 from .._base.typing import ArrayLike, DeviceLike, DTypeLike, HostArray, Order, Place, Placement
 from .._core import Device, ndarray
 from .cuda_interface import view_on_gpu
@@ -36,7 +36,6 @@ __all__ = [
 
 _is_placeless = attrgetter("_is_placeless")
 _LISTS = (list, tuple)
-_KEPT_ORDERS = (None, "K")
 _PYTHON_DATA = (list, tuple, range, int, float, complex)
 _HOST_DATA = (numpy.ndarray, numpy.generic, *_PYTHON_DATA)
 _PROTOCOLS = ("__array_function__", "__array_ufunc__", "__array_wrap__", "__array_priority__")
@@ -44,6 +43,7 @@ _TOO_DEEP = f"the lists nest deeper than the {_core.MAX_RANK} axes of an array"
 _SINGLE_PRECISION = {"d": "f", "D": "F"}  # for Python's numbers, on a device without fp64
 
 
+@shortcut(_core.plain_array, "a", "dtype", "order", "copy", False)
 def asarray(
     a: ArrayLike,
     dtype: DTypeLike = None,
@@ -59,13 +59,9 @@ def asarray(
     run at their call for as long as the other array lives. With `copy` or a placement it is copied;
     so is an array on a GPU, by default to that GPU, unless `copy=False`.
     """
-    is_plain = dtype is None and order is None and device is None and not (copy or placement)
-    if is_plain and type(a) is ndarray and not a._is_value:
-        return a
-    is_simple = type(a) in _LISTS and device is None and order in _KEPT_ORDERS and not placement
-    literal = _core.from_literal(a) if is_simple and (copy is None or copy) else None
-    if literal is not None and (dtype is None or resolve_native_dtype(dtype) is literal.dtype):
-        return literal
+    is_plain = device is None and not placement
+    if is_plain and (x := _core.plain_array(a, dtype, order, copy, False)) is not NotImplemented:
+        return x
     where = place(device, **placement)
     if dtype is not None:
         dtype = resolve_native_dtype(dtype)
@@ -90,6 +86,7 @@ def asarray(
     return _core.to_device(a, where[0])
 
 
+@shortcut(_core.plain_array, "a", None, None, None, False)
 def asanyarray(a: ArrayLike, *arguments: Any, **keywords: Any) -> ndarray:
     """Like `asarray`, but an array of one of NumPy's subclasses stays what it is."""
     if isinstance(a, numpy.ndarray):
@@ -97,6 +94,7 @@ def asanyarray(a: ArrayLike, *arguments: Any, **keywords: Any) -> ndarray:
     return asarray(a, *arguments, **keywords)
 
 
+@shortcut(_core.plain_array, "object", "dtype", "order", "copy", False)
 def array(
     object: ArrayLike,
     dtype: DTypeLike = None,
@@ -115,6 +113,7 @@ def array(
     return x if not ndmin or x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
+@shortcut(_core.plain_array, "a", None, "order", True, False)
 def copy(
     a: ArrayLike,
     order: Order = "K",
@@ -127,6 +126,7 @@ def copy(
     return (asanyarray if subok else asarray)(a, None, order, device=device, copy=True, **placement)
 
 
+@shortcut(_core.plain_array, "a", "dtype", "C", None, True)
 def ascontiguousarray(
     a: ArrayLike,
     dtype: DTypeLike = None,
@@ -138,6 +138,7 @@ def ascontiguousarray(
     return array(a, dtype, copy=None, order="C", ndmin=1, device=device, **placement)
 
 
+@shortcut(_core.plain_array, "a", "dtype", "F", None, True)
 def asfortranarray(
     a: ArrayLike,
     dtype: DTypeLike = None,

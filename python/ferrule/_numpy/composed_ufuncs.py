@@ -92,6 +92,9 @@ class ComposedUfunc:
         dtype: DTypeLike = None,
         casting: Casting = "same_kind",
     ) -> Any:
+        is_plain = out is None and where is True and dtype is None and len(arguments) == self.nin
+        if is_plain and type(x := arguments[0]) is type(arguments[-1]) is ndarray and x.ndim:
+            return self._compute(*arguments)
         outs = self._outs(arguments, (out,) * self.nout if out is ... else out)
         partner = first_array((*arguments, *outs))
         operands = [
@@ -147,13 +150,13 @@ def radians(x: ndarray) -> ndarray:
 @ComposedUfunc
 def rad2deg(x: ndarray) -> ndarray:
     """`degrees`."""
-    return degrees(x)  # type: ignore[no-any-return]
+    return _scaled("rad2deg", x, 180 / math.pi)
 
 
 @ComposedUfunc
 def deg2rad(x: ndarray) -> ndarray:
     """`radians`."""
-    return radians(x)  # type: ignore[no-any-return]
+    return _scaled("deg2rad", x, math.pi / 180)
 
 
 @ComposedUfunc

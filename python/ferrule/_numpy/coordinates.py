@@ -1,11 +1,12 @@
 """Building indices, and converting between flat ones and coordinates."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
 from numpy import index_exp, ndindex, s_
 
+from .. import _core
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, Shape
 from .._core import ndarray
 from .._interop.conversion import as_array, as_arrays
@@ -33,12 +34,7 @@ def _slowest_first(rank: int, order: str) -> range:
     return range(rank) if order == "C" else range(rank)[::-1]
 
 
-def _indexable_size(shape: tuple[int, ...]) -> int:
-    if (size := math.prod(shape)) >= 2**63:
-        raise ValueError(f"the shape {shape} has too many elements to index")
-    return size
-
-
+@shortcut(_core.ravel_indices, "multi_index", "dims")
 def ravel_multi_index(
     multi_index: Sequence[ArrayLike] | ndarray,
     dims: Shape,
@@ -52,26 +48,20 @@ def ravel_multi_index(
         raise ValueError(
             f"ravel_multi_index: shape {shape} needs {len(shape)} coordinates and modes"
         )
-    if _indexable_size(shape) == 0 and all(x.size for x in coordinates):
-        raise ValueError(f"ravel_multi_index: the shape {shape} has no elements")
-    flat = as_array(0)
-    for axis in _slowest_first(len(shape), order):
-        x = as_integers(coordinates[axis], flat)
-        flat = flat * shape[axis] + held_within(x, shape[axis], modes[axis], "ravel_multi_index")
-    return flat
+    axes = _slowest_first(len(shape), order)
+    held = [
+        held_within(as_integers(x, x), extent, mode, "ravel_multi_index")
+        for x, extent, mode in zip(coordinates, shape, modes, strict=True)
+    ]
+    return _core.ravel_indices([held[k] for k in axes], [shape[k] for k in axes])
 
 
+@shortcut(_core.unravel_indices, "indices", "shape")
 def unravel_index(
     indices: ArrayLike, shape: Shape, order: Literal["C", "F"] = "C"
 ) -> tuple[ndarray, ...]:
     """For each axis of the shape, the coordinate of each flat index."""
     extents, flat = as_shape(shape), as_array(indices)
-    rest = held_within(as_integers(flat, flat), _indexable_size(extents), "raise", "unravel_index")
     axes = _slowest_first(len(extents), order)
-    coordinates = [rest] * len(axes)
-    for axis in reversed(axes[1:]):
-        quotient = rest // extents[axis]
-        coordinates[axis], rest = rest - quotient * extents[axis], quotient
-    for axis in axes[:1]:
-        coordinates[axis] = +rest
-    return tuple(coordinates)
+    found = _core.unravel_indices(as_integers(flat, flat), [extents[k] for k in axes])
+    return tuple(found[k] for k in axes)

@@ -14,8 +14,9 @@ import numpy
 from .. import _core
 from .._base.dtypes import resolve_dtype, resolve_native_dtype
 from .._base.errstate import respond
-from .._base.placement import place
-from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Order, Place, Placement, Shape
+from .._base.placement import ANYWHERE, place
+from .._base.public import shortcut
+from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Order, Placement, Shape
 from .._core import ndarray
 from .._interop.conversion import as_array, asarray, check_familiar, within_64_bits
 
@@ -54,11 +55,7 @@ def _fill(value: ArrayLike, device: DeviceLike, dtype: DTypeLike) -> Any:
     return value.item() if isinstance(value, numpy.number) else _operand(value, device)
 
 
-def _filled(shape: Shape, fill: int, dtype: DTypeLike, order: Order, where: Place) -> ndarray:
-    # The fill's own type is the default dtype.
-    return _core.create(shape, float(fill) if dtype is None else fill, dtype, order, where)
-
-
+@shortcut(_core.create, "shape", None, "dtype", "order", ANYWHERE)
 def empty(
     shape: Shape,
     dtype: DTypeLike = None,
@@ -71,6 +68,7 @@ def empty(
     return _core.create(shape, None, dtype, order, place(device, **placement))
 
 
+@shortcut(_core.create, "shape", 0.0, "dtype", "order", ANYWHERE)
 def zeros(
     shape: Shape,
     dtype: DTypeLike = None,
@@ -80,9 +78,10 @@ def zeros(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """An array of zeros."""
-    return _filled(shape, 0, dtype, order, place(device, **placement))
+    return _core.create(shape, 0.0, dtype, order, place(device, **placement))
 
 
+@shortcut(_core.create, "shape", 1.0, "dtype", "order", ANYWHERE)
 def ones(
     shape: Shape,
     dtype: DTypeLike = None,
@@ -92,9 +91,10 @@ def ones(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """An array of ones."""
-    return _filled(shape, 1, dtype, order, place(device, **placement))
+    return _core.create(shape, 1.0, dtype, order, place(device, **placement))
 
 
+@shortcut(_core.create_of_number, "shape", "fill_value", "dtype", "order", ANYWHERE)
 def full(
     shape: Shape,
     fill_value: ArrayLike,
@@ -115,6 +115,7 @@ def full(
     return _core.create(shape, fill, dtype, order, (where, kind))
 
 
+@shortcut(_core.create_like, "x", "shape", None, "dtype", "order", ANYWHERE)
 def empty_like(
     x: ArrayLike,
     /,
@@ -130,6 +131,7 @@ def empty_like(
     return _core.create_like(as_array(x), shape, None, dtype, order, place(device, **placement))
 
 
+@shortcut(_core.create_like, "a", "shape", 0, "dtype", "order", ANYWHERE)
 def zeros_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
@@ -144,6 +146,7 @@ def zeros_like(
     return _core.create_like(as_array(a), shape, 0, dtype, order, place(device, **placement))
 
 
+@shortcut(_core.create_like, "a", "shape", 1, "dtype", "order", ANYWHERE)
 def ones_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
@@ -177,6 +180,7 @@ def full_like(
     return _core.create_like(prototype, shape, fill, dtype, order, where)
 
 
+@shortcut(_core.arange, "start", "stop", "step", "dtype", ANYWHERE)
 def arange(
     start: Any = None,
     stop: Any = None,
@@ -187,11 +191,6 @@ def arange(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """start, start + step, ... up to but without `stop`. One argument alone is `stop`."""
-    if stop is None:
-        start, stop = None, start
-    if stop is None:
-        raise TypeError("arange: needs a value at which to stop")
-    start, step = 0 if start is None else start, 1 if step is None else step
     return _core.arange(start, stop, step, dtype, place(device, **placement))
 
 
@@ -225,6 +224,7 @@ def linspace(
     return samples, (last - first) / index(gaps)
 
 
+@shortcut(_core.eye, "N", "M", "k", "dtype", "order", ANYWHERE)
 def eye(
     N: int,
     M: int | None = None,
@@ -236,11 +236,10 @@ def eye(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """An N by M matrix with ones on diagonal `k`, which counts up from the main one."""
-    rows, columns = index(N), index(N if M is None else M)
-    diagonal = max(-rows, min(index(k), columns))
-    return _core.eye(rows, columns, diagonal, dtype, order, place(device, **placement))
+    return _core.eye(N, M, k, dtype, order, place(device, **placement))
 
 
+@shortcut(_core.eye, "n", None, 0, "dtype", "C", ANYWHERE)
 def identity(
     n: int,
     dtype: DTypeLike = None,

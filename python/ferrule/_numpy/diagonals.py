@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Unpack
 
 from .. import _core
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Placement
 from .._core import ndarray
 from .._interop.conversion import (
@@ -13,8 +14,8 @@ from .._interop.conversion import (
     check_familiar,
 )
 from .composing import as_elements_of, as_target, beside
-from .creation import arange, ones, zeros
-from .manipulation import broadcast_to, diagonal, resize
+from .creation import arange, ones
+from .manipulation import broadcast_to
 from .type_rules import result_type
 from .ufuncs import multiply
 
@@ -36,39 +37,31 @@ __all__ = [
 ]
 
 
-def _main_diagonal(x: ndarray) -> ndarray:
-    """A view of x[i, i, ...] that can be written if `x` can."""
-    return _core.as_strided(x, min(x.shape), sum(x.strides) // x.itemsize)
-
-
+@shortcut(_core.diag, "v", "k", False)
 def diag(
     v: ArrayLike, k: int = 0, *, device: DeviceLike = None, **placement: Unpack[Placement]
 ) -> ndarray:
     """Diagonal `k` of a matrix; or, of a vector, the square matrix with it on that diagonal."""
     check_familiar(v, (device, None))
-    x = asarray(v, device=device, **placement)
-    if x.ndim not in (1, 2):
-        raise ValueError(f"diag: needs a vector or a matrix, not {x.ndim} axes")
-    return diagonal(x, k) if x.ndim == 2 else diagflat(x, k)
+    return _core.diag(asarray(v, device=device, **placement), k, False)
 
 
+@shortcut(_core.diag, "v", "k", True)
 def diagflat(
     v: ArrayLike, k: int = 0, *, device: DeviceLike = None, **placement: Unpack[Placement]
 ) -> ndarray:
     """The square matrix with the flattened `v` on diagonal `k`, and zeros elsewhere."""
     check_familiar(v, (device, None))
-    x, k = asarray(v, device=device, **placement), operator.index(k)
-    side = x.size + abs(k)
-    matrix = zeros((side, side), x.dtype, **beside(x))
-    _main_diagonal(matrix[max(-k, 0) :, max(k, 0) :])[...] = x.reshape(-1)
-    return matrix
+    return _core.diag(asarray(v, device=device, **placement), k, True)
 
 
+@shortcut(_core.triangle, "m", "k", False)
 def tril(m: ArrayLike, k: int = 0) -> ndarray:
     """`m` with zeros above diagonal `k` of its last two axes."""
     return _core.triangle(as_array(m), k, False)
 
 
+@shortcut(_core.triangle, "m", "k", True)
 def triu(m: ArrayLike, k: int = 0) -> ndarray:
     """`m` with zeros below diagonal `k` of its last two axes."""
     return _core.triangle(as_array(m), k, True)
@@ -109,21 +102,17 @@ def vander(
     return (powers if increasing else powers[:, ::-1]).copy()
 
 
+@shortcut(_core.fill_diagonal, "a", "val")
 def fill_diagonal(a: ndarray, val: ArrayLike, wrap: bool = False) -> None:
     """Write `val`, repeated as needed, to a[i, i, ...].
 
     With `wrap`, the diagonal of a tall matrix starts again, one row after each time that it ends.
     """
     target = as_target(a, "fill_diagonal")
-    if target.ndim != 2:
-        _check_is_cube(target, "fill_diagonal")
-    values = as_elements_of(val, target)
-    if values.size == 0:
-        return
     if wrap and target.ndim == 2:
-        target.flat[:: target.shape[1] + 1] = values
+        target.flat[:: target.shape[1] + 1] = val
     else:
-        _main_diagonal(target)[...] = resize(values, min(target.shape))
+        _core.fill_diagonal(target, as_elements_of(val, target))
 
 
 def _check_is_cube(x: ndarray, routine: str) -> None:

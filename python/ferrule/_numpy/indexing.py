@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, overload
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
+from .._base.public import OMITTED, shortcut
 from .._base.typing import ArrayLike, Casting
 from .._core import ndarray
 from .._interop.conversion import (
@@ -22,14 +23,13 @@ from .composing import (
     as_elements_of,
     as_operands,
     as_target,
-    beside,
     choose_where,
+    counting,
     filled,
     line_on,
     named_mode,
 )
-from .creation import arange
-from .manipulation import broadcast_shapes, broadcast_to, resize, size
+from .manipulation import broadcast_shapes, broadcast_to, size
 from .type_rules import result_type
 
 __all__ = [
@@ -52,8 +52,6 @@ __all__ = [
 
 Mode: TypeAlias = str | int  # one of INDEX_MODES, or its number
 
-_OMITTED: Any = object()
-
 
 def as_integers(indices: ArrayLike, partner: ndarray) -> ndarray:
     """Indices as int64, on the queue of `partner`. An empty list has no dtype to object to."""
@@ -65,20 +63,17 @@ def as_integers(indices: ArrayLike, partner: ndarray) -> ndarray:
 
 
 def held_within(indices: ndarray, extent: int, mode: Mode, routine: str) -> ndarray:
-    """Indices in [0, extent): wrapped, clipped, or checked, which waits for them."""
-    if (mode := named_mode(routine, mode, INDEX_MODES)) == "wrap":
-        return indices % extent
-    if mode == "clip":
-        return indices.clip(0, extent - 1)
-    if ((indices < 0) | (indices >= extent)).any():
-        raise ValueError(f"{routine}: an index lies outside [0, {extent})")
-    return indices
+    """Indices that are wrapped or clipped into [0, extent), or else left to be checked."""
+    if (mode := named_mode(routine, mode, INDEX_MODES)) == "raise":
+        return indices
+    return indices % extent if mode == "wrap" else indices.clip(0, extent - 1)
 
 
 def _indices(indices: ArrayLike, x: ndarray) -> ndarray:
     return indices if type(indices) is ndarray else as_index(indices, x)
 
 
+@shortcut(_core.take, "a", "indices", "axis")
 def take(
     a: ArrayLike,
     indices: ArrayLike,
@@ -92,18 +87,20 @@ def take(
     """
     array = as_array(a)
     places = _indices(indices, array)
-    if (mode := named_mode("take", mode, INDEX_MODES)) != "raise":
-        extent, places = size(array, axis), places.astype("int64", casting="same_kind")
-        places = places % extent if mode == "wrap" else places.clip(0, extent - 1)
+    if named_mode("take", mode, INDEX_MODES) != "raise":
+        places = places.astype("int64", casting="same_kind")
+        places = held_within(places, size(array, axis), mode, "take")
     return deliver(_core.take(array, places, axis), out)
 
 
+@shortcut(_core.take_along_axis, "arr", "indices", "axis")
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> ndarray:
     """From each line of `arr` along the axis, the elements at the matching line of `indices`."""
     array = as_array(arr)
     return _core.take_along_axis(array, _indices(indices, array), axis)
 
 
+@shortcut(_core.nonzero, "a")
 def nonzero(a: ArrayLike) -> tuple[ndarray, ...]:
     """For each axis, the places of the elements that are not zero. Waits for their number."""
     return _core.nonzero(as_array(a))
@@ -119,25 +116,26 @@ def argwhere(a: ArrayLike) -> ndarray:
 
 def flatnonzero(a: ArrayLike) -> ndarray:
     """The places, in the flattened array, of the elements that are not zero."""
-    return _core.nonzero(as_array(a).ravel())[0]
+    return _core.nonzero(_core.ravel(as_array(a), "C", False))[0]
 
 
 def extract(condition: ArrayLike, arr: ArrayLike) -> ndarray:
     """The elements of the flattened array where the flattened condition holds."""
     mask, x = as_placed_arrays(condition, arr)
-    return x.take(flatnonzero(mask))
+    return _core.compress(mask.ravel(), x, None)
 
 
 @overload
 def where(condition: ArrayLike, /) -> tuple[ndarray, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> ndarray: ...
-def where(condition: ArrayLike, x1: ArrayLike = _OMITTED, x2: ArrayLike = _OMITTED, /) -> Any:
+@shortcut(choose_where, "condition", "x1", "x2")
+def where(condition: ArrayLike, x1: ArrayLike = OMITTED, x2: ArrayLike = OMITTED, /) -> Any:
     """`x1` where the condition holds, and `x2` elsewhere. With neither, `nonzero(condition)`."""
-    if x2 is not _OMITTED:
+    if x2 is not OMITTED:
         chosen = choose_where(condition, x1, x2)
         return copy(chosen) if chosen._is_value else chosen  # NumPy's is never a scalar
-    if x1 is not _OMITTED:
+    if x1 is not OMITTED:
         raise ValueError("where: give both x1 and x2, or neither")
     return _core.nonzero(as_array(condition))
 
@@ -148,6 +146,7 @@ def _common(operands: Sequence[Any]) -> list[ndarray]:
     return [asarray(operand, dtype) for operand in operands]
 
 
+@shortcut(_core.choose, "a", "choices")
 def choose(a: ArrayLike, choices: Any, out: ndarray | None = None, mode: Mode = "raise") -> ndarray:
     """At each place, the element of the choice whose number `a` holds there. All are broadcast."""
     if len(choices) == 0:
@@ -157,15 +156,13 @@ def choose(a: ArrayLike, choices: Any, out: ndarray | None = None, mode: Mode = 
     selector = as_array(selector)
     numbers = held_within(as_integers(selector, selector), len(choices), mode, "choose")
     if is_stacked:
+        numbers = _core.ravel_indices([numbers], len(choices))  # which checks them
         shape = broadcast_shapes(numbers.shape, choices.shape[1:])
         places = broadcast_to(as_placed_arrays(choices, numbers)[1], shape)
         table = choices[(slice(None), *[None] * (len(shape) + 1 - choices.ndim))]
         chosen = _core.take_along_axis(table, places[None], 0)[0]
     else:
-        options = _common(operands)
-        chosen = options[0]
-        for number, option in enumerate(options):
-            chosen = choose_where(numbers == number, option, chosen)
+        chosen = _core.choose(numbers, operands)
     return deliver(chosen, out, "unsafe")
 
 
@@ -186,24 +183,22 @@ def select(
     return asarray(chosen)
 
 
+@shortcut(_core.compress, "condition", "a", "axis")
 def compress(
     condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: ndarray | None = None
 ) -> ndarray:
     """The slices along an axis, or the elements, for which a vector of conditions holds."""
     mask, x = as_arrays(condition, a)
-    if mask.ndim != 1:
-        raise ValueError(f"compress: the condition must be a vector, not of shape {mask.shape}")
-    return x.take(mask.nonzero()[0], axis, out)
+    return deliver(_core.compress(mask, x, axis), out)
 
 
+@shortcut(_core.put, "a", "ind", "v")
 def put(a: ndarray, ind: ArrayLike, v: ArrayLike, mode: Mode = "raise") -> None:
     """Write `v`, repeated as needed, at these places in the flattened array."""
     target = as_target(a, "put")
-    places = as_placed_arrays(target, as_integers(ind, target))[1].reshape(-1)
-    if target.size == 0 and places.size:
-        raise IndexError("put: cannot write to an empty array")
-    is_checked = named_mode("put", mode, INDEX_MODES) == "raise"
-    target.flat[places if is_checked else held_within(places, target.size, mode, "put")] = v
+    places = as_placed_arrays(target, as_integers(ind, target))[1]
+    places = held_within(places, max(target.size, 1), mode, "put")
+    _core.put(target, places, as_elements_of(v, target))
 
 
 def put_along_axis(arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
@@ -217,16 +212,12 @@ def put_along_axis(arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: in
     if axis is None:
         target.flat[places] = broadcast_to(as_elements_of(values, target), places.shape)
         return
-    key = [line_on(arange(n, **beside(target)), k, rank) for k, n in enumerate(target.shape)]
-    key[normalize_axis_index(axis, rank)] = places
+    axis = normalize_axis_index(axis, rank)
+    key = [
+        places if k == axis else line_on(counting(target, extent), k, rank)
+        for k, extent in enumerate(target.shape)
+    ]
     target[tuple(key)] = values
-
-
-def _mask_for(target: ndarray, mask: ArrayLike, routine: str) -> ndarray:
-    chosen = as_placed_arrays(target, mask)[1]
-    if chosen.size != target.size:
-        raise ValueError(f"{routine}: got a mask of {chosen.size} for {target.size} elements")
-    return chosen.astype(bool, copy=False).reshape(target.shape)
 
 
 def _repeatable(values: ArrayLike, target: ndarray, routine: str) -> ndarray:
@@ -235,22 +226,23 @@ def _repeatable(values: ArrayLike, target: ndarray, routine: str) -> ndarray:
     return as_elements_of(values, target)
 
 
+@shortcut(_core.putmask, "a", "mask", "values")
 def putmask(a: ndarray, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where the mask holds, write the element at the same place of `values`, repeated as needed."""
     target = as_target(a, "putmask")
-    chosen, source = _mask_for(target, mask, "putmask"), _repeatable(values, target, "putmask")
-    if source.size:
-        target[...] = choose_where(chosen, resize(source, target.shape), target)
+    chosen = as_placed_arrays(target, mask)[1]
+    _core.putmask(target, chosen, _repeatable(values, target, "putmask"))
 
 
+@shortcut(_core.place, "arr", "mask", "vals")
 def place(arr: ndarray, mask: ArrayLike, vals: ArrayLike) -> None:
     """Where the mask holds, write the elements of `vals` in turn, repeated as needed."""
     target = as_target(arr, "place")
-    chosen, source = _mask_for(target, mask, "place"), _repeatable(vals, target, "place")
-    if source.size == 1:
-        target[chosen] = source.reshape(())
-    elif source.size:
-        target[chosen] = resize(source, int(chosen.sum()))
+    chosen = as_placed_arrays(target, mask)[1].astype(bool, copy=False).ravel()
+    if chosen.size != target.size:
+        raise ValueError(f"place: got a mask of {chosen.size} for {target.size} elements")
+    if (source := _repeatable(vals, target, "place")).size:
+        _core.place(target, chosen, source)
     elif chosen.any():
         raise ValueError("place: there are no values to write")
 
@@ -260,6 +252,7 @@ def _check_cast(dtype: Any, target: ndarray, casting: Casting, routine: str) -> 
         raise TypeError(f"{routine}: cannot cast {dtype} to {target.dtype} as {casting!r}")
 
 
+@shortcut(_core.copy_alike, "dst", "src")
 def copyto(
     dst: ndarray, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True
 ) -> None:

@@ -8,13 +8,14 @@ from typing import Any, Self
 
 from numpy import iterable
 
+from .. import _core
 from .._base.public import method, public, without_fallback
 from .._base.typing import ArrayLike, HostArray
 from .._core import ndarray
 from .._interop.conversion import as_array, as_index, as_placed_arrays
 from .._interop.fallback import HostCall
 from .composing import as_elements_of
-from .manipulation import broadcast_shapes, broadcast_to, resize
+from .manipulation import broadcast_shapes, broadcast_to
 
 __all__ = ["broadcast", "flatiter", "iterable", "ndenumerate"]
 
@@ -88,12 +89,7 @@ class flatiter:
         if type(key) is int:
             base[self._locate(key)] = values
             return
-        key = self._key(key)
-        row = base.reshape(-1) if base._is_c_contiguous else base.flatten()
-        if values.size:
-            row[key] = values.reshape(()) if values.size == 1 else resize(values, row[key].shape)
-        if not base._is_c_contiguous:
-            base[...] = row.reshape(base.shape)
+        _core.assign_flat(base, self._key(key), values)
 
 
 def _comparison(name: str) -> Any:

@@ -8,9 +8,9 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
-from .._base.public import public
+from .._base.public import public, shortcut
 from .._base.typing import ArrayLike, Casting, DTypeLike
-from .._core import MAX_RANK, ndarray
+from .._core import MAX_RANK, ndarray, with_rank
 from .._interop.conversion import (
     array,
     as_array,
@@ -65,6 +65,7 @@ def _pieces(
     return [astype(piece, dtype, casting=casting, copy=False) for piece in pieces]
 
 
+@shortcut(_core.concat, "arrays", "axis")
 def concat(
     arrays: Iterable[ArrayLike],
     /,
@@ -84,6 +85,7 @@ def concat(
 concatenate = concat
 
 
+@shortcut(_core.stack, "arrays", "axis")
 def stack(
     arrays: Iterable[ArrayLike],
     axis: int = 0,
@@ -103,35 +105,35 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[ndarray, ...]:
     return tuple(map(as_value, _core.unstack(whole, axis, count)))
 
 
-def _with_rank(x: ndarray, rank: int) -> ndarray:
-    """`x` with leading axes of extent 1, until it has at least `rank`."""
-    return x if x.ndim >= rank else x[(None,) * (rank - x.ndim)]
-
-
-def _with_depth(x: ndarray) -> ndarray:
-    return x if x.ndim >= 3 else _with_rank(x, 2)[..., None]
-
-
+@shortcut(with_rank, "*arys", 1, 0)
 def atleast_1d(*arys: ArrayLike) -> Any:
     """Each array, a 0-d one as a vector."""
-    return one_or_all([_with_rank(x, 1) for x in as_placed_arrays(*arys)])
+    return one_or_all([with_rank(x, 1, 0) for x in as_placed_arrays(*arys)])
 
 
+@shortcut(with_rank, "*arys", 2, 0)
 def atleast_2d(*arys: ArrayLike) -> Any:
     """Each array, one of fewer than two axes as a matrix of one row."""
-    return one_or_all([_with_rank(x, 2) for x in as_placed_arrays(*arys)])
+    return one_or_all([with_rank(x, 2, 0) for x in as_placed_arrays(*arys)])
 
 
+@shortcut(with_rank, "*arys", 3, 1)
 def atleast_3d(*arys: ArrayLike) -> Any:
     """Each array with three axes or more: (N,) becomes (1, N, 1), and (M, N) becomes (M, N, 1)."""
-    return one_or_all([_with_depth(x) for x in as_placed_arrays(*arys)])
+    return one_or_all([with_rank(x, 3, 1) for x in as_placed_arrays(*arys)])
+
+
+def _joined(pieces: list[ndarray], axis: int, dtype: DTypeLike, casting: Casting) -> ndarray:
+    if dtype is not None or casting != "same_kind":
+        pieces = _pieces(pieces, None, dtype, casting)
+    return _core.concat(pieces, axis)
 
 
 def vstack(
     tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
 ) -> ndarray:
     """The arrays one above another. A vector is a row."""
-    return concat([_with_rank(x, 2) for x in as_placed_arrays(*tup)], dtype=dtype, casting=casting)
+    return _joined([with_rank(x, 2, 0) for x in as_placed_arrays(*tup)], 0, dtype, casting)
 
 
 row_stack = vstack
@@ -141,24 +143,24 @@ def hstack(
     tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
 ) -> ndarray:
     """The arrays side by side: along the second axis, or vectors end to end."""
-    pieces = [_with_rank(x, 1) for x in as_placed_arrays(*tup)]
+    pieces = [with_rank(x, 1, 0) for x in as_placed_arrays(*tup)]
     axis = 1 if pieces and pieces[0].ndim > 1 else 0
-    return concat(pieces, axis, dtype=dtype, casting=casting)
+    return _joined(pieces, axis, dtype, casting)
 
 
 def dstack(tup: Iterable[ArrayLike]) -> ndarray:
     """The arrays along the third axis, each shaped as by `atleast_3d`."""
-    return concat([_with_depth(x) for x in as_placed_arrays(*tup)], 2)
+    return _core.concat([with_rank(x, 3, 1) for x in as_placed_arrays(*tup)], 2)
 
 
 def column_stack(tup: Iterable[ArrayLike]) -> ndarray:
     """The arrays side by side. A vector is a column."""
-    return concat([x if x.ndim > 1 else _with_rank(x, 2).T for x in as_placed_arrays(*tup)], 1)
+    return _core.concat([with_rank(x, 2, 1) for x in as_placed_arrays(*tup)], 1)
 
 
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> ndarray:
     """`values` after `arr` along an axis; with None, both flattened first."""
-    return concat(as_arrays(arr, values), axis)
+    return _core.concat(as_arrays(arr, values), axis)
 
 
 def _leaves(nested: Any, depth: int = 0) -> list[tuple[ArrayLike, int]]:
@@ -182,8 +184,8 @@ def block(arrays: Any) -> ndarray:
 
     def join(nested: Any, depth: int) -> ndarray:
         if depth == 0:
-            return _with_rank(next(remaining), rank)
-        return concat([join(item, depth - 1) for item in nested], -depth)
+            return with_rank(next(remaining), rank, 0)
+        return _core.concat([join(item, depth - 1) for item in nested], -depth)
 
     return join(arrays, depths[0]) if depths[0] else array(blocks[0])
 
@@ -288,7 +290,7 @@ class Concatenator:
             return piece
         first = position if position >= 0 else position + gained + 1
         return moveaxis(
-            _with_rank(piece, rank), range(gained, rank), range(first, first + piece.ndim)
+            with_rank(piece, rank, 0), range(gained, rank), range(first, first + piece.ndim)
         )
 
 

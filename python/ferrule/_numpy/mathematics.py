@@ -8,6 +8,7 @@ import numpy
 
 from .. import _core
 from .._base.errstate import untrapped
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray
 from .._interop.conversion import as_array, deliver
@@ -73,6 +74,7 @@ def clip(
     return ufuncs.maximum(held, held, out=out, **keywords) if keywords else deliver(held, out)
 
 
+@shortcut(_core.round, "a", "decimals")
 def round(a: ArrayLike, decimals: int = 0, out: ndarray | None = None) -> ndarray:
     """Round to `decimals` places, which may be negative. Ties go to even."""
     return deliver(_core.round(as_array(a), decimals), out)

@@ -5,8 +5,8 @@ from typing import Any
 
 from .. import _core
 from .._array import pickling, printing, scalars  # noqa: F401
-from .._array.methods import as_sequence, copy
-from .._base.public import add_attributes, add_methods
+from .._array.methods import as_sequence
+from .._base.public import add_attributes, add_methods, shortcut
 from .._base.typing import ArrayLike, Order
 from .._core import ndarray
 from .._interop import conversion, fallback, numpy_protocols, numpy_types  # noqa: F401
@@ -17,14 +17,16 @@ from .creation import zeros
 from .indexing import Mode
 
 
+@shortcut(_core.reshape, "x", "*shape", "order", "copy")
 def reshape(x: ndarray, /, *shape: Any, order: Order = "C", copy: bool | None = None) -> ndarray:
     """The same elements in another shape, of which one extent may be -1."""
     return manipulation.reshape(x, as_sequence(shape), order, copy=copy)
 
 
+@shortcut(_core.ravel, "x", "order", True)
 def flatten(x: ndarray, /, order: Order = "C") -> ndarray:
     """A copy of the elements as one row."""
-    return copy(manipulation.ravel(x, order))
+    return _core.ravel(x, order, True)
 
 
 def conj(x: ndarray, out: ndarray | None = None, /) -> ndarray:
@@ -41,12 +43,12 @@ def fill(x: ndarray, value: ArrayLike, /) -> None:
 
 def sort(x: ndarray, /, axis: int = -1, kind: str | None = None, **options: Any) -> None:
     """Sort in place along an axis."""
-    deliver(sorting.sort(x, int(axis), kind, **options), x)
+    x[...] = sorting.sort(x, int(axis), kind, **options)
 
 
 def tobytes(x: ndarray, /, order: Order = "C") -> bytes:
     """The bytes of the elements."""
-    return manipulation.ravel(x, order)._bytes()
+    return (x if order == "C" else _core.ravel(x, order, False))._bytes()
 
 
 def _get_flat(x: ndarray) -> Any:

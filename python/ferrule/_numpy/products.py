@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 from .. import _core
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, DTypeLike, Shape
 from .._core import ndarray
 from .._interop.conversion import as_array, as_arrays, deliver
@@ -26,6 +27,7 @@ __all__ = [
 ]
 
 
+@shortcut(_core.matmul, "x1", "x2")
 def matmul(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -41,14 +43,10 @@ def matmul(
     return deliver(a @ b, out)
 
 
+@shortcut(_core.dot, "a", "b")
 def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
     """The sum of products over the last axis of `a` and the last but one, or only, of `b`."""
-    a, b = as_arrays(a, b)
-    if a.ndim == 0 or b.ndim == 0:
-        product = a * b
-    else:
-        product = a @ b if b.ndim <= 2 else _core.tensordot(a, b, -1, -2)
-    return deliver(product, out, "no")
+    return deliver(_core.dot(*as_arrays(a, b)), out, "no")
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
@@ -57,6 +55,7 @@ def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
     return deliver(_core.reshape(a, (-1, 1), "C", None) * _core.reshape(b, -1, "C", None), out)
 
 
+@shortcut(_core.vecdot, "x1", "x2", "axis")
 def vecdot(
     x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, *, axis: int = -1
 ) -> ndarray:
@@ -80,13 +79,15 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | tuple[Shape, Shape] = 2) -
 def vdot(a: ArrayLike, b: ArrayLike, /) -> ndarray:
     """The sum of conj(a) * b over all elements, in C order."""
     x, y = as_arrays(a, b)
-    return _core.vecdot(x.reshape(-1), y.reshape(-1), -1)
+    if x.ndim != 1 or y.ndim != 1:
+        x, y = x.reshape(-1), y.reshape(-1)
+    return _core.vecdot(x, y, -1)
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
     """The sum of products over the last axes, for each row of `a` with each row of `b`."""
     x, y = as_arrays(a, b)
-    return x * y if x.ndim == 0 or y.ndim == 0 else _core.tensordot(x, y, -1, -1)
+    return _core.dot(x, y) if x.ndim == 0 or y.ndim <= 1 else _core.tensordot(x, y, -1, -1)
 
 
 def _check_ranks(name: str, matrices: ndarray, vectors: ndarray) -> None:
@@ -102,6 +103,8 @@ def matvec(
     """Each matrix of `x1` times a vector of `x2`. The stacks broadcast."""
     matrices, vectors = as_arrays(x1, x2)
     _check_ranks("matvec", matrices, vectors)
+    if vectors.ndim == 1:
+        return matmul(matrices, vectors, out, dtype=dtype)
     return deliver(matmul(matrices, vectors[..., None], dtype=dtype)[..., 0], out)
 
 
@@ -111,6 +114,8 @@ def vecmat(
     """The conjugate of each vector of `x1` times a matrix of `x2`. The stacks broadcast."""
     vectors, matrices = as_arrays(x1, x2)
     _check_ranks("vecmat", matrices, vectors)
+    if vectors.ndim == 1:
+        return matmul(vectors.conj(), matrices, out, dtype=dtype)
     return deliver(matmul(vectors.conj()[..., None, :], matrices, dtype=dtype)[..., 0, :], out)
 
 

@@ -12,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .. import _core
 from .._base.callers import warn
 from .._base.dtypes import resolve_dtype
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray, ufunc
 from .._interop.conversion import as_array, deliver, only_out
@@ -109,6 +110,7 @@ def reduce(
     return result if out is None else deliver(result, out, "unsafe")
 
 
+@shortcut(_core.reduce, ufuncs.add, "a", "axis", "keepdims", "dtype")
 def sum(
     a: ArrayLike,
     axis: Axes = None,
@@ -122,6 +124,7 @@ def sum(
     return reduce(ufuncs.add, a, axis, dtype, out, keepdims, initial, where)
 
 
+@shortcut(_core.reduce, ufuncs.multiply, "a", "axis", "keepdims", "dtype")
 def prod(
     a: ArrayLike,
     axis: Axes = None,
@@ -135,6 +138,7 @@ def prod(
     return reduce(ufuncs.multiply, a, axis, dtype, out, keepdims, initial, where)
 
 
+@shortcut(_core.reduce, ufuncs.minimum, "a", "axis", "keepdims", None)
 def min(
     a: ArrayLike,
     axis: Axes = None,
@@ -147,6 +151,7 @@ def min(
     return reduce(ufuncs.minimum, a, axis, None, out, keepdims, initial, where)
 
 
+@shortcut(_core.reduce, ufuncs.maximum, "a", "axis", "keepdims", None)
 def max(
     a: ArrayLike,
     axis: Axes = None,
@@ -162,6 +167,7 @@ def max(
 amin, amax = min, max
 
 
+@shortcut(_core.reduce, ufuncs.logical_and, "a", "axis", "keepdims", bool)
 def all(
     a: ArrayLike,
     axis: Axes = None,
@@ -174,6 +180,7 @@ def all(
     return reduce(ufuncs.logical_and, a, axis, bool, out, keepdims, None, where)
 
 
+@shortcut(_core.reduce, ufuncs.logical_or, "a", "axis", "keepdims", bool)
 def any(
     a: ArrayLike,
     axis: Axes = None,
@@ -186,6 +193,7 @@ def any(
     return reduce(ufuncs.logical_or, a, axis, bool, out, keepdims, None, where)
 
 
+@shortcut(_core.count_nonzero, "a", "axis", "keepdims")
 def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> ndarray:
     """The number of elements that are not zero."""
     return _core.count_nonzero(as_array(a), axis, keepdims)
@@ -198,6 +206,7 @@ def deliver_places(places: ndarray, out: ndarray | None) -> ndarray:
     return deliver(places, out, "unsafe")
 
 
+@shortcut(_core.argmin, "a", "axis", "keepdims")
 def argmin(
     a: ArrayLike,
     axis: int | None = None,
@@ -209,6 +218,7 @@ def argmin(
     return deliver_places(_core.argmin(as_array(a), axis, keepdims), out)
 
 
+@shortcut(_core.argmax, "a", "axis", "keepdims")
 def argmax(
     a: ArrayLike,
     axis: int | None = None,
@@ -227,6 +237,7 @@ def _count(x: ndarray, axis: Any) -> int:
     return math.prod(x.shape[k] for k in normalize_axis_tuple(axis, x.ndim))
 
 
+@shortcut(_core.mean, "a", "axis", "keepdims", "dtype")
 def mean(
     a: ArrayLike,
     axis: Axes = None,
@@ -308,6 +319,7 @@ def one_correction(ddof: float, correction: float | None) -> float:
     return ddof if correction is None else correction
 
 
+@shortcut(_core.variance, "a", "axis", "keepdims", 0, False)
 def var(
     a: ArrayLike,
     axis: Axes = None,
@@ -335,6 +347,7 @@ def check_holds_roots(out: ndarray | None) -> None:
         raise TypeError(f"out must hold floats for a standard deviation, not {out.dtype}")
 
 
+@shortcut(_core.variance, "a", "axis", "keepdims", 0, True)
 def std(
     a: ArrayLike,
     axis: Axes = None,
@@ -371,6 +384,7 @@ def accumulate(
     return deliver(_core.accumulate(op, x, axis, include_initial, dtype), out, "unsafe")
 
 
+@shortcut(_core.accumulate, ufuncs.add, "a", "axis", False, "dtype")
 def cumsum(
     a: ArrayLike,
     axis: int | None = None,
@@ -381,6 +395,7 @@ def cumsum(
     return accumulate(ufuncs.add, a, axis, dtype, out)
 
 
+@shortcut(_core.accumulate, ufuncs.multiply, "a", "axis", False, "dtype")
 def cumprod(
     a: ArrayLike,
     axis: int | None = None,

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from .. import _core
 from .._array.host import asnumpy
+from .._base.public import shortcut
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._interop.conversion import as_array, as_arrays, as_placed_arrays, deliver
@@ -31,6 +32,7 @@ def _check_options(kind: str | None, order: object, stable: bool | None) -> None
         raise ValueError("give kind or stable, but not both")
 
 
+@shortcut(_core.sort, "a", "axis", "descending")
 def sort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -45,6 +47,7 @@ def sort(
     return _core.sort(as_array(a), axis, descending)
 
 
+@shortcut(_core.argsort, "a", "axis", "descending")
 def argsort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -77,7 +80,10 @@ def _partition(
 ) -> ndarray:
     if kind != "introselect" or order is not None:
         raise ValueError("partition: the only kind is 'introselect', and there are no fields")
-    x, chosen = as_array(a), asnumpy(kth)
+    x = as_array(a)
+    if type(kth) is int:
+        return _core.partial_sort(x, axis, kth, gives_positions)
+    chosen = asnumpy(kth)
     if chosen.dtype.kind == "b" or chosen.ndim > 1:
         raise ValueError("partition: kth must be an integer, or a row of them")
     places = sorted({operator.index(place) for place in chosen.flat})

@@ -17,6 +17,7 @@ from .._base.dtypes import (
     resolve_dtype,
     resolve_native_dtype,
 )
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, Casting, DeviceLike, DTypeLike, Order
 from .._core import ndarray
 from .._interop.conversion import as_array, asarray
@@ -47,6 +48,7 @@ def _stand_in(dtype: DType) -> numpy.dtype[Any]:
     return numpy.dtype(numpy.float16) if isinstance(dtype, BFloat16) else dtype
 
 
+@shortcut(_core.astype, "x", "dtype")
 def astype(
     x: ArrayLike,
     /,

@@ -23,7 +23,7 @@ _LEFT_ALONE = ("core", "ctypeslib", "distutils", "f2py", "typing")
 
 
 def _keeping_views(ours: Any, numpys: Any) -> Any:
-    @wraps(ours)
+    @wraps(ours, updated=())
     def view(*arguments: Any, **keywords: Any) -> Any:
         may_share = arguments and type(arguments[0]) not in _NOT_ON_HOST
         return (numpys if may_share else ours)(*arguments, **keywords)

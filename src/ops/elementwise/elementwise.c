@@ -1,6 +1,7 @@
 /* The operations of operations.def: promotion, broadcasting, and NumPy's keywords. */
 #include "core/settings.h"
 #include "core/user_op.h"
+#include "host/loops.h"
 #include "ops/common/application.h"
 #include "ops/common/order.h"
 #include "ops/common/traps.h"
@@ -475,6 +476,15 @@ fr_array *fr_apply_number(fr_scope *scope, fr_op op, const fr_array *array, cons
     weak.queue = array->queue;
     const fr_array *operands[] = {is_number_first ? &weak : array, is_number_first ? array : &weak};
     return finish(scope, op, operands, options);
+}
+
+bool fr_apply_to_doubles(fr_op op, const double *operands, double *result)
+{
+    if ((unsigned)op >= FR_OP_COUNT || op == FR_OP_POW || op == FR_OP_WHERE || !operands ||
+        !result || !fr_op_takes(op, FR_FLOAT64) || fr_op_result(op, FR_FLOAT64) != FR_FLOAT64)
+        return false;
+    fr_op_loop(op, FR_FLOAT64)(result, (const void *[]){operands, operands + 1}, 0, 1);
+    return true;
 }
 
 fr_status fr_update(fr_scope *scope, fr_op op, const fr_array *target, const fr_array *operand)

@@ -293,3 +293,26 @@ fr_array *fr_tile(fr_scope *scope, const fr_array *array, fr_dims repetitions)
         return NULL;
     return fr_leave(scope, tiled(scope, array, repetitions));
 }
+
+static const fr_array *resized(fr_scope *scope, const fr_array *array, fr_dims shape)
+{
+    const fr_array *row = fr_reshape(scope, array, FR_SHAPE(-1));
+    if (!row || !fr_check_shape(scope, shape))
+        return NULL;
+    int64_t size = fr_shape_size(shape), length = fr_smaller(row->shape[0], size);
+    if (length <= 1)
+        return fr_full_like(scope, row,
+                            length ? fr_index(scope, row, FR_SUBSCRIPTS(FR_AT(0)))
+                                   : fr_bool(scope, false),
+                            &(fr_overrides){.shape = &shape, .order = FR_ORDER_C});
+    row = multiplied(scope, fr_narrowed(scope, row, 0, 0, length), 0, (size - 1) / length + 1,
+                     false);
+    return fr_reshape(scope, fr_narrowed(scope, row, 0, 0, size), shape);
+}
+
+fr_array *fr_resize(fr_scope *scope, const fr_array *array, fr_dims shape)
+{
+    if (!FR_ENTER(scope, "resize", array))
+        return NULL;
+    return fr_leave(scope, resized(scope, array, shape));
+}

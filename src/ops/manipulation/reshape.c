@@ -104,3 +104,21 @@ fr_array *fr_reshape(fr_scope *scope, const fr_array *array, fr_dims shape)
 {
     return fr_reshape_with(scope, array, shape, FR_ORDER_C, FR_COPY_IF_NEEDED);
 }
+
+/* `array` with its axes by falling size of stride. */
+static const fr_array *in_memory_order(fr_scope *scope, const fr_array *array)
+{
+    int8_t axes[FR_MAX_RANK];
+    fr_strides_sort(array->rank, array->strides, axes);
+    return fr_permuted(scope, array, axes);
+}
+
+fr_array *fr_ravel(fr_scope *scope, const fr_array *array, fr_order order)
+{
+    if (!FR_ENTER(scope, "ravel", array))
+        return NULL;
+    const fr_array *row = order == FR_ORDER_K ? in_memory_order(scope, array) : array;
+    row = row ? reshape(scope, row, FR_SHAPE(-1), order, FR_COPY_IF_NEEDED) : NULL;
+    bool has_gaps = row && !fr_array_is_contiguous(row, FR_ORDER_C);
+    return fr_leave(scope, has_gaps ? fr_copy(scope, row) : row);
+}

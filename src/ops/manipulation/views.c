@@ -36,6 +36,22 @@ fr_array *fr_permute_dims(fr_scope *scope, const fr_array *array, fr_dims axes)
     return fr_leave(scope, permute_dims(scope, array, axes));
 }
 
+fr_array *fr_swapaxes(fr_scope *scope, const fr_array *array, int first, int second)
+{
+    if (!FR_ENTER(scope, "swapaxes", array))
+        return NULL;
+    if (!fr_resolve_axis(scope, first, array->rank, &first) ||
+        !fr_resolve_axis(scope, second, array->rank, &second))
+        return fr_leave(scope, NULL);
+    fr_view_builder builder;
+    fr_view_builder_start(&builder, array);
+    for (int axis = 0; axis < array->rank; axis++) {
+        int source = axis == first ? second : axis == second ? first : axis;
+        fr_view_builder_add(&builder, array->shape[source], array->strides[source]);
+    }
+    return fr_leave(scope, fr_view_of(scope, &builder.view));
+}
+
 fr_array *fr_matrix_transpose(fr_scope *scope, const fr_array *array)
 {
     if (!FR_ENTER(scope, "matrix_transpose", array))

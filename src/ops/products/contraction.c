@@ -6,6 +6,7 @@
 #include "gemm/results.h"
 #include "ir/sum_order.h"
 #include "ops/common/order.h"
+#include "record/direct_fold.h"
 
 enum {
     /* So many results are work enough for every thread, with no partial sums. */
@@ -104,13 +105,18 @@ static const fr_array *reduce_products(fr_scope *scope, fr_contraction *product,
         fr_result_at(product->place, product->working, (fr_dims){product->rank, product->shape});
     terms.order = order_of_products(product, order);
     terms.is_reduction_input = true;
+    sums->is_value = sums->rank == 0;
+    if (product->rank - product->core_rank <= 1 &&
+        fr_suits_direct_dots(&terms, product->a, product->b))
+        return fr_finish_value(fr_made(scope, fr_record_direct_dots(sums, &terms, product->a,
+                                                                    product->b, &scope->error)),
+                               product->place);
     const fr_array *products =
         fr_made(scope, fr_record_map(&terms, is_logical ? FR_OP_LOGICAL_AND : FR_OP_MULTIPLY,
                                      (const fr_array *[]){product->a, product->b}, &scope->error));
     if (!products)
         return NULL;
     bool has_many = fr_shape_size((fr_dims){sums->rank, sums->shape}) >= MANY_RESULTS;
-    sums->is_value = sums->rank == 0;
     fr_array *result =
         fr_made(scope, fr_record_reduce(sums, has_many ? FR_REDUCE_SERIAL : FR_REDUCE_FOLD,
                                         is_logical ? FR_OP_LOGICAL_OR : FR_OP_ADD, products,

@@ -132,6 +132,17 @@ fr_array *fr_tensordot(fr_scope *scope, const fr_array *a, const fr_array *b, fr
     return leave_with(scope, tensordot(scope, a, b, axes_of_a, axes_of_b), a, b);
 }
 
+fr_array *fr_dot(fr_scope *scope, const fr_array *a, const fr_array *b)
+{
+    if (!FR_ENTER(scope, "dot", a, b))
+        return NULL;
+    if (a->rank == 0 || b->rank == 0)
+        return fr_leave(scope, fr_multiply(scope, a, b));
+    return leave_with(
+        scope, b->rank <= 2 ? matmul(scope, a, b) : tensordot(scope, a, b, FR_AXES(-1), FR_AXES(-2)),
+        a, b);
+}
+
 /* ---- fr_gemm ---- */
 
 /* An operand with its rows or columns next to last, and k last. */

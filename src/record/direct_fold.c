@@ -1,0 +1,276 @@
+#include "record/direct_fold.h"
+
+#include "core/operation.h"
+#include "ir/sum_order.h"
+#include "record/direct.h"
+#include "record/immediate.h"
+
+#include <string.h>
+
+enum {
+    /* Long rows take a few microseconds at so many times the size of other small work, which is
+     * less than planning for a length that has not come before. */
+    LONG_ROWS_ALLOWANCE = 16,
+    LONG_ROW = 512,
+    FEW_ROWS = 16, /* that are taken one by one, at some 30 ns each */
+    FACTORS = 2
+};
+
+/* The elements of one row of an array, or the products of two. */
+typedef struct row {
+    fr_op op;
+    fr_dtype dtype;
+    int64_t size;
+    const char *first[FACTORS]; /* the second may be NULL */
+    int64_t strides[FACTORS];
+} row;
+
+/* A block of a row, side by side, until the next call. */
+static const void *block_of(const row *elements, int64_t begin, int64_t count)
+{
+    static _Alignas(64) fr_scalar rooms[FACTORS][CPU_ROW_BLOCK]; /* the engine lock guards them */
+    const void *parts[FACTORS];
+    for (int k = 0; k < FACTORS && elements->first[k]; k++) {
+        int64_t stride = elements->strides[k];
+        parts[k] = elements->first[k] + begin * stride * elements->size;
+        if (stride != 1) {
+            fr_copy_strided(rooms[k], 1, parts[k], stride, (size_t)elements->size, count);
+            parts[k] = rooms[k];
+        }
+    }
+    if (!elements->first[1])
+        return parts[0];
+    fr_op_loop(FR_OP_MULTIPLY, elements->dtype)(rooms[0], parts, 0, count);
+    return rooms[0];
+}
+
+static void fill(void *to, fr_dtype dtype, const fr_scalar *element, int64_t count)
+{
+    fr_cast_loop(dtype, dtype)(to, (const void *[]){element}, 1, count);
+}
+
+static void fold_block(const row *elements, int64_t begin, int64_t end, const fr_scalar *identity,
+                       void *result)
+{
+    _Alignas(64) fr_scalar partials[FR_FOLD_LANES];
+    fill(partials, elements->dtype, identity, FR_FOLD_LANES);
+    fr_fold_loop(elements->op, elements->dtype)(partials, block_of(elements, begin, end - begin),
+                                                end - begin);
+    fr_finisher_of_fold(elements->op, elements->dtype)(result, partials);
+}
+
+/* Fold from `begin` to `end`, which is all of the row or a chunk, of at most `longest` elements. */
+static void fold_row(const row *elements, int64_t begin, int64_t end, int64_t longest, void *result)
+{
+    fr_scalar identity = fr_op_identity(elements->op, elements->dtype), total = identity, part;
+    if (longest <= CPU_ROW_BLOCK) {
+        fold_block(elements, begin, end, &identity, result);
+        return;
+    }
+    for (; begin < end; begin += CPU_ROW_BLOCK) {
+        fold_block(elements, begin, fr_smaller(end, begin + CPU_ROW_BLOCK), &identity, &part);
+        fr_op_loop(elements->op, elements->dtype)(&total, (const void *[]){&total, &part}, 0, 1);
+    }
+    memcpy(result, &total, (size_t)elements->size);
+}
+
+/* The place of the first element that equals the row's extreme, or is NaN if that is. */
+static int64_t find_in_row(const row *elements, int64_t begin, int64_t end)
+{
+    fr_scalar extreme;
+    fold_row(elements, begin, end, end - begin, &extreme);
+    char truths[CPU_ROW_BLOCK];
+    fr_op_loop(FR_OP_ISNAN, elements->dtype)(truths, (const void *[]){&extreme}, 0, 1);
+    fr_loop matches = fr_op_loop(truths[0] ? FR_OP_ISNAN : FR_OP_EQUAL, elements->dtype);
+    for (;; begin += CPU_ROW_BLOCK) {
+        int64_t count = fr_smaller(end - begin, CPU_ROW_BLOCK);
+        matches(truths, (const void *[]){block_of(elements, begin, count), &extreme}, 2, count);
+        const char *found = memchr(truths, 1, (size_t)count);
+        /* Only another thread's write to shared memory leaves none. */
+        if (found || begin + count == end)
+            return begin + (found ? found - truths : 0);
+    }
+}
+
+static void fold_each_row(const fr_node *node, char *to)
+{
+    const fr_view *view = &node->edges[0].view;
+    int rank = node->place.rank;
+    int64_t length = view->shape[rank], longest = node->order.chunk ? node->order.chunk : length;
+    row elements = {node->op, view->dtype, (int64_t)fr_dtype_size(view->dtype),
+                    .strides = {view->strides[rank]}};
+    fr_walk walk;
+    fr_walk_start(&walk, rank, view->shape);
+    do {
+        elements.first[0] =
+            fr_edge_address(&node->edges[0]) + fr_walk_offset(&walk, view->strides) * elements.size;
+        int64_t begin = node->order.chunk ? walk.place[0] * longest : 0;
+        int64_t end = fr_smaller(begin + longest, length);
+        if (node->finds)
+            *(int64_t *)to = find_in_row(&elements, begin, end);
+        else
+            fold_row(&elements, begin, end, longest, to);
+        to += fr_dtype_size(node->place.dtype);
+    } while (fr_walk_next(&walk));
+}
+
+/* Fold element by element, with all the results side by side. */
+static void fold_in_order(const fr_node *node, char *to)
+{
+    const fr_view *view = &node->edges[0].view;
+    int rank = node->place.rank;
+    int64_t shape[FR_MAX_RANK + 1];
+    fr_input slices;
+    slices.source = node->edges[0].source;
+    slices.view = (fr_view){view->dtype, rank + 1, view->offset, shape, slices.strides};
+    for (int axis = 0; axis <= rank; axis++) {
+        shape[axis] = view->shape[axis == 0 ? rank : axis - 1];
+        slices.strides[axis] = view->strides[axis == 0 ? rank : axis - 1];
+    }
+    fr_scalar identity = fr_op_identity(node->op, view->dtype);
+    int64_t results = fr_view_count(&node->place);
+    fill(to, view->dtype, &identity, results);
+    fr_loop fold = fr_op_loop(node->op, view->dtype);
+    const char *slice = fr_packed_input(&slices);
+    for (int64_t k = 0; k < shape[0]; k++, slice += node->bytes)
+        fold(to, (const void *[]){to, slice}, 0, results);
+}
+
+/* The order makes no difference to a place, or to a fold of integers. */
+static bool goes_by_rows(const fr_node *node)
+{
+    return node->order.sweep == FR_SWEEP_ROW || node->finds ||
+           (fr_dtype_kind(node->place.dtype) < FR_KIND_FLOAT && node->place.rank == 0);
+}
+
+static bool are_rows_small(const fr_queue *queue, int64_t rows, int64_t length)
+{
+    return fr_is_small(queue, rows * length / (length >= LONG_ROW ? LONG_ROWS_ALLOWANCE : 1));
+}
+
+bool fr_suits_direct_fold(const fr_node *node)
+{
+    const fr_view *view = &node->edges[0].view;
+    int rank = node->place.rank;
+    int64_t results = fr_view_count(&node->place), length = view->shape[rank];
+    if (!goes_by_rows(node))
+        return !node->order.chunk && rank < FR_MAX_RANK &&
+               fr_is_small(node->queue, results * length);
+    if (node->order.chunk)
+        results /= view->shape[0];
+    if (node->finds && results > FEW_ROWS && length <= LONGEST_SHORT)
+        return false;
+    bool is_quick = view->strides[rank] == 1 && node->op != FR_OP_LOGADDEXP;
+    return fr_fold_loop(node->op, view->dtype) &&
+           (is_quick ? are_rows_small(node->queue, results, length)
+                     : fr_is_small(node->queue, results * length));
+}
+
+void fr_fold_directly(const fr_node *node, char *to)
+{
+    (goes_by_rows(node) ? fold_each_row : fold_in_order)(node, to);
+}
+
+/* ---- Sums of products ---- */
+
+enum {
+    ROW,
+    COLUMN,
+    SUMMED,
+    DOT_AXES
+};
+
+/* An array's strides along those three axes, of which it may lack the first ones. */
+static void spread_over_axes(const fr_array *array, int64_t strides[DOT_AXES])
+{
+    for (int axis = 0; axis < DOT_AXES; axis++) {
+        int own = axis - (DOT_AXES - array->rank);
+        strides[axis] = own >= 0 && array->shape[own] > 1 ? array->strides[own] : 0;
+    }
+}
+
+static int64_t extent_of(const fr_result *terms, int axis)
+{
+    int own = axis - (DOT_AXES - terms->rank);
+    return own >= 0 ? terms->shape[own] : 1;
+}
+
+static bool is_summed_axis_fastest(const fr_result *terms)
+{
+    int place = terms->rank - 1;
+    while (place > 0 && terms->shape[terms->order[place]] == 1)
+        place--;
+    return terms->order[place] == terms->rank - 1;
+}
+
+static bool is_in_memory(const fr_array *array, const fr_queue *queue)
+{
+    return array->storage && array->queue == queue &&
+           !fr_node_is_pending(fr_version_of(array->storage));
+}
+
+bool fr_suits_direct_dots(const fr_result *terms, const fr_array *a, const fr_array *b)
+{
+    if (terms->rank > DOT_AXES || (terms->dtype != FR_FLOAT64 && terms->dtype != FR_FLOAT32))
+        return false;
+    int64_t results = extent_of(terms, ROW) * extent_of(terms, COLUMN);
+    int64_t length = extent_of(terms, SUMMED);
+    bool is_small = length <= LONGEST_SHORT
+                        ? fr_is_small(terms->queue, results * length)
+                        : results <= FEW_ROWS && is_summed_axis_fastest(terms) &&
+                              length <= fr_longest_unchunked(LONGEST_OF_FEW_ROWS) &&
+                              are_rows_small(terms->queue, results, length);
+    return results * length > 0 && is_small && is_in_memory(a, terms->queue) &&
+           is_in_memory(b, terms->queue);
+}
+
+static inline void sum_in_order(const row *terms, int64_t length, void *result)
+{
+#define SUM_IN_ORDER(type)                                                                         \
+    const type *a = (const type *)terms->first[0], *b = (const type *)terms->first[1];             \
+    type total = 0;                                                                                \
+    for (int64_t k = 0; k < length; k++)                                                           \
+        total += a[k * terms->strides[0]] * b[k * terms->strides[1]];                              \
+    *(type *)result = total
+    if (terms->dtype == FR_FLOAT64) {
+        SUM_IN_ORDER(double);
+    } else {
+        SUM_IN_ORDER(float);
+    }
+#undef SUM_IN_ORDER
+}
+
+static const char *first_element(const fr_array *array, int64_t size)
+{
+    return (const char *)fr_version_of(array->storage)->block->handle + array->offset * size;
+}
+
+fr_array *fr_record_direct_dots(const fr_result *sums, const fr_result *terms, const fr_array *a,
+                                const fr_array *b, fr_error *error)
+{
+    fr_array *result = sums->is_value ? fr_record_value(sums, (fr_scalar){{0}}, error)
+                                      : fr_record_empty(sums, error);
+    if (!result)
+        return NULL;
+    char *to = result->storage ? result->storage->version->block->handle : (char *)&result->constant;
+    int64_t size = (int64_t)fr_dtype_size(terms->dtype), length = extent_of(terms, SUMMED);
+    int64_t of_a[DOT_AXES], of_b[DOT_AXES];
+    spread_over_axes(a, of_a);
+    spread_over_axes(b, of_b);
+    const char *first_a = first_element(a, size), *first_b = first_element(b, size);
+    for (int64_t i = 0, rows = extent_of(terms, ROW); i < rows; i++) {
+        for (int64_t j = 0, columns = extent_of(terms, COLUMN); j < columns; j++, to += size) {
+            row products = {FR_OP_ADD,
+                            terms->dtype,
+                            size,
+                            {first_a + (i * of_a[ROW] + j * of_a[COLUMN]) * size,
+                             first_b + (i * of_b[ROW] + j * of_b[COLUMN]) * size},
+                            {of_a[SUMMED], of_b[SUMMED]}};
+            if (length <= LONGEST_SHORT)
+                sum_in_order(&products, length, to);
+            else
+                fold_row(&products, 0, length, length, to);
+        }
+    }
+    return result;
+}
