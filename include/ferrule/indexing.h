@@ -93,8 +93,8 @@ FR_API fr_status fr_unravel_indices(fr_scope *scope, const fr_array *indices, fr
                                     fr_array **coordinates);
 
 /* At each place, the element of the choice whose number stands there. All are broadcast. */
-FR_API fr_array *fr_choose(fr_scope *scope, const fr_array *numbers,
-                           const fr_array *const *choices, int count);
+FR_API fr_array *fr_choose(fr_scope *scope, const fr_array *numbers, const fr_array *const *choices,
+                           int count);
 
 /* `axis` may be FR_FLATTENED in these two. */
 FR_API fr_array *fr_take(fr_scope *scope, const fr_array *array, const fr_array *indices, int axis);

@@ -253,7 +253,8 @@ typedef struct fr_py_literal {
 } fr_py_literal;
 
 /* Read short nested lists of real numbers that are meant for `queue`, if that is the CPU's, and for
- * `dtype`, which may be FR_DEFAULT_DTYPE. False for anything else, with an exception only if a value could not be read. */
+ * `dtype`, which may be FR_DEFAULT_DTYPE. False for anything else, with an exception only if a
+ * value could not be read. */
 bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype,
                         fr_py_literal *literal);
 
@@ -400,7 +401,10 @@ static inline void fr_py_note_call(void)
 /* What each file adds to the module */
 
 /* For the functions that are so quick that parsing a tuple of arguments would show. */
-#define FR_PY_FAST_FUNCTION(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
+#define FR_PY_FAST_FUNCTION(name)                                                                  \
+    {                                                                                              \
+#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL                              \
+    }
 
 static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 {

@@ -94,7 +94,8 @@ static PyObject *diag(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     int rank = is_flattened ? 1 : fr_array_shape(array).count;
     if (rank != 1 && rank != 2)
-        return PyErr_Format(PyExc_ValueError, "diag: needs a vector or a matrix, not %d axes", rank);
+        return PyErr_Format(PyExc_ValueError, "diag: needs a vector or a matrix, not %d axes",
+                            rank);
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, rank == 1 ? fr_diagonal_matrix(scope, array, diagonal)
                                        : fr_diagonal(scope, array, diagonal, 0, 1));

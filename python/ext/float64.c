@@ -78,10 +78,12 @@ bool fr_py_read_real(PyObject *object, double *real)
     static PyObject *nb_##slot(PyObject *left, PyObject *right)                                    \
     {                                                                                              \
         double a, b;                                                                               \
-        if (!fr_py_read_real(left, &a) || !fr_py_read_real(right, &b)) \
-            return by_numpy(operation, left, right); \
-        double value = result; \
-        return isnormal(value) || (value == 0 && (may_be_zero)) ? fr_py_float64(value) : by_numpy(operation, left, right); \
+        if (!fr_py_read_real(left, &a) || !fr_py_read_real(right, &b))                             \
+            return by_numpy(operation, left, right);                                               \
+        double value = result;                                                                     \
+        return isnormal(value) || (value == 0 && (may_be_zero))                                    \
+                   ? fr_py_float64(value)                                                          \
+                   : by_numpy(operation, left, right);                                             \
     }
 
 DEFINE_ARITHMETIC(add, PyNumber_Add, a + b, true)

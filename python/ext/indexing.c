@@ -202,8 +202,8 @@ PyObject *fr_py_assign_flat(PyObject *Py_UNUSED(module), PyObject *arguments)
     PyObject *result = NULL;
     if (read_subscript(self, object, &key)) {
         fr_scope *scope = fr_py_scope();
-        result =
-            fr_py_none_or_raise(scope, fr_assign_flat(scope, fr_py_unwrap(self), key.items, values));
+        result = fr_py_none_or_raise(scope,
+                                     fr_assign_flat(scope, fr_py_unwrap(self), key.items, values));
     }
     Py_XDECREF(key.converted);
     return result;

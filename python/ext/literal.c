@@ -67,7 +67,8 @@ static bool find_shape(PyObject *object, fr_py_literal *literal)
     return literal->rank > 0;
 }
 
-bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype, fr_py_literal *literal)
+bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype,
+                        fr_py_literal *literal)
 {
     reader state;
     state.literal = literal;

@@ -15,10 +15,11 @@ static PyObject *call_with_dims(fr_array *(*function)(fr_scope *, const fr_array
 }
 
 /* name(array, dims) */
-#define DEFINE_WITH_DIMS(name, convert) \
-    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) \
-    { \
-        return call_with_dims(fr_##name, convert, arguments, count); \
+#define DEFINE_WITH_DIMS(name, convert)                                                            \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *arguments,                 \
+                          Py_ssize_t count)                                                        \
+    {                                                                                              \
+        return call_with_dims(fr_##name, convert, arguments, count);                               \
     }
 
 DEFINE_WITH_DIMS(permute_dims, fr_py_to_axes)
@@ -129,7 +130,8 @@ static PyObject *view_as(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
-    return fr_py_wrap(scope, fr_view_as(scope, array, dtype == FR_DEFAULT_DTYPE ? fr_array_dtype(array) : dtype));
+    return fr_py_wrap(
+        scope, fr_view_as(scope, array, dtype == FR_DEFAULT_DTYPE ? fr_array_dtype(array) : dtype));
 }
 
 static PyObject *as_strided(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -206,8 +208,8 @@ static PyObject *gather(fr_array *(*function)(fr_scope *, const fr_array *, cons
     fr_array *array;
     FR_PY_OPERAND integers = {0};
     int axis;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_array_or_number, &integers,
-                          fr_py_to_axis, &axis))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_array_or_number,
+                          &integers, fr_py_to_axis, &axis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, function(scope, array, integers.array, axis));

@@ -89,7 +89,8 @@ bool fr_py_check_number(fr_op op, const fr_array *array, const fr_number *number
     fr_dtype dtype = fr_array_dtype(array);
     if (dtype == FR_FLOAT64)
         return true;
-    if (fr_py_overflows(dtype, number->kind < FR_KIND_FLOAT ? (double)number->integer : number->real))
+    if (fr_py_overflows(dtype,
+                        number->kind < FR_KIND_FLOAT ? (double)number->integer : number->real))
         return respond("overflow", "cast");
     bool divides = op == FR_OP_FLOOR_DIVIDE || op == FR_OP_REMAINDER || op == FR_OP_FMOD;
     if (divides && is_last && number->kind < FR_KIND_FLOAT && number->integer == 0 &&

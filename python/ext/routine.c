@@ -156,8 +156,8 @@ static PyGetSetDef attributes[] = {
     {0},
 };
 
-/* Each type is made as Routine(ours, numpys, shortcut=None). Only a BaseMethod's `numpys` cannot be None.
- * A Routine does not bind to an instance, so its slots start at the second. */
+/* Each type is made as Routine(ours, numpys, shortcut=None). Only a BaseMethod's `numpys` cannot be
+ * None. A Routine does not bind to an instance, so its slots start at the second. */
 static PyType_Slot slots[] = {
     {Py_tp_descr_get, bind},    {Py_tp_new, create},
     {Py_tp_dealloc, dealloc},   {Py_tp_traverse, traverse},

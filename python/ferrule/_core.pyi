@@ -21,19 +21,16 @@ from ._base.typing import (
 )
 from ._interop import dlpack, numpy_protocols
 from ._numpy import (
-    indexing,
     iteration,
-    manipulation,
     mathematics,
     methods,
     products,
-    reductions,
     sorting,
-    type_rules,
     ufunc_methods,
 )
 
 _GemmCase: TypeAlias = tuple[DTypeLike, DTypeLike, int, int, int, int, int]
+_Method: TypeAlias = Callable[..., ndarray]  # mypy cannot follow a decorator round the cycle
 _Rows: TypeAlias = tuple[tuple[Any, ...], ...]
 
 version: str
@@ -226,46 +223,46 @@ class ndarray:
     def _bytes(self) -> bytes: ...
     def _item(self) -> Any: ...
     clip = mathematics.clip
-    round = mathematics.round
-    nonzero = indexing.nonzero
-    take = indexing.take
-    diagonal = manipulation.diagonal
-    ravel = manipulation.ravel
-    repeat = manipulation.repeat
-    squeeze = manipulation.squeeze
-    swapaxes = manipulation.swapaxes
-    dot = products.dot
-    all = reductions.all
-    any = reductions.any
-    argmax = reductions.argmax
-    argmin = reductions.argmin
-    cumprod = reductions.cumprod
-    cumsum = reductions.cumsum
-    max = reductions.max
-    mean = reductions.mean
-    min = reductions.min
-    prod = reductions.prod
-    std = reductions.std
-    sum = reductions.sum
-    var = reductions.var
+    round: _Method
+    nonzero: Callable[..., tuple[ndarray, ...]]
+    take: _Method
+    diagonal: _Method
+    ravel: _Method
+    repeat: _Method
+    squeeze: _Method
+    swapaxes: _Method
+    dot: _Method
+    all: _Method
+    any: _Method
+    argmax: _Method
+    argmin: _Method
+    cumprod: _Method
+    cumsum: _Method
+    max: _Method
+    mean: _Method
+    min: _Method
+    prod: _Method
+    std: _Method
+    sum: _Method
+    var: _Method
     argpartition = sorting.argpartition
     partition = sorting.partition_in_place
-    argsort = sorting.argsort
+    argsort: _Method
     searchsorted = sorting.searchsorted
-    astype = type_rules.astype
+    astype: _Method
     conj = methods.conj
     copy = plain_methods.copy
     fill = methods.fill
-    flatten = methods.flatten
+    flatten: _Method
     item = plain_methods.item
-    reshape = methods.reshape
+    reshape: _Method
     sort = methods.sort
     to_device = plain_methods.to_device
     tobytes = methods.tobytes
     tolist = plain_methods.tolist
-    transpose = plain_methods.transpose
+    transpose: _Method
     view = plain_methods.view
-    put = indexing.put
+    put: Callable[..., None]
     byteswap = raw_bytes.byteswap
     choose = methods.choose
     compress = methods.compress

@@ -252,7 +252,8 @@ fr_array *fr_record_direct_dots(const fr_result *sums, const fr_result *terms, c
                                       : fr_record_empty(sums, error);
     if (!result)
         return NULL;
-    char *to = result->storage ? result->storage->version->block->handle : (char *)&result->constant;
+    char *to =
+        result->storage ? result->storage->version->block->handle : (char *)&result->constant;
     int64_t size = (int64_t)fr_dtype_size(terms->dtype), length = extent_of(terms, SUMMED);
     int64_t of_a[DOT_AXES], of_b[DOT_AXES];
     spread_over_axes(a, of_a);

@@ -148,7 +148,8 @@ void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs,
     for (int k = 0; k < input_count; k++) {
         bool is_one_element = is_uniform(&inputs[k]);
         uniform |= (unsigned)is_one_element << k;
-        operands[k] = is_one_element ? first_element(&inputs[k]) : packed_in(staging[k], &inputs[k]);
+        operands[k] =
+            is_one_element ? first_element(&inputs[k]) : packed_in(staging[k], &inputs[k]);
     }
     loop(out, operands, uniform, count);
 }

@@ -55,8 +55,8 @@ fr_status fr_run_if_due(fr_node *node, bool is_small, fr_error *error);
  * that changes, of whichever version is the latest. After a failure the storage is as it was. */
 fr_status fr_submit_update(fr_storage *storage, fr_node *node, fr_error *error);
 
-/* Publish a node, or compute it with no plan if that is quicker (record/direct.h). Returns the node,
- * which the caller holds; or frees it and returns NULL. */
+/* Publish a node, or compute it with no plan if that is quicker (record/direct.h). Returns the
+ * node, which the caller holds; or frees it and returns NULL. */
 fr_node *fr_publish_or_run(fr_node *node, fr_error *error);
 
 /* Likewise, and then run it if it is due. A NULL node gives NULL. */

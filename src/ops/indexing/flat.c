@@ -114,9 +114,8 @@ static const fr_array *diagonal_matrix(fr_scope *scope, const fr_array *values, 
     const fr_array *matrix =
         fr_zeros_like(scope, values, &(fr_overrides){.shape = &shape, .order = FR_ORDER_C});
     const fr_array *part =
-        diagonal == 0
-            ? matrix
-            : fr_narrowed(scope, matrix, diagonal > 0, fr_magnitude(diagonal), count);
+        diagonal == 0 ? matrix
+                      : fr_narrowed(scope, matrix, diagonal > 0, fr_magnitude(diagonal), count);
     fr_assign(scope, main_diagonal(scope, part), cycled(scope, values, FR_SHAPE(count)));
     return matrix;
 }
@@ -147,7 +146,8 @@ static const fr_array *within(fr_scope *scope, const fr_array *indices, int64_t 
     if (!is_known && !fr_range_measure(scope, indices, &range))
         return NULL;
     if (range.least < 0 || range.greatest >= extent)
-        return fr_refuse(scope, FR_ERROR_VALUE, "the index %" PRId64 " lies outside [0, %" PRId64 ")",
+        return fr_refuse(scope, FR_ERROR_VALUE,
+                         "the index %" PRId64 " lies outside [0, %" PRId64 ")",
                          range.least < 0 ? range.least : range.greatest, extent);
     return indices;
 }

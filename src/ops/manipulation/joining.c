@@ -305,8 +305,8 @@ static const fr_array *resized(fr_scope *scope, const fr_array *array, fr_dims s
                             length ? fr_index(scope, row, FR_SUBSCRIPTS(FR_AT(0)))
                                    : fr_bool(scope, false),
                             &(fr_overrides){.shape = &shape, .order = FR_ORDER_C});
-    row = multiplied(scope, fr_narrowed(scope, row, 0, 0, length), 0, (size - 1) / length + 1,
-                     false);
+    row =
+        multiplied(scope, fr_narrowed(scope, row, 0, 0, length), 0, (size - 1) / length + 1, false);
     return fr_reshape(scope, fr_narrowed(scope, row, 0, 0, size), shape);
 }
 

@@ -138,9 +138,10 @@ fr_array *fr_dot(fr_scope *scope, const fr_array *a, const fr_array *b)
         return NULL;
     if (a->rank == 0 || b->rank == 0)
         return fr_leave(scope, fr_multiply(scope, a, b));
-    return leave_with(
-        scope, b->rank <= 2 ? matmul(scope, a, b) : tensordot(scope, a, b, FR_AXES(-1), FR_AXES(-2)),
-        a, b);
+    return leave_with(scope,
+                      b->rank <= 2 ? matmul(scope, a, b)
+                                   : tensordot(scope, a, b, FR_AXES(-1), FR_AXES(-2)),
+                      a, b);
 }
 
 /* ---- fr_gemm ---- */
