@@ -16,6 +16,7 @@
 #include "ferrule/manipulation.h"
 #include "ferrule/products.h"
 #include "ferrule/profile.h"
+#include "ferrule/random.h"
 #include "ferrule/reductions.h"
 #include "ferrule/runtime.h"
 #include "ferrule/scope.h"

@@ -58,6 +58,8 @@ static void add_arithmetic(fr_text *text, const fr_device *device, const fr_step
     fr_lane_needs needs = {0};
     if (variant->computes)
         fr_lanes_need_op(&needs, variant->op, variant->dtype);
+    if (variant->draws)
+        fr_lanes_need_op(&needs, FR_OP_PHILOX, FR_UINT64);
     fr_add_prelude(text, device->target.dialect, &needs);
     const char *type = fr_dtype_name(variant->dtype);
     if (variant->computes)

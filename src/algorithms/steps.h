@@ -17,6 +17,7 @@ typedef struct fr_step_kernel {
     bool computes; /* with `op`, in `dtype`; otherwise only the dtype's layout matters */
     fr_op op;
     const char *shared_file; /* goes before `file`; may be NULL */
+    bool draws;              /* random numbers, from elementwise/philox.h */
 } fr_step_kernel;
 
 /* The unsigned dtype of a real dtype's size. */

@@ -382,6 +382,11 @@ static void *draw_ids(void)
     return ids;
 }
 
+static void *draw_generator(void)
+{
+    return KEPT(fr_generator, draw_int64(), draw_int64());
+}
+
 static const struct {
     const char *type;
     void *(*draw)(void);
@@ -406,6 +411,7 @@ static const struct {
     {"fr_elementwise *", draw_elementwise},
     {"fr_code *", draw_code},
     {"fr_value_id *", draw_ids},
+    {"fr_generator *", draw_generator},
     {"char **", draw_text_result},
     {"fr_event **", draw_event_result},
     {"fr_explanation *", draw_explanation},
@@ -498,6 +504,8 @@ static int64_t draw_integer(const char *type, const char *name)
         return draw_dtype();
     if (strcmp(type, "fr_op") == 0)
         return draw_below(2) ? noted(FR_OP_ADD) : draw_member(FR_OP_COUNT);
+    if (strcmp(type, "fr_distribution") == 0)
+        return draw_member(FR_DISTRIBUTION_COUNT);
     if (strcmp(type, "unsigned") == 0)
         return draw_member(ONE_OF(int, 2, 64));
     return ends_with(type, "int") || strncmp(type, "fr_", 3) == 0 ? draw_member(ONE_OF(int, 2, 4))
