@@ -46,3 +46,13 @@ foreach(source IN LISTS example_sources)
   add_test(NAME example_${name} COMMAND example_${name})
   set_tests_properties(example_${name} PROPERTIES ENVIRONMENT FERRULE_VERIFY=1)
 endforeach()
+
+# The solver uses the default device, so it runs on each back end that the machine has. NumPy gives
+# this answer with examples/spectral_flow.py.
+foreach(backend native opencl cuda)
+  add_test(NAME spectral_flow_on_${backend} COMMAND example_spectral_flow)
+  set_tests_properties(spectral_flow_on_${backend} PROPERTIES
+                       ENVIRONMENT "FERRULE_VERIFY=1;FERRULE_DEVICE=${backend}"
+                       PASS_REGULAR_EXPRESSION "across the layers 1\\.3691\n.* on ${backend}"
+                       SKIP_REGULAR_EXPRESSION "no device matches")
+endforeach()

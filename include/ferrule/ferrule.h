@@ -10,6 +10,7 @@
 #include "ferrule/dlpack.h"
 #include "ferrule/elementwise.h"
 #include "ferrule/explain.h"
+#include "ferrule/fft.h"
 #include "ferrule/gemm.h"
 #include "ferrule/indexing.h"
 #include "ferrule/installation.h"

@@ -72,6 +72,7 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_runtime_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_thread_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dlpack_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_fft_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dtype_functions) == 0 &&
            PyModule_AddStringConstant(module, "version", fr_version()) == 0 &&
            PyModule_AddIntConstant(module, "MAX_RANK", FR_MAX_RANK) == 0;

@@ -34,6 +34,7 @@ typedef struct fr_routine_call {
     int operand_count;
     const fr_buffer *workspace;   /* its buffers; the host's versions have only the first */
     struct fr_progress *progress; /* for a routine that updates its result on the CPU */
+    void *context;                /* what a routine's `run` hands on to its host version */
 } fr_routine_call;
 
 typedef struct fr_routine {

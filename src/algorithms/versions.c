@@ -10,7 +10,7 @@ enum {
     WORK_PER_ELEMENT = 24 /* of the result and the operands; roughly, for any routine */
 };
 
-static bool has_kernels(const fr_device *device)
+bool fr_runs_steps(const fr_device *device)
 {
     fr_dialect dialect = device->target.dialect;
     return device->target.is_gpu && (dialect == FR_DIALECT_CUDA || dialect == FR_DIALECT_OPENCL);
@@ -31,7 +31,7 @@ static size_t host_workspace(const fr_routine_call *call)
 fr_status fr_routine_request(const fr_routine_call *call, fr_error *error)
 {
     const fr_versions *versions = call->routine->versions;
-    if (!versions || has_nothing_to_do(call) || !has_kernels(call->queue->device))
+    if (!versions || has_nothing_to_do(call) || !fr_runs_steps(call->queue->device))
         return FR_OK;
     return fr_steps_request(versions->steps, call, error);
 }
@@ -41,7 +41,7 @@ fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *s
 {
     if (has_nothing_to_do(call))
         return FR_OK;
-    if (has_kernels(call->queue->device))
+    if (fr_runs_steps(call->queue->device))
         return fr_steps_prepare(call->routine->versions->steps, call, sizes, error);
     if (call->queue->device->is_host)
         sizes->bytes[0] = host_workspace(call);
@@ -163,7 +163,7 @@ fr_status fr_versions_run(const fr_routine_call *call, fr_error *error)
 {
     if (has_nothing_to_do(call))
         return FR_OK;
-    if (has_kernels(call->queue->device))
+    if (fr_runs_steps(call->queue->device))
         return fr_steps_run(call->routine->versions->steps, call, error);
     if (!call->queue->device->is_host)
         return run_through_host(call, error);

@@ -11,6 +11,9 @@ typedef struct fr_versions {
     bool is_scatter; /* it changes its result only in part, and not at all if it has no indices */
 } fr_versions;
 
+/* Whether the device gets a routine's steps, rather than its host version. */
+bool fr_runs_steps(const fr_device *device);
+
 /* An fr_routine's two functions, for one that has `versions`. A device that takes neither CUDA nor
  * OpenCL C gets the host's version, run on copies. */
 fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *sizes,

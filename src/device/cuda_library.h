@@ -13,7 +13,7 @@ typedef struct fr_cuda_session {
     void *state; /* the library's handles and plans: `state_bytes` that start as zeros */
 } fr_cuda_session;
 
-/* The lists of names end with NULL, and are made as backend/entry_points.h shows. */
+/* The lists of names end with NULL, and are made as core/entry_points.h shows. */
 typedef struct fr_cuda_library {
     const char *title;                  /* "cuFFT" */
     const char *name;                   /* "cufft", as in its file's name and its wheel's */

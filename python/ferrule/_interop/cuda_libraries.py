@@ -69,15 +69,6 @@ ENTRY_POINTS = {
         "cusolverDnXgeev_bufferSize": "hpiiliplipiplipliZZ",
         "cusolverDnXgeev": "hpiiliplipipliplipzpzp",
     },
-    "cufft": {
-        "cufftCreate": "I",
-        "cufftDestroy": "i",
-        "cufftSetAutoAllocation": "ii",
-        "cufftMakePlanMany64": "iippllpllilZ",
-        "cufftSetStream": "ip",
-        "cufftSetWorkArea": "ip",
-        "cufftXtExec": "ippi",
-    },
 }
 
 _C_TYPES: dict[str, Any] = {

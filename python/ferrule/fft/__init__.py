@@ -1,26 +1,17 @@
-"""Discrete Fourier transforms: pocketfft on the CPU, cuFFT on CUDA, and on the host elsewhere.
+"""Discrete Fourier transforms.
 
 `n` and `s` cut the input, or pad it with zeros. `norm` names the direction that is divided by the
 length: "backward" (the default), "forward", or "ortho" for both by its root.
 """
 
 from collections.abc import Sequence
-from operator import index
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
-from numpy.lib.array_utils import normalize_axis_index
-
-from .._base.dtypes import resolve_dtype
+from .. import _core
 from .._base.typing import ArrayLike, Axes, DeviceLike, DTypeLike, Placement
 from .._core import ndarray
-from .._interop.conversion import as_array, deliver
+from .._interop.conversion import as_array, asarray, deliver
 from .._interop.stand_ins import stand_in as _stand_in
-from .._numpy.composing import as_dtype, is_single
-from .._numpy.creation import arange
-from .._numpy.indexing import where
-from .._numpy.manipulation import roll
-from . import _cufft, _pocketfft
-from ._steps import Norm, Step
 
 __all__ = [
     "fft",
@@ -44,79 +35,7 @@ __all__ = [
 ]
 
 Lengths: TypeAlias = Sequence[int | None] | None
-
-_OPPOSITE: dict[Norm, Norm] = {
-    None: "forward",
-    "backward": "forward",
-    "ortho": "ortho",
-    "forward": "backward",
-}
-
-
-def _plan(function: str, x: ndarray, lengths: Lengths, axes: Sequence[int] | None) -> list[Step]:
-    """In a real transform the last axis is the real one, and the others are complex."""
-    if axes is None:
-        axes = range(-(x.ndim if lengths is None else len(lengths)), 0)
-    if lengths is None:
-        lengths = [None] * len(axes)
-    if len(lengths) != len(axes):
-        raise ValueError(f"got {len(lengths)} lengths for {len(axes)} axes")
-    if len(axes) == 0 and "r" in function:
-        raise IndexError("a real transform needs an axis")
-    steps = []
-    for place, (axis, length) in enumerate(zip(axes, lengths, strict=True), 1):
-        own = function if place == len(axes) else function.replace("r", "")
-        axis = normalize_axis_index(axis, x.ndim)
-        if length is None:
-            length = 2 * (x.shape[axis] - 1) if own == "irfft" else x.shape[axis]
-        steps.append(Step(own, axis, _checked(x.shape[axis] if length == -1 else length)))
-    return steps if function == "irfft" else steps[::-1]
-
-
-def _checked(length: int) -> int:
-    if index(length) < 1:
-        raise ValueError(f"a transform needs at least 1 point, not {length}")
-    return index(length)
-
-
-def _one(length: int | None) -> Lengths:
-    return [None if length is None else _checked(length)]
-
-
-def _working(function: str, x: ndarray) -> ndarray:
-    """`x` in single or double precision: real for rfft, and complex for the others."""
-    if x.dtype.kind == "c":
-        if function == "rfft":
-            raise TypeError(f"a real transform does not take {x.dtype}")
-        return x
-    is_single = (x.dtype if x.dtype.kind == "f" else x.device.default_float).itemsize <= 4
-    if function == "rfft":
-        return as_dtype(x, resolve_dtype("float32" if is_single else "float64"))
-    return as_dtype(x, "complex64" if is_single else "complex128")
-
-
-def _transform(
-    name: str,
-    function: str,
-    a: ArrayLike,
-    lengths: Lengths,
-    axes: Sequence[int] | None,
-    norm: Norm,
-    out: ndarray | None,
-) -> ndarray:
-    if norm not in _OPPOSITE:
-        raise ValueError(f"{name}: norm is 'backward', 'ortho' or 'forward', not {norm!r}")
-    x = as_array(a)
-    steps = _plan(function, x, lengths, axes)
-    if not steps:
-        return deliver(x, out)
-    if x.device.backend == "cuda" and x.size:
-        result = _cufft.transform(_working(function, x), steps, norm)
-    else:
-        result = _pocketfft.transform(f"fft.{name}", _working(function, x), steps, norm)
-    if x.dtype.kind == result.dtype.kind == "f":
-        result = result.astype(x.dtype, copy=False)
-    return deliver(result, out)
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
 
 def fft(
@@ -127,7 +46,7 @@ def fft(
     out: ndarray | None = None,
 ) -> ndarray:
     """The spectrum along an axis."""
-    return _transform("fft", "fft", a, _one(n), [axis], norm, out)
+    return deliver(_core.fft(as_array(a), n, axis, norm), out)
 
 
 def fft2(
@@ -138,7 +57,7 @@ def fft2(
     out: ndarray | None = None,
 ) -> ndarray:
     """The spectrum over two axes."""
-    return _transform("fft2", "fft", a, s, axes, norm, out)
+    return deliver(_core.fftn(as_array(a), s, axes, norm), out)
 
 
 def fftn(
@@ -149,7 +68,7 @@ def fftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """The spectrum over several axes, by default all."""
-    return _transform("fftn", "fft", a, s, axes, norm, out)
+    return deliver(_core.fftn(as_array(a), s, axes, norm), out)
 
 
 def ifft(
@@ -160,7 +79,7 @@ def ifft(
     out: ndarray | None = None,
 ) -> ndarray:
     """The signal that has this spectrum along an axis."""
-    return _transform("ifft", "ifft", a, _one(n), [axis], norm, out)
+    return deliver(_core.ifft(as_array(a), n, axis, norm), out)
 
 
 def ifft2(
@@ -171,7 +90,7 @@ def ifft2(
     out: ndarray | None = None,
 ) -> ndarray:
     """The inverse of `fft2`."""
-    return _transform("ifft2", "ifft", a, s, axes, norm, out)
+    return deliver(_core.ifftn(as_array(a), s, axes, norm), out)
 
 
 def ifftn(
@@ -182,7 +101,7 @@ def ifftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """The inverse of `fftn`."""
-    return _transform("ifftn", "ifft", a, s, axes, norm, out)
+    return deliver(_core.ifftn(as_array(a), s, axes, norm), out)
 
 
 def rfft(
@@ -193,7 +112,7 @@ def rfft(
     out: ndarray | None = None,
 ) -> ndarray:
     """The spectrum of a real signal, without its negative frequencies."""
-    return _transform("rfft", "rfft", a, _one(n), [axis], norm, out)
+    return deliver(_core.rfft(as_array(a), n, axis, norm), out)
 
 
 def rfft2(
@@ -204,7 +123,7 @@ def rfft2(
     out: ndarray | None = None,
 ) -> ndarray:
     """`fft2` of a real signal, without the negative frequencies of the last of the axes."""
-    return _transform("rfft2", "rfft", a, s, axes, norm, out)
+    return deliver(_core.rfftn(as_array(a), s, axes, norm), out)
 
 
 def rfftn(
@@ -215,7 +134,7 @@ def rfftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """`fftn` of a real signal, without the negative frequencies of the last of the axes."""
-    return _transform("rfftn", "rfft", a, s, axes, norm, out)
+    return deliver(_core.rfftn(as_array(a), s, axes, norm), out)
 
 
 def irfft(
@@ -226,7 +145,7 @@ def irfft(
     out: ndarray | None = None,
 ) -> ndarray:
     """The inverse of `rfft`. Without `n`, the signal's length is taken to be even."""
-    return _transform("irfft", "irfft", a, _one(n), [axis], norm, out)
+    return deliver(_core.irfft(as_array(a), n, axis, norm), out)
 
 
 def irfft2(
@@ -237,7 +156,7 @@ def irfft2(
     out: ndarray | None = None,
 ) -> ndarray:
     """The inverse of `rfft2`."""
-    return _transform("irfft2", "irfft", a, s, axes, norm, out)
+    return deliver(_core.irfftn(as_array(a), s, axes, norm), out)
 
 
 def irfftn(
@@ -248,7 +167,7 @@ def irfftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """The inverse of `rfftn`."""
-    return _transform("irfftn", "irfft", a, s, axes, norm, out)
+    return deliver(_core.irfftn(as_array(a), s, axes, norm), out)
 
 
 def hfft(
@@ -259,8 +178,7 @@ def hfft(
     out: ndarray | None = None,
 ) -> ndarray:
     """The real spectrum of a Hermitian signal, of which `a` is the first half."""
-    conjugate = as_array(a).conj()
-    return _transform("hfft", "irfft", conjugate, _one(n), [axis], _OPPOSITE.get(norm, norm), out)
+    return deliver(_core.hfft(as_array(a), n, axis, norm), out)
 
 
 def ihfft(
@@ -271,18 +189,19 @@ def ihfft(
     out: ndarray | None = None,
 ) -> ndarray:
     """The inverse of `hfft`."""
-    half = _transform("ihfft", "rfft", a, _one(n), [axis], _OPPOSITE.get(norm, norm), None)
-    return deliver(half.conj(), out)
+    return deliver(_core.ihfft(as_array(a), n, axis, norm), out)
 
 
-def _count(n: int) -> int:
-    if not hasattr(n, "__index__") or n < 0:
-        raise ValueError(f"the number of points must be an integer that is not negative, not {n!r}")
-    return index(n)
-
-
-def _frequencies(cycles: ndarray, span: ArrayLike, dtype: DTypeLike) -> ndarray:
-    frequencies: ndarray = cycles * (1.0 / span)
+def _frequencies(
+    n: int, d: Any, is_half: bool, device: DeviceLike, dtype: DTypeLike, placement: Placement
+) -> ndarray:
+    if not hasattr(n, "__index__"):
+        raise ValueError(f"the number of points must be an integer, not {n!r}")
+    if type(d) in (int, float) and n * d == 0:
+        raise ZeroDivisionError(f"{n} samples that are {d} apart have no frequencies")
+    if device is not None or placement:
+        d = asarray(d, device=device, **placement)
+    frequencies = _core.frequencies(n, d, is_half)
     return frequencies if dtype is None else frequencies.astype(dtype, casting="same_kind")
 
 
@@ -295,8 +214,7 @@ def fftfreq(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """The frequency of each element of `fft`, for `n` samples that are `d` apart."""
-    places = arange(_count(n), device=device, **placement)
-    return _frequencies(where(places < (n + 1) // 2, places, places - n), n * d, dtype)
+    return _frequencies(n, d, False, device, dtype, placement)
 
 
 def rfftfreq(
@@ -308,23 +226,17 @@ def rfftfreq(
     **placement: Unpack[Placement],
 ) -> ndarray:
     """The frequency of each element of `rfft`, for `n` samples that are `d` apart."""
-    return _frequencies(arange(_count(n) // 2 + 1, device=device, **placement), n * d, dtype)
-
-
-def _shift(x: ndarray, axes: Axes, direction: int) -> ndarray:
-    chosen: Any = range(x.ndim) if axes is None else [axes] if is_single(axes) else axes
-    listed = [index(axis) for axis in chosen]
-    return roll(x, [direction * (x.shape[axis] // 2) for axis in listed], listed)
+    return _frequencies(n, d, True, device, dtype, placement)
 
 
 def fftshift(x: ArrayLike, axes: Axes = None) -> ndarray:
     """Roll a spectrum so that frequency 0 is in the middle."""
-    return _shift(as_array(x), axes, 1)
+    return _core.fftshift(as_array(x), axes, False)
 
 
 def ifftshift(x: ArrayLike, axes: Axes = None) -> ndarray:
     """Undo `fftshift`."""
-    return _shift(as_array(x), axes, -1)
+    return _core.fftshift(as_array(x), axes, True)
 
 
 _stand_in(globals())

@@ -2,7 +2,7 @@
 #ifndef FR_ALGORITHMS_TRANSFORM_CUFFT_H
 #define FR_ALGORITHMS_TRANSFORM_CUFFT_H
 
-#include "backend/entry_points.h"
+#include "core/entry_points.h"
 
 enum {
     CUFFT_ALLOC_FAILED = 2,

@@ -4,7 +4,7 @@
 #ifndef FR_BACKEND_CUDA_DRIVER_H
 #define FR_BACKEND_CUDA_DRIVER_H
 
-#include "backend/entry_points.h"
+#include "core/entry_points.h"
 
 typedef int CUresult;
 typedef int CUdevice;

@@ -2,7 +2,7 @@
 #ifndef FR_BACKEND_CUDA_NVRTC_H
 #define FR_BACKEND_CUDA_NVRTC_H
 
-#include "backend/entry_points.h"
+#include "core/entry_points.h"
 #include "ferrule/backend.h"
 
 /* clang-format off */

@@ -2,7 +2,7 @@
 #ifndef FR_BACKEND_OPENCL_LOADER_H
 #define FR_BACKEND_OPENCL_LOADER_H
 
-#include "backend/entry_points.h"
+#include "core/entry_points.h"
 
 typedef int32_t cl_int;
 typedef uint32_t cl_uint;

@@ -40,8 +40,8 @@ LANE_FUNCTION void OP(transpose_square)(char *to, int64_t to_pitch, const char *
     }
 }
 
-static void OP(transpose)(void *to, int64_t to_pitch, const void *from, int64_t pitch, int64_t rows,
-                          int64_t columns)
+LANE_LONG_FUNCTION void OP(transpose)(void *to, int64_t to_pitch, const void *from, int64_t pitch,
+                                      int64_t rows, int64_t columns)
 {
     const int64_t size = sizeof(STORED);
     for (int64_t i = 0; i < rows; i += LANE_COUNT) {

@@ -109,6 +109,14 @@ static fr_array *products(fr_scope *s, fr_array *a, fr_array *b)
     return result;
 }
 
+static fr_array *transforms(fr_scope *s, fr_array *a, fr_array *b)
+{
+    fr_array *half, *result;
+    RETRIED(half = fr_rfftn(s, fr_add(s, a, b), FR_SHAPE(-1, 131), FR_ALL_AXES, FR_FFT_ORTHO));
+    RETRIED(result = fr_irfftn(s, half, fr_array_shape(a), FR_ALL_AXES, FR_FFT_ORTHO));
+    return result;
+}
+
 static fr_array *exports(fr_scope *s, fr_array *a, fr_array *b)
 {
     fr_array *earlier;
@@ -217,6 +225,7 @@ int main(void)
         {"overlapping writes", overlapping_writes},
         {"routines", routines},
         {"products", products},
+        {"transforms", transforms},
         {"exports", exports},
         {"a user's operation", users_operation},
     };

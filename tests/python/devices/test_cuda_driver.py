@@ -10,7 +10,6 @@ from support import same, sample
 
 import ferrule as fr
 from ferrule._interop import cuda_libraries
-from ferrule.fft import _cufft
 
 
 @pytest.fixture
@@ -33,7 +32,6 @@ def contexts_after_each_kind_of_work(gpu):
     for work in x.sum, lambda: fr.linalg.inv(x), lambda: fr.fft.fft(x), lambda: x @ x:
         assert fr.asnumpy(work()).any()
         yield current_context()
-    _cufft._plan_for.cache_clear()
     cuda_libraries._session_of.cache_clear()
     x = queue = work = None
     gc.collect()

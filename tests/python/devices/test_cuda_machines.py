@@ -3,11 +3,11 @@ No kernel runs there, but copies do."""
 
 import os
 import re
-import shutil
 import textwrap
+from pathlib import Path
 
 import pytest
-from stand_ins.cuda import ARCHITECTURES, build_driver, build_nvrtc
+from stand_ins.cuda import ARCHITECTURES, build_cufft, build_driver, build_nvrtc
 from support import run_python
 
 PRELUDE = """
@@ -90,23 +90,30 @@ def test_the_current_context_is_put_back(run, theirs):
     run(code)
 
 
-def test_a_librarys_object_is_destroyed_in_its_own_context(run):
+def test_a_librarys_plans_last_as_long_as_their_queue(run, tmp_path):
+    build_cufft(tmp_path, 12)
     code = """
-        from ferrule._interop import cuda_libraries as libraries
-
-        class Cufft:
-            cufftCreate = staticmethod(lambda plan: 0)
-            cufftDestroy = staticmethod(lambda plan: print(current() == session.context) or 0)
-            __getitem__ = object.__getattribute__
-
-        libraries.load = lambda *arguments: Cufft()
-        owner = Cufft()
-        with libraries.session_on(fr.Device("cuda:1").queue) as session:
-            session.create(owner, "cufftCreate", "cufftDestroy")
-        del owner
-        print(current())
+        x = fr.asarray(numpy.ones((4, 5, 6), "complex64"), device=fr.Queue("cuda:1"))
+        for axes in (1, 2), (0, 1), (1, 2), (1,):
+            fr.sync(fr.fft.fftn(x, axes=axes), fr.fft.ifftn(x, axes=axes))
+        try:
+            fr.sync(fr.fft.fft(x, 13))
+        except MemoryError as error:
+            print(error, flush=True)
+        del x
+        fr.Device("cuda:1").trim_memory()
+        print(current(), flush=True)
     """
-    assert run(code).split() == ["True", "None"]
+    assert run(code).splitlines() == [
+        "cuFFT 12 plans 4 of 5 6, 1 apart",
+        "cuFFT 12 plans 6 of 4 5, 6 apart",
+        "cuFFT 12 plans 24 of 5, 1 apart",
+        "cuFFT 12 plans 20 of 13, 1 apart",
+        "destroyed in its context",
+        "cuFFT: cufftMakePlanMany64 ran out of memory",
+        *["destroyed in its context"] * 3,
+        "None",
+    ]
 
 
 # ---- Compilers and libraries ----
@@ -176,23 +183,28 @@ def test_the_other_cards_keep_their_numbers(run):
 
 
 @pytest.mark.parametrize(
-    ("card", "driver", "file"),
-    [
-        ("70", 13000, "libcufft.so.11"),
-        ("90", 13000, "libcufft.so.12"),
-        ("90", 12080, "libcufft.so.11"),
-    ],
+    ("card", "driver", "version"), [("70", 13000, 11), ("90", 13000, 12), ("90", 12080, 11)]
 )
-def test_the_libraries_suit_the_card_and_the_driver(run, folders, tmp_path, card, driver, file):
-    for version in 11, 12:  # any library will do: the error for its first symbol names it
-        shutil.copy(folders["12.9"] / "libnvrtc.so.12", tmp_path / f"libcufft.so.{version}")
+def test_the_libraries_suit_the_card_and_the_driver(run, tmp_path, card, driver, version):
+    build_cufft(tmp_path, 11)
+    build_cufft(tmp_path, 12)
+    code = "fr.sync(fr.fft.fft(fr.asarray([1j, 2], device='cuda')))"
+    assert run(code, card, driver, nvrtc=["12.6"]).startswith(f"cuFFT {version} plans")
+
+
+def test_a_library_that_cannot_be_loaded_is_named_with_its_wheel(run, folders, tmp_path):
+    (tmp_path / "libcufft.so.11").symlink_to(folders["12.9"] / "libnvrtc.so.12")
     code = """
         try:
-            fr.fft.fft(fr.asarray([1j, 2], device="cuda"))
+            fr.sync(fr.fft.fft(fr.asarray([1j, 2], device="cuda")))
         except fr.DeviceError as error:
             print(error)
     """
-    assert run(code, card, driver, nvrtc=["12.6"]).startswith(f"{file} has no cufftCreate")
+    if any(Path("/usr/local").glob("cuda*/lib*/libcufft.so.11")):
+        pytest.skip("the real library would be found")
+    message = run(code, "70", nvrtc=["12.6"])
+    assert "pip install nvidia-cufft-cu12, or install the toolkit of CUDA 12" in message
+    assert "libcufft.so.11 is too old: it has no cufftCreate" in message
 
 
 def test_float32_products_use_float64_only_where_that_is_fast(run):

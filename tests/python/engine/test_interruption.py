@@ -64,6 +64,8 @@ LONG_STEPS = [
     lambda: fr.argsort(stored(300_000, "int32")),
     lambda: fr.partition(stored(300_000), 1000),
     lambda: fr.searchsorted(fr.array(numpy.arange(100.0)), stored(300_000)),
+    lambda: fr.fft.irfft2(stored((300, 400), "complex64")),
+    lambda: fr.fft.fft(stored(100_003, "complex128")),
     lambda: fr.cumsum(stored(9_000_000, "float32")),
     lambda: fr.cumprod(stored(300_000, "complex64")),
 ]

@@ -9,7 +9,6 @@ from support import ROOT
 
 import ferrule as fr
 from ferrule._interop import cuda_libraries as libraries
-from ferrule.fft._cufft import TRANSFORM_TYPES
 from ferrule.linalg._cusolver import DATA_TYPES
 
 INCLUDE = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
@@ -65,9 +64,6 @@ def test_constants_are_the_headers(declarations):
         assert values(f"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_{part}") == [ours]
     assert values("CUSOLVER_STATUS_INVALID_VALUE") == [libraries._CUSOLVER_INVALID_VALUE]
     assert list(DATA_TYPES.values()) == values("CUDA_R_32F CUDA_R_64F CUDA_C_32F CUDA_C_64F")
-    assert list(TRANSFORM_TYPES.values()) == values(
-        "CUFFT_R2C CUFFT_C2R CUFFT_C2C CUFFT_D2Z CUFFT_Z2D CUFFT_Z2Z"
-    )
 
 
 def test_the_back_ends_constants_are_the_headers(declarations):

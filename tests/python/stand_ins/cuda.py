@@ -1,4 +1,4 @@
-"""Building the stand-ins for NVIDIA's driver and NVRTC."""
+"""Building the stand-ins for NVIDIA's driver, NVRTC and cuFFT."""
 
 import subprocess
 from pathlib import Path
@@ -30,3 +30,7 @@ def build_nvrtc(folder, version):
     major, minor = version.split(".")
     macros = f"-DMAJOR={major}", f"-DMINOR={minor}", f"-DARCHITECTURES={ARCHITECTURES[version]}"
     return _build("nvrtc.c", folder / f"libnvrtc.so.{major}", *macros)
+
+
+def build_cufft(folder, version):
+    return _build("cufft.c", folder / f"libcufft.so.{version}", f"-DVERSION={version}")

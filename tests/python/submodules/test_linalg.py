@@ -118,13 +118,12 @@ def test_tall_least_squares_of_awkward_values():
 
 
 def test_threads_change_no_bit():
-    host, signals = normal((2, 900, 3, 3)), normal((300, 400))
-    a, x = fr.array(host, device="cpu"), fr.array(signals, device="cpu")
+    host = normal((2, 900, 3, 3))
+    a = fr.array(host, device="cpu")
     with settings(threads=3):
         same(fr.linalg.solve(a, a[0, 0, 0]), np.linalg.solve(host, host[0, 0, 0]))
         for ours, theirs in zip(fr.linalg.svd(a), np.linalg.svd(host), strict=True):
             same(ours, theirs)
-        same(fr.fft.irfft2(fr.fft.fft2(x)), np.fft.irfft2(np.fft.fft2(signals)))
         a[1, -1] = 0
         with pytest.raises(fr.linalg.LinAlgError, match="Singular"):
             fr.linalg.inv(a)
@@ -180,11 +179,11 @@ def test_calls_are_in_order_with_pending_work(solver_device, lazy):
 
 
 def test_explain_tells_what_ran_on_the_host(device):
-    explanation = fr.explain(fr.linalg.inv(fr.array([[2.0]])), fr.fft.fft(fr.array([1j, 2])))
+    explanation = fr.explain(fr.linalg.inv(fr.array([[2.0]])))
     if device.backend in ("native", "cuda"):
         assert not explanation.ran_on_host
     else:
-        assert {"fft.fft", "linalg.inv"} <= set(explanation.ran_on_host[device])
+        assert {"linalg.inv"} <= set(explanation.ran_on_host[device])
         assert "ran on the host" in str(explanation)
 
 

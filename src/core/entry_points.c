@@ -1,4 +1,4 @@
-#include "backend/entry_points.h"
+#include "core/entry_points.h"
 
 #include "core/error.h"
 

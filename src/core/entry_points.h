@@ -1,8 +1,8 @@
 /* Calling a library that is loaded at run time. Its entry points are listed once, in a macro whose
  * rows are X(result, name, parameters...), which both declares a struct of pointers and fills it.
  */
-#ifndef FR_BACKEND_ENTRY_POINTS_H
-#define FR_BACKEND_ENTRY_POINTS_H
+#ifndef FR_CORE_ENTRY_POINTS_H
+#define FR_CORE_ENTRY_POINTS_H
 
 #include "ferrule/types.h"
 
