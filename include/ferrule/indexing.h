@@ -46,6 +46,11 @@ typedef struct fr_subscript {
 FR_API fr_array *fr_index(fr_scope *scope, const fr_array *array, const fr_subscript *subscripts,
                           int count);
 
+/* Copy the element at `place`, which has an index for each axis, to `to`. This is quicker than
+ * indexing and then reading. */
+FR_API fr_status fr_element_to_host(fr_scope *scope, const fr_array *array, fr_dims place,
+                                    void *to);
+
 /* target[subscripts] = value, which is broadcast and converted, and may overlap the target. Of
  * duplicate indices the last wins. On failure nothing is written. */
 FR_API fr_status fr_assign_at(fr_scope *scope, const fr_array *target,

@@ -8,6 +8,7 @@ typedef struct thread_state {
     fr_scope *scope;
     fr_queue *own_default; /* inside `with default_device(...)`; retained */
     uint64_t placed_at;    /* the value of `default_changes` when the scope was last placed */
+    bool is_on_default;
 } thread_state;
 
 static _Thread_local thread_state this_thread;
@@ -49,8 +50,8 @@ __attribute__((noinline)) static fr_scope *place_scope(thread_state *thread)
     uint64_t changes = default_changes;
     fr_queue *queue;
     fr_error error;
-    bool is_placed = find_default_queue(&queue, &error) == FR_OK ||
-                     fr_py_find_cpu_queue(&queue, &error) == FR_OK;
+    thread->is_on_default = find_default_queue(&queue, &error) == FR_OK;
+    bool is_placed = thread->is_on_default || fr_py_find_cpu_queue(&queue, &error) == FR_OK;
     if (!is_placed && error.status == FR_ERROR_MEMORY)
         return NULL;
     if (thread->scope && is_placed) {
@@ -65,6 +66,20 @@ __attribute__((noinline)) static fr_scope *place_scope(thread_state *thread)
     }
     thread->placed_at = changes;
     return thread->scope;
+}
+
+bool fr_py_is_placed(void)
+{
+    return this_thread.is_on_default;
+}
+
+bool fr_py_is_native(const fr_queue *queue)
+{
+    static const fr_device *cpu;
+    const fr_device *device = fr_queue_device(queue);
+    if (!cpu && strcmp(fr_device_backend_name(device), "native") == 0)
+        cpu = device;
+    return device == cpu;
 }
 
 /* The events to trap belong to a context, as NumPy's errstate does: each task has its own. */

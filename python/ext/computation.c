@@ -84,49 +84,54 @@ static unsigned flag_if(int is_set, unsigned flag)
     return is_set ? flag : 0;
 }
 
-static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* reduce(op, array, axes, keepdims, dtype) */
+static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_op op;
     fr_array *array;
     fr_py_dims axes;
     int keepdims;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&pO&", fr_py_to_op, &op, fr_py_to_array, &array,
-                          fr_py_to_axes, &axes, &keepdims, fr_py_to_dtype, &dtype) ||
+    if (!fr_py_check_count(count, 5) || !fr_py_to_op(arguments[0], &op) ||
+        !fr_py_to_array(arguments[1], &array) || !fr_py_to_axes(arguments[2], &axes) ||
+        (keepdims = PyObject_IsTrue(arguments[3])) < 0 || !fr_py_to_dtype(arguments[4], &dtype) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
-    return fr_py_wrap(
+    return fr_py_wrap_for_caller(
         scope, fr_reduce(scope, op, array, axes.dims, flag_if(keepdims, FR_KEEPDIMS), dtype));
 }
 
+/* function(array, axes, keepdims) */
 static PyObject *call_reduction(fr_array *(*function)(fr_scope *, const fr_array *, fr_dims,
                                                       unsigned),
-                                PyObject *arguments)
+                                PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims axes;
     int keepdims;
-    if (!PyArg_ParseTuple(arguments, "O&O&p", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims))
+    if (!fr_py_check_count(count, 3) || !fr_py_to_array(arguments[0], &array) ||
+        !fr_py_to_axes(arguments[1], &axes) || (keepdims = PyObject_IsTrue(arguments[2])) < 0)
         return NULL;
     fr_scope *scope = fr_py_scope();
-    return fr_py_wrap(scope, function(scope, array, axes.dims, flag_if(keepdims, FR_KEEPDIMS)));
+    return fr_py_wrap_for_caller(scope,
+                                 function(scope, array, axes.dims, flag_if(keepdims, FR_KEEPDIMS)));
 }
 
-static PyObject *argmin(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *argmin(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_reduction(fr_argmin, arguments);
+    return call_reduction(fr_argmin, arguments, count);
 }
 
-static PyObject *argmax(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *argmax(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_reduction(fr_argmax, arguments);
+    return call_reduction(fr_argmax, arguments, count);
 }
 
-static PyObject *count_nonzero(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *count_nonzero(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                               Py_ssize_t count)
 {
-    return call_reduction(fr_count_nonzero, arguments);
+    return call_reduction(fr_count_nonzero, arguments, count);
 }
 
 static PyObject *mean(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -328,10 +333,10 @@ PyMethodDef fr_py_computation_functions[] = {
     {"op_for_power", op_for_power, METH_VARARGS, NULL},
     {"clip", clip, METH_VARARGS, NULL},
     {"round", round_to, METH_VARARGS, NULL},
-    {"reduce", reduce, METH_VARARGS, NULL},
-    {"argmin", argmin, METH_VARARGS, NULL},
-    {"argmax", argmax, METH_VARARGS, NULL},
-    {"count_nonzero", count_nonzero, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(reduce),
+    FR_PY_FAST_FUNCTION(argmin),
+    FR_PY_FAST_FUNCTION(argmax),
+    FR_PY_FAST_FUNCTION(count_nonzero),
     {"mean", mean, METH_VARARGS, NULL},
     {"variance", variance, METH_VARARGS, NULL},
     {"accumulate", accumulate, METH_VARARGS, NULL},

@@ -40,11 +40,16 @@ static fr_scope *open_at(const placement *place)
     return scope;
 }
 
+static void close_if_opened(fr_scope *scope)
+{
+    if (scope != fr_py_scope())
+        fr_scope_close(scope);
+}
+
 static PyObject *finish(fr_scope *scope, fr_array *result)
 {
     PyObject *object = fr_py_wrap(scope, result);
-    if (scope != fr_py_scope())
-        fr_scope_close(scope);
+    close_if_opened(scope);
     return object;
 }
 
@@ -108,15 +113,16 @@ static PyObject *create_like(PyObject *Py_UNUSED(module), PyObject *const *argum
                                         : fr_empty_like(scope, prototype, &overrides));
 }
 
-static PyObject *copy_as(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* copy_as(source, dtype, order, place) */
+static PyObject *copy_as(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     FR_PY_OPERAND source = {0};
     fr_dtype dtype;
     fr_order order;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", fr_py_to_operand, &source, fr_py_to_dtype, &dtype,
-                          fr_py_to_order, &order, to_overrides, &place) ||
-        !fr_py_check_conversion(source.array, dtype))
+    if (!fr_py_check_count(count, 4) || !fr_py_to_operand(arguments[0], &source) ||
+        !fr_py_to_dtype(arguments[1], &dtype) || !fr_py_to_order(arguments[2], &order) ||
+        !to_overrides(arguments[3], &place) || !fr_py_check_conversion(source.array, dtype))
         return NULL;
     fr_overrides overrides = overrides_of(&dtype, order, &place);
     fr_scope *scope = fr_py_scope();
@@ -192,7 +198,6 @@ static PyObject *eye(PyObject *Py_UNUSED(module), PyObject *arguments)
 typedef struct host_memory {
     Py_buffer view;
     int64_t extents[FR_MAX_RANK], strides[FR_MAX_RANK]; /* the strides are in bytes */
-    PyObject *owner; /* of shared memory: the object itself, or one that it holds */
 } host_memory;
 
 static bool hold_memory(PyObject *object, fr_dtype dtype, host_memory *memory)
@@ -236,21 +241,6 @@ static PyObject *from_host(PyObject *Py_UNUSED(module), PyObject *arguments)
     return finish(scope, result);
 }
 
-/* None for what is no literal. */
-static PyObject *from_literal(PyObject *Py_UNUSED(module), PyObject *const *arguments,
-                              Py_ssize_t count)
-{
-    placement place = {.kind = FR_MEMORY_DEVICE};
-    if (count > 1 ? !to_placement(arguments[1], &place) : !(place.queue = fr_py_default_queue()))
-        return NULL;
-    fr_py_literal literal;
-    if (count < 1 || !fr_py_read_literal(arguments[0], place.queue, FR_DEFAULT_DTYPE, &literal))
-        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-    fr_scope *scope = open_at(&place);
-    return finish(scope, fr_from_host(scope, literal.reals, literal.dtype,
-                                      (fr_dims){literal.rank, literal.shape}));
-}
-
 static bool is_in_order(const fr_array *array, fr_order order)
 {
     return order == FR_ORDER_K || order == FR_ORDER_A || fr_array_is_contiguous(array, order);
@@ -269,25 +259,44 @@ static PyObject *converted(PyObject *object, fr_dtype dtype, fr_order order, boo
     return fr_py_wrap(scope, fr_copy_as(scope, array, &overrides));
 }
 
-static PyObject *copied_from_host(PyObject *object, fr_dtype dtype, bool copies)
+/* copy_of_array(array, order). A value is its own copy. */
+static PyObject *copy_of_array(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                               Py_ssize_t count)
 {
-    fr_scope *scope = fr_py_scope();
-    const fr_queue *queue = fr_py_default_queue();
-    if (!queue)
+    fr_array *array;
+    fr_order order;
+    if (!fr_py_check_count(count, 2) || !fr_py_to_array(arguments[0], &array) ||
+        !fr_py_to_order(arguments[1], &order))
         return NULL;
-    fr_py_small_host host;
-    if (copies && fr_py_read_small_host(object, &host) &&
-        (dtype == FR_DEFAULT_DTYPE || dtype == host.dtype))
-        return fr_py_wrap(scope, fr_from_host(scope, host.elements, host.dtype, host.shape.dims));
-    fr_py_literal literal;
-    if (!fr_py_read_literal(object, queue, dtype, &literal))
-        return PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
-    return fr_py_wrap(scope, fr_from_host(scope, literal.reals, literal.dtype,
-                                          (fr_dims){literal.rank, literal.shape}));
+    return fr_array_is_value(array) ? Py_NewRef(arguments[0])
+                                    : converted(arguments[0], FR_DEFAULT_DTYPE, order, true);
 }
 
-/* plain_array(object, dtype, order, copy, needs_axis): `asarray` of an ndarray, a literal, or a
- * small array of NumPy's that is to be copied. NotImplemented for the rest. */
+static bool is_list_of_arrays(PyObject *object)
+{
+    bool is_list = PyList_CheckExact(object) || PyTuple_CheckExact(object);
+    for (Py_ssize_t i = 0; is_list && i < PySequence_Fast_GET_SIZE(object); i++) {
+        const fr_array *item = fr_py_unwrap(PySequence_Fast_GET_ITEM(object, i));
+        if (!item || fr_array_shape(item).count == 0)
+            return false;
+    }
+    return is_list && PySequence_Fast_GET_SIZE(object) > 0;
+}
+
+static PyObject *stacked(PyObject *list)
+{
+    FR_PY_ARRAYS rows = {0};
+    if (!fr_py_to_arrays(list, &rows))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    PyObject *stack = fr_py_wrap(scope, fr_stack(scope, rows.items, rows.count, 0));
+    if (stack)
+        Py_SETREF(stack, converted(stack, FR_DEFAULT_DTYPE, FR_ORDER_C, false));
+    return stack;
+}
+
+/* plain_array(object, dtype, order, copy, needs_axis): `asarray` of an ndarray, a list of them, a
+ * real number, or what fr_py_from_plain_host takes. NotImplemented for the rest. */
 static PyObject *plain_array(PyObject *Py_UNUSED(module), PyObject *const *arguments,
                              Py_ssize_t count)
 {
@@ -298,72 +307,41 @@ static PyObject *plain_array(PyObject *Py_UNUSED(module), PyObject *const *argum
         return NULL;
     const fr_array *array = fr_py_unwrap(arguments[0]);
     bool copies = arguments[3] == Py_True, needs_axis = arguments[4] == Py_True;
-    if ((!copies && arguments[3] != Py_None) ||
-        (array ? needs_axis && fr_array_shape(array).count == 0 : order == FR_ORDER_F))
+    if (!copies && arguments[3] != Py_None)
         Py_RETURN_NOTIMPLEMENTED;
-    return array ? converted(arguments[0], dtype, order, copies)
-                 : copied_from_host(arguments[0], dtype, copies);
+    if (array)
+        return needs_axis && fr_array_shape(array).count == 0
+                   ? Py_NewRef(Py_NotImplemented)
+                   : converted(arguments[0], dtype, order, copies);
+    double real;
+    if (!needs_axis && dtype == FR_DEFAULT_DTYPE && fr_py_read_real(arguments[0], &real)) {
+        PyObject *value = fr_py_as_array(arguments[0], NULL);
+        if (value)
+            Py_SETREF(value, converted(value, dtype, order, true));
+        return value;
+    }
+    if (order == FR_ORDER_F || (order == FR_ORDER_C && !copies))
+        Py_RETURN_NOTIMPLEMENTED;
+    if (dtype == FR_DEFAULT_DTYPE && is_list_of_arrays(arguments[0]))
+        return stacked(arguments[0]);
+    return fr_py_from_plain_host(arguments[0], NULL, dtype, copies);
 }
 
-/* The library may let go of shared memory on any thread. */
-static void release_memory(void *context)
-{
-    host_memory *memory = context;
-    if (!Py_IsInitialized())
-        return;
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyBuffer_Release(&memory->view);
-    PyMem_Free(memory);
-    PyGILState_Release(gil);
-}
-
-/* This runs without the GIL. No thread can take a reference to an object whose only one is ours,
- * unless it has a weak one, so a count of 1 stays so. */
-static bool has_one_holder(PyObject *object)
-{
-    PyObject **weak_references = (PyObject **)((char *)object + Py_TYPE(object)->tp_weaklistoffset);
-    return Py_REFCNT(object) == 1 && !*weak_references;
-}
-
-static bool is_abandoned(void *context)
-{
-    const host_memory *memory = context;
-    return has_one_holder(memory->view.obj) && has_one_holder(memory->owner);
-}
-
-/* share_host(array, dtype, place, owner). NumPy's array is aligned, and its strides are whole
- * elements. `owner` is None, or the array that owns the memory: itself or its base. */
+/* share_host(array, dtype, place), for NumPy's array with elements of that size. */
 static PyObject *share_host(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *object, *owner;
+    PyObject *object;
     fr_dtype dtype;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "OO&O&O", &object, fr_py_to_dtype, &dtype, to_placement,
-                          &place, &owner))
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &object, fr_py_to_dtype, &dtype, to_placement,
+                          &place))
         return NULL;
-    host_memory *memory = PyMem_New(host_memory, 1);
-    if (!memory)
-        return PyErr_NoMemory();
-    if (!hold_memory(object, dtype, memory)) {
-        PyMem_Free(memory);
-        return NULL;
-    }
-    int rank = memory->view.ndim;
-    for (int axis = 0; axis < rank; axis++)
-        memory->strides[axis] /= memory->view.itemsize;
-
-    fr_description description = {
-        .dtype = dtype, .shape = {rank, memory->extents}, .strides = {rank, memory->strides}};
-    fr_foreign_memory foreign = {.first = {.handle = memory->view.buf},
-                                 .is_read_only = memory->view.readonly,
-                                 .release = release_memory,
-                                 .context = memory};
+    if (!fr_py_is_numpy_array(object) || dtype == FR_DEFAULT_DTYPE)
+        return PyErr_Format(PyExc_TypeError, "share_host takes NumPy's array and its dtype");
     fr_scope *scope = open_at(&place);
-    memory->owner = owner;
-    fr_array *shared = fr_wrap(scope, &description, &foreign);
-    if (shared && owner != Py_None && !foreign.is_read_only)
-        fr_claim_when(shared, is_abandoned, memory);
-    return finish(scope, shared);
+    PyObject *shared = fr_py_share(scope, object, dtype);
+    close_if_opened(scope);
+    return shared;
 }
 
 /* A value that goes with any queue, from the bytes of its element. */
@@ -381,18 +359,6 @@ static PyObject *value(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, result);
 }
 
-static PyObject *to_host(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    fr_array *array;
-    Py_buffer target;
-    if (!PyArg_ParseTuple(arguments, "O&w*", fr_py_to_array, &array, &target))
-        return NULL;
-    fr_scope *scope = fr_py_scope();
-    fr_status status = fr_to_host(scope, array, target.buf, (size_t)target.len);
-    PyBuffer_Release(&target);
-    return fr_py_none_or_raise(scope, status);
-}
-
 static PyObject *to_device(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     fr_array *array;
@@ -408,15 +374,14 @@ PyMethodDef fr_py_creation_functions[] = {
     FR_PY_FAST_FUNCTION(create_of_number),
     FR_PY_FAST_FUNCTION(create_like),
     FR_PY_FAST_FUNCTION(plain_array),
-    {"copy_as", copy_as, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(copy_as),
+    FR_PY_FAST_FUNCTION(copy_of_array),
     FR_PY_FAST_FUNCTION(arange),
     {"linspace", linspace, METH_VARARGS, NULL},
     {"eye", eye, METH_VARARGS, NULL},
     {"from_host", from_host, METH_VARARGS, NULL},
     {"share_host", share_host, METH_VARARGS, NULL},
     {"value", value, METH_VARARGS, NULL},
-    {"to_host", to_host, METH_VARARGS, NULL},
     {"to_device", to_device, METH_VARARGS, NULL},
-    FR_PY_FAST_FUNCTION(from_literal),
     {0},
 };

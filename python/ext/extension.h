@@ -23,6 +23,7 @@ void fr_py_share_with_numpy(PyTypeObject *type);
  * Python. _interop/hooks.py says which they are. */
 typedef enum fr_py_hook_name {
     FR_PY_AS_ARRAY,
+    FR_PY_FIRST_ARRAY,
     FR_PY_AS_INDEX,
     FR_PY_AS_ELEMENTS,
     FR_PY_ARRAY_UFUNC,
@@ -108,6 +109,12 @@ PyObject *fr_py_wrap_for_caller(fr_scope *scope, fr_array *result);
 /* Likewise for an ndarray, or those in a tuple or list. Takes over `result`, which may be NULL. */
 PyObject *fr_py_for_caller(PyObject *result);
 
+/* Whether a program would get an element of this array as a scalar, and the CPU has its memory. */
+bool fr_py_gives_scalars(const fr_array *array);
+
+/* That scalar. */
+PyObject *fr_py_scalar(fr_dtype dtype, const void *element);
+
 PyObject *fr_py_numpy_scalar(fr_dtype dtype, const void *element);
 
 /* The element of a scalar to which fr_py_scalar_dtype gives a dtype. */
@@ -116,9 +123,6 @@ void *fr_py_scalar_element(PyObject *scalar);
 extern PyTypeObject *fr_py_float64_type;
 
 PyObject *fr_py_float64(double value);
-
-/* The scalar that a program gets for a float64. */
-PyObject *fr_py_real_scalar(double value);
 
 /* Read a scalar of float64, or one of Python's real numbers that is exactly such a value. */
 bool fr_py_read_real(PyObject *object, double *real);
@@ -131,15 +135,16 @@ fr_scope *fr_py_scope(void);
 /* Where this thread makes arrays when nothing says otherwise; borrowed. */
 fr_queue *fr_py_default_queue(void);
 
+/* Whether the thread's scope, as last asked for, is on the default queue, and not on the CPU for
+ * lack of that. */
+bool fr_py_is_placed(void);
+
 /* Whether the program has asked, through errstate, that floating-point events be looked for. */
 bool fr_py_has_traps(void);
 
 fr_status fr_py_find_cpu_queue(fr_queue **queue, fr_error *error);
 
-static inline bool fr_py_is_native(const fr_queue *queue)
-{
-    return strcmp(fr_device_backend_name(fr_queue_device(queue)), "native") == 0;
-}
+bool fr_py_is_native(const fr_queue *queue);
 
 /* Raise the scope's error and clear it, or raise `error`. Both return NULL. */
 PyObject *fr_py_raise_scope(fr_scope *scope);
@@ -197,6 +202,9 @@ PyObject *fr_py_number_object(fr_number number);
 /* The one element of an ndarray, as a Python number. */
 PyObject *fr_py_item(PyObject *self, PyObject *unused);
 
+/* The module's item(array, place): likewise for the element at a flat index or at coordinates. */
+PyObject *fr_py_item_at(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+
 /* dtype.c */
 
 /* NumPy's dtype, or ferrule.bfloat16; borrowed. */
@@ -247,6 +255,7 @@ typedef struct fr_py_literal {
     int rank;
     int64_t shape[FR_MAX_RANK];
     union {
+        bool truths[FR_PY_LONGEST_LITERAL];
         double reals[FR_PY_LONGEST_LITERAL];
         int64_t integers[FR_PY_LONGEST_LITERAL];
     };
@@ -364,20 +373,27 @@ PyObject *fr_py_tuple_by(PyObject *(*item)(const void *items, Py_ssize_t i), con
 /* A str of `text`, which is freed. */
 PyObject *fr_py_take_text(char *text);
 
-/* small_host.c */
+/* host_data.c. `partner` is an ndarray to make the result beside, or NULL. */
 
-typedef struct fr_py_small_host {
-    const void *elements; /* in C order */
-    fr_dtype dtype;
-    fr_py_dims shape;
-} fr_py_small_host;
+/* Copy a short list or a small array of NumPy's, if it goes to the CPU and has `dtype`, which may
+ * be FR_DEFAULT_DTYPE. False for anything else. After an error *copy is NULL. */
+bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_array **copy);
 
-/* Read a small, contiguous array of NumPy's. False, with no exception, for anything else. */
-bool fr_py_read_small_host(PyObject *object, fr_py_small_host *host);
+/* Likewise as an ndarray, or NotImplemented, for any short lists of the host's data. Unless it
+ * `copies`, NumPy's array is shared. */
+PyObject *fr_py_from_plain_host(PyObject *object, PyObject *partner, fr_dtype dtype, bool copies);
+
+/* An ndarray over NumPy's, which fuses once nothing else holds that or the owner of its memory.
+ * NotImplemented if it is not aligned. */
+PyObject *fr_py_share(fr_scope *scope, PyObject *object, fr_dtype dtype);
+
+/* Any object as an ndarray. A number becomes a value, and on the CPU NumPy's array is shared. */
+PyObject *fr_py_as_array(PyObject *object, PyObject *partner);
 
 /* gemm.c */
 
-/* fr_py_wrap for a matrix product, which warns if its device's tuning results were ignored. */
+/* fr_py_wrap_for_caller for a matrix product, which warns if its device's tuning results were
+ * ignored. */
 PyObject *fr_py_wrap_product(fr_scope *scope, fr_array *result);
 
 /* runtime.c */
@@ -413,7 +429,7 @@ static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
     return count == wanted;
 }
 
-extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[];
+extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[], fr_py_host_functions[];
 extern PyMethodDef fr_py_fft_functions[];
 extern PyMethodDef fr_py_statistics_functions[];
 

@@ -161,6 +161,7 @@ static PyObject *compress(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 PyMethodDef fr_py_flat_functions[] = {
     {"assign_flat", fr_py_assign_flat, METH_VARARGS, NULL},
+    {"item", (PyCFunction)(void (*)(void))fr_py_item_at, METH_FASTCALL, NULL},
     {"put", put, METH_VARARGS, NULL},
     {"putmask", putmask, METH_VARARGS, NULL},
     {"place", place, METH_VARARGS, NULL},

@@ -13,7 +13,7 @@ static PyObject *with_warning(PyObject *result)
 
 PyObject *fr_py_wrap_product(fr_scope *scope, fr_array *result)
 {
-    return with_warning(fr_py_wrap(scope, result));
+    return with_warning(fr_py_wrap_for_caller(scope, result));
 }
 
 static bool read_unless_none(PyObject *object, PyObject *partner, fr_py_operand *operand)

@@ -55,13 +55,16 @@ static bool read_array(PyObject *object, const fr_array *array, fr_subscript *it
 
 static bool read_foreign(PyObject *self, PyObject *object, subscripts *key, fr_subscript *item)
 {
-    FR_PY_OPERAND index = {0};
-    if (!fr_py_convert(FR_PY_AS_INDEX, object, self, &index))
-        return false;
-    if (!key->converted && !(key->converted = PyList_New(0)))
-        return false;
-    return PyList_Append(key->converted, index.owner) == 0 &&
-           read_array(index.owner, index.array, item);
+    PyObject *index = fr_py_from_plain_host(object, self, FR_DEFAULT_DTYPE, true);
+    if (index && (index == Py_NotImplemented ||
+                  fr_dtype_kind(fr_array_dtype(fr_py_unwrap(index))) >= FR_KIND_FLOAT))
+        Py_SETREF(index,
+                  PyObject_CallFunctionObjArgs(fr_py_hook(FR_PY_AS_INDEX), object, self, NULL));
+    bool is_read = index && (key->converted || (key->converted = PyList_New(0))) &&
+                   PyList_Append(key->converted, index) == 0 &&
+                   read_array(index, fr_py_unwrap(index), item);
+    Py_XDECREF(index);
+    return is_read;
 }
 
 static bool read_subscript(PyObject *self, PyObject *object, subscripts *key)
@@ -76,6 +79,10 @@ static bool read_subscript(PyObject *self, PyObject *object, subscripts *key)
         return read_slice((PySliceObject *)object, item);
     if (object == Py_None || object == Py_Ellipsis) {
         *item = object == Py_None ? FR_NEWAXIS : FR_ELLIPSIS;
+        return true;
+    }
+    if (Py_IS_TYPE(object, (PyTypeObject *)fr_py_scalar_type(FR_INT64))) {
+        *item = FR_AT(*(const int64_t *)fr_py_scalar_element(object));
         return true;
     }
     const fr_array *array = fr_py_unwrap(object);
@@ -106,15 +113,28 @@ static bool read_key(PyObject *self, PyObject *object, subscripts *key)
     return true;
 }
 
+static inline PyObject *indexed(const fr_array *array, const fr_subscript *items, int count)
+{
+    int64_t place[FR_MAX_RANK];
+    bool is_element = count > 0 && count == fr_array_shape(array).count;
+    for (int k = 0; is_element && k < count; k++) {
+        is_element = items[k].kind == FR_SUBSCRIPT_INTEGER;
+        place[k] = items[k].start;
+    }
+    fr_scope *scope = fr_py_scope();
+    if (!is_element || !fr_py_gives_scalars(array))
+        return fr_py_wrap_for_caller(scope, fr_index(scope, array, items, count));
+    double element[2];
+    return fr_element_to_host(scope, array, (fr_dims){count, place}, element) == FR_OK
+               ? fr_py_scalar(fr_array_dtype(array), element)
+               : fr_py_raise_scope(scope);
+}
+
 static PyObject *get_item(PyObject *self, PyObject *object)
 {
     subscripts key;
-    PyObject *result = NULL;
-    if (read_key(self, object, &key)) {
-        fr_scope *scope = fr_py_scope();
-        fr_array *found = fr_index(scope, fr_py_unwrap(self), key.items, key.count);
-        result = fr_py_wrap_for_caller(scope, found);
-    }
+    PyObject *result =
+        read_key(self, object, &key) ? indexed(fr_py_unwrap(self), key.items, key.count) : NULL;
     Py_XDECREF(key.converted);
     return result ? result : fr_py_recover_operator("getitem", (PyObject *[]){self, object}, 2);
 }
@@ -126,7 +146,10 @@ static bool assign(PyObject *self, const subscripts *key, PyObject *value)
     if (PyLong_CheckExact(value) && fr_array_dtype(fr_py_unwrap(self)) == FR_BOOL)
         value = PyObject_IsTrue(value) ? Py_True : Py_False; /* however large */
     /* NumPy checks that a scalar fits, as it does for Python's numbers. */
-    if (!fr_py_read_number(value, &number) && !fr_py_read_scalar(value, &number)) {
+    if (fr_py_copy_small(value, self, fr_array_dtype(fr_py_unwrap(self)), &source.temporary)) {
+        if (!(source.array = source.temporary))
+            return false;
+    } else if (!fr_py_read_number(value, &number) && !fr_py_read_scalar(value, &number)) {
         if (!(fr_py_is_plain(value) || PyLong_CheckExact(value)
                   ? fr_py_read_operand(value, self, &source)
                   : fr_py_convert(FR_PY_AS_ELEMENTS, value, self, &source)) ||
@@ -226,9 +249,7 @@ static PyObject *get_row(PyObject *self, Py_ssize_t row)
         PyErr_SetNone(PyExc_IndexError);
         return NULL;
     }
-    fr_scope *scope = fr_py_scope();
-    return fr_py_wrap_for_caller(scope,
-                                 fr_index(scope, fr_py_unwrap(self), FR_SUBSCRIPTS(FR_AT(row))));
+    return indexed(fr_py_unwrap(self), FR_SUBSCRIPTS(FR_AT(row)));
 }
 
 static PyObject *iterate(PyObject *self)

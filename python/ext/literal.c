@@ -8,7 +8,7 @@ typedef struct reader {
     fr_py_literal *literal;
     const fr_queue *queue;
     int count;
-    bool has_floats;
+    fr_kind highest; /* of the numbers so far */
     fr_number numbers[FR_PY_LONGEST_LITERAL];
 } reader;
 
@@ -36,8 +36,8 @@ static bool read_leaf(reader *state, PyObject *object)
     if (!(value ? read_value(state, value, number)
                 : fr_py_read_number(object, number) || fr_py_read_scalar(object, number)))
         return false;
-    state->has_floats |= number->kind == FR_KIND_FLOAT;
-    return number->kind == FR_KIND_FLOAT || number->kind == FR_KIND_SIGNED;
+    state->highest = Py_MAX(state->highest, number->kind);
+    return number->kind != FR_KIND_UNSIGNED && number->kind != FR_KIND_COMPLEX;
 }
 
 /* Another thread may change a list while one of its values is read. */
@@ -74,14 +74,18 @@ bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype,
     state.literal = literal;
     state.queue = queue;
     state.count = 0;
-    state.has_floats = dtype == FR_FLOAT64;
+    state.highest = dtype == FR_FLOAT64 ? FR_KIND_FLOAT : FR_KIND_BOOL;
     if (!fr_py_is_native(queue) || !find_shape(object, literal) || !read_axis(&state, object, 0))
         return false;
 
-    literal->dtype = state.has_floats ? FR_FLOAT64 : FR_INT64;
+    literal->dtype = state.highest == FR_KIND_FLOAT  ? FR_FLOAT64
+                     : state.highest == FR_KIND_BOOL ? FR_BOOL
+                                                     : FR_INT64;
     for (int i = 0; i < state.count; i++) {
         const fr_number *number = &state.numbers[i];
-        if (!state.has_floats)
+        if (literal->dtype == FR_BOOL)
+            literal->truths[i] = number->integer;
+        else if (literal->dtype == FR_INT64)
             literal->integers[i] = number->integer;
         else
             literal->reals[i] =

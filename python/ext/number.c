@@ -43,6 +43,36 @@ PyObject *fr_py_item(PyObject *self, PyObject *Py_UNUSED(unused))
     return fr_py_read_item(fr_py_unwrap(self), &number) ? fr_py_number_object(number) : NULL;
 }
 
+PyObject *fr_py_item_at(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    fr_array *array;
+    fr_py_dims place;
+    if (!fr_py_check_count(count, 2) || !fr_py_to_array(arguments[0], &array))
+        return NULL;
+    if (arguments[1] == Py_None)
+        return fr_py_item(arguments[0], NULL);
+    if (!fr_py_to_dims(arguments[1], &place))
+        return NULL;
+    fr_dims shape = fr_array_shape(array);
+    if (place.dims.count == 1 && shape.count != 1) {
+        long long index = place.values[0], size = fr_array_size(array);
+        if (index < -size || index >= size)
+            return PyErr_Format(PyExc_IndexError, "item: index %lld is out of bounds for size %lld",
+                                index, size);
+        place.dims.count = shape.count;
+        fr_shape_coordinate(shape, index < 0 ? index + size : index, place.values);
+    }
+    double element[2];
+    fr_scope *scope = fr_py_scope();
+    if (fr_element_to_host(scope, array, place.dims, element) != FR_OK)
+        return fr_py_raise_scope(scope);
+    fr_array *value = fr_value(scope, fr_array_dtype(array), element);
+    fr_number number;
+    bool is_read = fr_py_read_item(value, &number);
+    fr_release(value);
+    return is_read ? fr_py_number_object(number) : NULL;
+}
+
 static PyObject *convert_item(PyObject *self, PyObject *(*convert)(PyObject *))
 {
     if (fr_array_shape(fr_py_unwrap(self)).count != 0)

@@ -147,16 +147,6 @@ bool fr_py_convert(fr_py_hook_name conversion, PyObject *object, PyObject *partn
     return true;
 }
 
-/* Whether the thread's scope makes arrays on the CPU, and just where `partner` is. */
-static bool is_beside_on_cpu(const fr_scope *scope, PyObject *partner)
-{
-    const fr_array *array = partner ? fr_py_unwrap(partner) : NULL;
-    const fr_queue *queue = fr_scope_queue(scope);
-    return queue && fr_py_is_native(queue) &&
-           (!array ||
-            (fr_array_queue(array) == queue && fr_array_memory_kind(array) == FR_MEMORY_DEVICE));
-}
-
 bool fr_py_read_operand(PyObject *object, PyObject *partner, fr_py_operand *operand)
 {
     if ((operand->array = fr_py_unwrap(object)))
@@ -167,13 +157,8 @@ bool fr_py_read_operand(PyObject *object, PyObject *partner, fr_py_operand *oper
         fr_scope *scope = fr_py_scope();
         return hold(scope, fr_weak(scope, number), operand);
     }
-    fr_py_small_host host;
-    if (fr_py_read_small_host(object, &host)) {
-        fr_scope *scope = fr_py_scope();
-        if (is_beside_on_cpu(scope, partner))
-            return hold(scope, fr_from_host(scope, host.elements, host.dtype, host.shape.dims),
-                        operand);
-    }
+    if (fr_py_copy_small(object, partner, FR_DEFAULT_DTYPE, &operand->temporary))
+        return (operand->array = operand->temporary) != NULL;
     fr_dtype dtype = fr_py_scalar_dtype(object);
     if (dtype != FR_DEFAULT_DTYPE) {
         fr_scope *scope = fr_py_scope();
@@ -181,7 +166,8 @@ bool fr_py_read_operand(PyObject *object, PyObject *partner, fr_py_operand *oper
     }
     if (is_huge_integer(object) && is_inexact(partner))
         return read_huge_integer(object, operand);
-    return fr_py_convert(FR_PY_AS_ARRAY, object, partner, operand);
+    operand->owner = fr_py_as_array(object, partner);
+    return operand->owner && fr_py_to_array(operand->owner, (fr_array **)&operand->array);
 }
 
 bool fr_py_read_operand_of(fr_op op, PyObject *object, PyObject *partner, fr_py_operand *operand)

@@ -149,7 +149,7 @@ static PyObject *multiply_matrices(PyObject *left, PyObject *right)
     if (!fr_py_read_operand(left, partner, &a) || !fr_py_read_operand(right, partner, &b))
         return NULL;
     fr_scope *scope = fr_py_scope();
-    return fr_py_for_caller(fr_py_wrap_product(scope, fr_matmul(scope, a.array, b.array)));
+    return fr_py_wrap_product(scope, fr_matmul(scope, a.array, b.array));
 }
 
 static PyObject *nb_matrix_multiply(PyObject *left, PyObject *right)

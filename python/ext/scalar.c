@@ -25,9 +25,10 @@ PyObject *fr_py_numpy_scalar(fr_dtype dtype, const void *element)
     return scalar;
 }
 
-PyObject *fr_py_real_scalar(double value)
+PyObject *fr_py_scalar(fr_dtype dtype, const void *element)
 {
-    return has_own_float64 ? fr_py_float64(value) : fr_py_numpy_scalar(FR_FLOAT64, &value);
+    return dtype == FR_FLOAT64 && has_own_float64 ? fr_py_float64(*(const double *)element)
+                                                  : fr_py_numpy_scalar(dtype, element);
 }
 
 static bool is_cpu_queue(fr_queue *queue)
@@ -39,25 +40,30 @@ static bool is_cpu_queue(fr_queue *queue)
 }
 
 /* A scalar has no queue or kind of memory, so a value that has been given either stays an array. */
+static bool is_plainly_on_cpu(const fr_array *array)
+{
+    return is_cpu_queue(fr_array_queue(array)) && fr_array_memory_kind(array) == FR_MEMORY_DEVICE;
+}
+
+bool fr_py_gives_scalars(const fr_array *array)
+{
+    return is_plainly_on_cpu(array) && fr_array_dtype(array) != FR_BFLOAT16 && fr_py_gets_scalars();
+}
+
 static bool has_scalar(const fr_array *array)
 {
     if (!fr_array_is_value(array) || fr_array_dtype(array) == FR_BFLOAT16)
         return false;
     bool is_constant = fr_array_is_placeless(array) && !fr_array_tag(array);
-    return is_constant || fr_py_stands_in ||
-           (is_cpu_queue(fr_array_queue(array)) && fr_array_memory_kind(array) == FR_MEMORY_DEVICE);
+    return is_constant || fr_py_stands_in || is_plainly_on_cpu(array);
 }
 
 static PyObject *scalar_of(fr_scope *scope, const fr_array *value)
 {
     fr_dtype dtype = fr_array_dtype(value);
-    fr_number number;
-    if (dtype == FR_FLOAT64)
-        return fr_py_read_item(value, &number) ? fr_py_real_scalar(number.real) : NULL;
     double element[2];
-    return fr_to_host(scope, value, element, sizeof element) == FR_OK
-               ? fr_py_numpy_scalar(dtype, element)
-               : fr_py_raise_scope(scope);
+    return fr_to_host(scope, value, element, sizeof element) == FR_OK ? fr_py_scalar(dtype, element)
+                                                                      : fr_py_raise_scope(scope);
 }
 
 PyObject *fr_py_wrap_for_caller(fr_scope *scope, fr_array *result)

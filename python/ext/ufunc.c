@@ -177,7 +177,7 @@ static PyObject *call_on_reals(const ufunc *self, PyObject *const *operands)
     if (!queue || !fr_py_is_native(queue) || !fr_apply_to_doubles(self->op, reals, &result) ||
         !isfinite(result) || fr_py_has_traps() || !fr_py_gets_scalars())
         return NULL;
-    return fr_py_real_scalar(result);
+    return fr_py_scalar(FR_FLOAT64, &result);
 }
 
 static PyObject *call(PyObject *object, PyObject *const *arguments, size_t flags, PyObject *names)

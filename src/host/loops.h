@@ -7,6 +7,8 @@
 
 #include "core/scalar.h"
 
+#include <string.h>
+
 enum {
     FR_WIDEST_ROW = 4, /* the longest stride at which elements still move as whole vectors */
     FR_FOLD_LANES = 16 /* partial results in an accumulator, on every instruction set */
@@ -51,6 +53,15 @@ fr_transposer fr_transposer_of(size_t size);
 /* Likewise, for elements of any size that divides the pitches. */
 void fr_transpose(void *to, int64_t to_pitch, const void *from, int64_t pitch, int64_t rows,
                   int64_t columns, size_t size);
+
+/* With a constant size, the usual copy is one move. */
+static inline void fr_copy_element(void *to, const void *from, size_t size)
+{
+    if (size == sizeof(double))
+        memcpy(to, from, sizeof(double));
+    else
+        memcpy(to, from, size);
+}
 
 /* Copy `count` elements of `size` bytes each. Strides are in elements, and may be 0 or negative. */
 void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from_stride,

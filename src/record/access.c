@@ -162,6 +162,27 @@ fr_array *fr_snapshot(const fr_array *array, fr_error *error)
     return fr_record_convert(&value, &element, error);
 }
 
+FR_OUT_OF_LINE static fr_status read_snapshot(const fr_array *array, int64_t offset, void *to,
+                                              fr_error *error)
+{
+    fr_array element = *array;
+    element.offset = offset;
+    fr_array *value = fr_snapshot(&element, error);
+    fr_status status = value ? fr_read(value, to, error) : error->status;
+    fr_array_free(value);
+    return status;
+}
+
+fr_status fr_read_element(const fr_array *array, int64_t offset, void *to, fr_error *error)
+{
+    const fr_node *version = array->storage ? fr_version_of(array->storage) : NULL;
+    if (!version || !version->on_host || fr_node_is_pending(version))
+        return read_snapshot(array, offset, to, error);
+    size_t size = fr_dtype_size(array->dtype);
+    fr_copy_element(to, (const char *)version->block->handle + offset * (int64_t)size, size);
+    return FR_OK;
+}
+
 /* Leave the old memory to the copies and pending readers that still need it. Does nothing if
  * another thread writes to the storage during the copy. */
 static fr_status take_own_memory(fr_storage *storage, fr_queue *queue, fr_memory_kind kind,

@@ -22,6 +22,9 @@ fr_array *fr_array_of_block(const fr_result *result, fr_block *block, int64_t co
 /* Copy the elements to host memory, in C order, and wait for that. */
 fr_status fr_read(const fr_array *array, void *to, fr_error *error);
 
+/* Likewise for the one element at `offset` in the array's storage. */
+fr_status fr_read_element(const fr_array *array, int64_t offset, void *to, fr_error *error);
+
 /* A copy of `array`, which has a storage and elements, on a peer of its device. `result` is in C
  * order. The call does not wait, unless a user's kernel has yet to report a fault. */
 fr_array *fr_copy_to_peer(const fr_result *result, const fr_array *array, fr_error *error);

@@ -66,7 +66,7 @@ static void copy_view(char *to, const fr_view *view, const char *from, const int
 {
     int64_t size = (int64_t)fr_dtype_size(view->dtype);
     if (view->rank == 0) {
-        fr_copy_strided(to, 1, from, 1, size, 1);
+        fr_copy_element(to, from, (size_t)size);
         return;
     }
     if (is_transposition(view, from_strides)) {

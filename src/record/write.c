@@ -155,7 +155,7 @@ static bool write_element_now(const fr_array *target, const fr_array *value)
     int64_t size = (int64_t)fr_dtype_size(target->dtype);
     fr_node_forget(version);
     char *element = (char *)version->block->handle + target->offset * size;
-    fr_copy_strided(element, 0, &value->constant, 0, size, 1);
+    fr_copy_element(element, &value->constant, (size_t)size);
     return true;
 }
 

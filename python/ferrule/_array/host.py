@@ -1,13 +1,10 @@
 """Reading an array on the host: as a NumPy copy, or in place where its memory allows."""
 
-from typing import Any
-
 import numpy
 
 from .. import _core
 from .._base import standing_in
 from .._base.dtypes import (
-    BFloat16,
     bfloat16,
     numpy_bfloat16,
 )
@@ -24,20 +21,14 @@ def asnumpy(x: ArrayLike, /) -> HostArray:
     """
     if type(x) is not ndarray:
         return numpy.array(x, order="C")
-    if not isinstance(x.dtype, BFloat16):
-        return _download(x, x.dtype)
-    bits = _download(x, numpy.dtype(numpy.uint16))
+    bits = _core.download(x)
+    if x.dtype is not bfloat16:
+        return bits
     if (dtype := numpy_bfloat16()) is not None:
         return bits.view(dtype)
     wide = bits.astype(numpy.uint32)
     wide <<= 16
     return wide.view(numpy.float32)
-
-
-def _download(x: ndarray, dtype: numpy.dtype[Any]) -> HostArray:
-    host = numpy.empty(x.shape, dtype)
-    _core.to_host(x, host)
-    return host
 
 
 def is_in_reach(x: ndarray) -> bool:

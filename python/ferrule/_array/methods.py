@@ -1,6 +1,5 @@
 """The methods of `ndarray` that need none of NumPy's functions. `_numpy` has the rest."""
 
-import operator
 from types import GenericAlias
 from typing import Any
 
@@ -8,11 +7,10 @@ import numpy
 
 from .. import _core
 from .._base.dtypes import bfloat16
-from .._base.placement import ANYWHERE, queue_of
+from .._base.placement import queue_of
 from .._base.public import add_attributes, add_methods, serve_subclasses, shortcut
 from .._base.typing import DeviceLike, DTypeLike, Order
 from .._core import ndarray
-from .host import asnumpy
 
 
 def as_sequence(arguments: tuple[Any, ...]) -> Any:
@@ -26,31 +24,27 @@ def transpose(x: ndarray, /, *axes: Any) -> ndarray:
     return _core.permute_dims(x, as_sequence(axes) if axes else None)
 
 
+@shortcut(_core.copy_of_array, "x", "order")
 def copy(x: ndarray, /, order: Order = "C") -> ndarray:
     """A copy. No element moves until one of the two is written."""
-    return x if x._is_value else _core.copy_as(x, None, order, ANYWHERE)
+    return _core.copy_of_array(x, order)
 
 
+@shortcut(_core.view_as, "x", None)
 def view(x: ndarray, /, dtype: DTypeLike = None) -> ndarray:
     """The same memory, read as another dtype."""
     return _core.view_as(x, None if dtype is ndarray else dtype)  # NumPy takes a type of array too
 
 
+@shortcut(_core.item, "x", "*place")
 def item(x: ndarray, /, *place: Any) -> Any:
     """An element as a Python number: the only one, or that at a flat index or a coordinate."""
-    if not place:
-        return x._item()
-    index = as_sequence(place)
-    if not isinstance(index, tuple) and x.ndim != 1:
-        if not -x.size <= (flat := operator.index(index)) < x.size:
-            raise IndexError(f"item: index {flat} is out of bounds for size {x.size}")
-        index = tuple(map(int, numpy.unravel_index(flat % x.size, x.shape)))
-    return x[index if isinstance(index, tuple) else operator.index(index)]._item()
+    return _core.item(x, as_sequence(place) if place else None)
 
 
 def tolist(x: ndarray, /) -> Any:
     """The elements as nested lists of Python numbers."""
-    return asnumpy(x.astype("float32") if x.dtype is bfloat16 else x).tolist()
+    return _core.download(x.astype("float32") if x.dtype is bfloat16 else x).tolist()
 
 
 def to_device(x: ndarray, device: DeviceLike, /, *, stream: None = None) -> ndarray:

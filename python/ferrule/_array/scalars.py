@@ -70,6 +70,7 @@ _FLOAT64_MEMBERS = {
     "__getattr__": lambda scalar, name: getattr(numpy.float64(scalar), name),
     "dtype": numpy.dtype(numpy.float64),
     "imag": float64(0),
+    "item": lambda scalar, *place: numpy.float64(scalar).item(*place) if place else float(scalar),
     "real": property(lambda scalar: scalar),
 }
 add_attributes(float64, _FLOAT64_MEMBERS)

@@ -21,6 +21,8 @@ from .._base.placement import ANYWHERE, place, queue_of
 from .._base.public import add_attributes, shortcut
 from .._base.typing import ArrayLike, DeviceLike, DTypeLike, HostArray, Order, Place, Placement
 from .._core import Device, ndarray
+from .._core import as_array as as_array
+from .._core import as_arrays as as_arrays
 from .cuda_interface import view_on_gpu
 from .dlpack import borrow
 
@@ -254,19 +256,16 @@ def _has_memory(obj: object) -> bool:
     return not isinstance(obj, (numpy.generic, *_PYTHON_DATA))
 
 
-def _can_share(host: HostArray) -> bool:
-    whole_steps = all(stride % (host.itemsize or 1) == 0 for stride in host.strides)
-    return host.flags.aligned and host.dtype.isnative and whole_steps
+def _try_sharing(host: HostArray, where: Place) -> ndarray | None:
+    """An array over NumPy's. It fuses once nothing else holds that, or the owner of its memory."""
+    x = _core.share_host(host, host.dtype, where) if host.dtype.isnative else NotImplemented
+    return None if x is NotImplemented else x
 
 
 def _share(host: HostArray, where: Place) -> ndarray:
-    """An array over NumPy's. It fuses once nothing else holds that, or the owner of its memory."""
-    if not _can_share(host):
+    if (x := _try_sharing(host, where)) is None:
         raise TypeError(f"ferrule cannot share {host.dtype} that is unaligned or in reverse order")
-    view = _as_buffer(host)
-    owner = view if view.base is None else view.base
-    is_owner = isinstance(owner, numpy.ndarray) and owner.flags.owndata and owner.flags.writeable
-    return _core.share_host(view, host.dtype, where, owner if is_owner else None)
+    return x
 
 
 def _share_if_it_fits(obj: Any, dtype: DType | None, order: Order) -> ndarray:
@@ -280,7 +279,7 @@ def _share_foreign(obj: Any, dtype: DType | None, order: Order, where: Place) ->
     host = numpy.asarray(obj, copy=False)
     if not is_native(where):
         raise ValueError(f"asarray: {Device(where[0])} needs a copy of host data, but copy=False")
-    if _can_share(host) and _fits(x := _share(host, where), dtype, order):
+    if (x := _try_sharing(host, where)) is not None and _fits(x, dtype, order):
         return x
     raise ValueError("asarray: that dtype, order or alignment needs a copy, but copy=False")
 
@@ -293,7 +292,7 @@ def has_our_dtype(host: HostArray) -> bool:
 def adopt(host: HostArray, where: Place) -> Any:
     """One of NumPy's results as our array. On the CPU, one that cannot be shared stays NumPy's."""
     if is_native(where):
-        return _share(host, where) if _can_share(host) else host
+        return host if (x := _try_sharing(host, where)) is None else x
     single = _SINGLE_PRECISION.get(host.dtype.char)
     is_too_wide = single and Device(where[0]).default_float == numpy.float32
     return _copy_foreign(host.astype(single) if is_too_wide else host, None, None, where)
@@ -310,16 +309,9 @@ def within_64_bits(number: int) -> int | float:
     return number if -(2**63) <= number < 2**64 else float(number)
 
 
-def as_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
-    """`obj` as an array that can be used with `partner`.
-
-    A number becomes an immutable value. On the CPU, NumPy's array is shared.
-    """
-    if type(obj) is ndarray:
-        return obj
+def as_other_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
+    """The cases of `as_array` that the extension leaves to Python."""
     where = place_beside(partner)
-    if (x := _core.from_literal(obj, where)) is not None:
-        return x
     if first_array(obj) is not None:
         return _copy_foreign(obj, None, None, ANYWHERE)
     if type(obj) is int and partner is not None and partner.dtype.kind in "fc":
@@ -339,17 +331,6 @@ def as_array(obj: ArrayLike, partner: ndarray | None = None) -> ndarray:
     return _core.from_host(_as_buffer(host), host.dtype, None, where)
 
 
-def as_arrays(*objects: ArrayLike) -> list[ndarray]:
-    """Each object as an array, on the queue of those that already are."""
-    for obj in objects:
-        if type(obj) is not ndarray:
-            break
-    else:
-        return [*objects]
-    partner = first_array(objects)
-    return [as_array(obj, partner) for obj in objects]
-
-
 def as_placed_arrays(*objects: ArrayLike) -> list[ndarray]:
     """Like `as_arrays`, for routines that add axes. A number with axes would go with no queue but
     the default one, so numbers go to that of the arrays first."""
@@ -365,8 +346,6 @@ def as_placed_arrays(*objects: ArrayLike) -> list[ndarray]:
 def as_index(obj: object, indexed: ndarray) -> ndarray:
     """A list, a bool or a NumPy array as an index into `indexed`, on its queue."""
     where = place_beside(indexed)
-    if (x := _core.from_literal(obj, where)) is not None and x.dtype.kind == "i":
-        return x
     if first_array(obj) is not None:
         return as_array(obj, indexed)
     host = numpy.asarray(obj)
@@ -382,10 +361,7 @@ def as_index(obj: object, indexed: ndarray) -> ndarray:
 
 def as_elements(obj: object, target: ndarray) -> ndarray:
     """Data to be written to `target`. Each of Python's numbers goes to its dtype, and must fit."""
-    where = place_beside(target)
-    if (x := _core.from_literal(obj, where)) is not None and x.dtype is target.dtype:
-        return x
-    return _copy_foreign(obj, target.dtype, None, where)
+    return _copy_foreign(obj, target.dtype, None, place_beside(target))
 
 
 def warn_of_imaginary_parts() -> None:

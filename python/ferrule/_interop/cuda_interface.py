@@ -56,7 +56,7 @@ def _borrow(owner: object, interface: dict[str, Any]) -> ndarray:
     # A NumPy array carries the address and keeps the owner alive. The host must never read it.
     layout = {key: interface.get(key) for key in ("shape", "strides", "typestr", "data")}
     carrier = SimpleNamespace(__array_interface__=layout | {"version": 3}, owner=owner)
-    shared = _core.share_host(numpy.asarray(carrier), dtype, (queue, None), None)
+    shared = _core.share_host(numpy.asarray(carrier), dtype, (queue, None))
     _core.expect_other_streams(shared)
     return shared
 

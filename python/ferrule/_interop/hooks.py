@@ -5,7 +5,8 @@ from .._base import errstate
 from . import conversion, fallback, numpy_protocols
 
 _core.set_hooks(  # in the order of fr_py_hook_name
-    conversion.as_array,
+    conversion.as_other_array,
+    conversion.first_array,
     conversion.as_index,
     conversion.as_elements,
     numpy_protocols.array_ufunc,

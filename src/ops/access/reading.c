@@ -1,6 +1,7 @@
 /* Getting at elements: reading, computing, explaining, mapping and exporting. */
 #include "device/faults.h"
 #include "exec/explain.h"
+#include "host/loops.h"
 #include "ops/common/operand.h"
 #include "record/access.h"
 
@@ -14,6 +15,10 @@ static bool wait_for(fr_scope *scope, fr_queue *queue)
 
 static bool read_elements(fr_scope *scope, const fr_array *array, void *to)
 {
+    if (!array->storage && array->rank == 0) {
+        fr_copy_element(to, &array->constant, fr_dtype_size(array->dtype));
+        return true;
+    }
     return fr_succeeded(scope, fr_read(array, to, &scope->error));
 }
 
@@ -41,12 +46,11 @@ fr_status fr_item(fr_scope *scope, const fr_array *array, fr_number *number)
 {
     if (!FR_ENTER(scope, "item", array))
         return fr_scope_status(scope);
-    fr_scalar element = array->storage ? (fr_scalar){{0, 0}} : array->constant;
+    fr_scalar element = {{0, 0}};
     if (array->rank > 0 && fr_array_count(array) != 1)
         fr_refuse(scope, FR_ERROR_VALUE, "needs an array of one element, but got shape %s",
                   fr_shape_show(fr_shape_of(array)).text);
-    else if (fr_check_pointer(scope, number, "the number") &&
-             (!array->storage || read_elements(scope, array, &element)))
+    else if (fr_check_pointer(scope, number, "the number") && read_elements(scope, array, &element))
         *number = fr_number_of(array->dtype, &element);
     return fr_leave_status(scope);
 }

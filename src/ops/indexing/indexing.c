@@ -1,5 +1,6 @@
 /* x[...], x[...] = value, take and take_along_axis. */
 #include "core/operation.h"
+#include "ops/indexing/indices.h"
 #include "ops/indexing/selection.h"
 #include "record/access.h"
 
@@ -38,6 +39,35 @@ fr_array *fr_index(fr_scope *scope, const fr_array *array, const fr_subscript *s
     if (!FR_ENTER(scope, "index", array))
         return NULL;
     return fr_leave(scope, indexed(scope, array, subscripts, count, false));
+}
+
+static void read_element(fr_scope *scope, const fr_array *array, fr_dims place, void *to)
+{
+    if (!fr_check_dims(scope, place) || !fr_check_pointer(scope, to, "the destination"))
+        return;
+    if (place.count != array->rank) {
+        fr_refuse(scope, FR_ERROR_INDEX, "got %d indices for a %d-d array", place.count,
+                  array->rank);
+        return;
+    }
+    int64_t offset = array->offset;
+    for (int axis = 0; axis < place.count; axis++) {
+        int64_t index = place.values[axis], extent = array->shape[axis];
+        if (index < -extent || index >= extent) {
+            fr_refuse_index(scope, index, axis, extent);
+            return;
+        }
+        offset += (index < 0 ? index + extent : index) * array->strides[axis];
+    }
+    fr_succeeded(scope, fr_read_element(array, offset, to, &scope->error));
+}
+
+fr_status fr_element_to_host(fr_scope *scope, const fr_array *array, fr_dims place, void *to)
+{
+    if (!FR_ENTER(scope, "index", array))
+        return fr_scope_status(scope);
+    read_element(scope, array, place, to);
+    return fr_leave_status(scope);
 }
 
 /* `value` as it is written to elements of `target` that make up `shape`. NumPy lets it have extra

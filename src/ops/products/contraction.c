@@ -234,7 +234,6 @@ static const fr_array *multiply_matrices(fr_scope *scope, const fr_contraction *
         scope, as_matrices(scope, product, groups, groups->right, groups->first_column, rank));
     if (!left || !right)
         return NULL;
-    fr_tuned_results(product->place.queue->device); /* so that any warning comes at the call */
     int64_t shape[FR_MAX_RANK];
     for (int axis = 0; axis <= batch_rank; axis++)
         shape[axis] = left->shape[axis];
@@ -245,6 +244,8 @@ static const fr_array *multiply_matrices(fr_scope *scope, const fr_contraction *
         groups->left == product->a ? product->options : with_operands_swapped(product->options);
     const fr_array *sums =
         fr_made(scope, fr_record_product(&result, left, right, options, &scope->error));
+    if (sums && fr_node_is_pending(sums->storage->version))
+        fr_tuned_results(product->place.queue->device); /* so that any warning comes at the call */
 
     for (int place = 0; place < rank; place++)
         shape[place] = product->shape[groups->order[place]];
@@ -304,7 +305,8 @@ const fr_array *fr_contract(fr_scope *scope, fr_contraction *product, int core_r
     if (!fr_holds_complex(product->dtype))
         product->options &= ~(unsigned)(FR_GEMM_CONJUGATE_A | FR_GEMM_CONJUGATE_B);
 
-    if (fr_shape_size(all) > 0 && is_matrix_by_matrix(product)) {
+    if (fr_shape_size(kept) >= LEAST_MATRIX && fr_shape_size(all) > 0 &&
+        is_matrix_by_matrix(product)) {
         grouping groups;
         find_matrices(product, &groups);
         if (suits_matrix_kernels(product, &groups))
