@@ -13,7 +13,7 @@ static PyObject *callers; /* the fr_py_caller of each top-level package that is 
 static PyObject *last_module;
 static fr_py_caller last_caller;
 
-static bool is_installed(PyObject *globals)
+bool fr_py_is_installed(PyObject *globals)
 {
     PyObject *file = PyDict_GetItemString(globals, "__file__");
     const char *path = file && PyUnicode_Check(file) ? PyUnicode_AsUTF8(file) : NULL;
@@ -32,7 +32,7 @@ static fr_py_caller classify(PyObject *module, PyObject *globals)
     Py_XDECREF(package);
     if (caller)
         return (fr_py_caller)PyLong_AsLong(caller);
-    return is_installed(globals) ? FR_PY_LIBRARY : FR_PY_PROGRAM;
+    return fr_py_is_installed(globals) ? FR_PY_LIBRARY : FR_PY_PROGRAM;
 }
 
 fr_py_caller fr_py_find_caller(void)

@@ -74,6 +74,9 @@ typedef enum fr_py_caller {
 /* Whose Python code is running. No exception may be set. */
 fr_py_caller fr_py_find_caller(void);
 
+/* Whether the module with these globals is an installed library's. */
+bool fr_py_is_installed(PyObject *globals);
+
 static inline bool fr_py_gets_scalars(void)
 {
     return fr_py_find_caller() <= FR_PY_PANDAS;
@@ -444,6 +447,8 @@ bool fr_py_init_ufuncs(PyObject *module);
 bool fr_py_init_devices(PyObject *module);
 bool fr_py_init_queues(PyObject *module);
 bool fr_py_init_gemm(PyObject *module);
+bool fr_py_init_streams(PyObject *module);
+bool fr_py_init_draws(PyObject *module);
 bool fr_py_init_code(PyObject *module);
 bool fr_py_init_signatures(PyObject *module);
 

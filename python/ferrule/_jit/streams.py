@@ -179,7 +179,7 @@ class LegacyStream(_NumPyStream):
 
 
 class CounterStream(Stream):
-    """It draws as random/_stream.py does."""
+    """It draws as src/ops/random/ does."""
 
     def __init__(self, bits: Philox4x32) -> None:
         self.bits, state = bits, bits.state
@@ -226,6 +226,6 @@ class ItemStream(CounterStream):
 def draw_key(source: Any) -> numpy.uint64:
     """For an `ItemStream`, from one of NumPy's generators or a `Philox4x32`."""
     if isinstance(source, Philox4x32):
-        return numpy.uint64(source.forked().state["key"])
+        return numpy.uint64(source._fork_key())
     high, low = map(int, source._bit_generator.random_raw(2))  # MT19937 gives 32 bits at a time
     return numpy.uint64((high << 32 ^ low) % (1 << 64))

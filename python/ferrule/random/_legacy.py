@@ -6,11 +6,12 @@ from typing import Any, Unpack
 import numpy
 
 from .._base.placement import ANYWHERE, place
-from .._base.public import always_numpys
+from .._base.public import always_numpys, make_routine
 from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Placement
-from .._core import ndarray
+from .._core import ndarray, share_drawer
 from .._interop.fallback import HostCall, recover, take_placement
 from ._base import Size
+from ._plain_calls import with_plain_calls
 from ._sampler import Sampler
 from ._source import Source, with_every_method
 from ._stream import Philox4x32
@@ -76,6 +77,7 @@ class RandomState(Source, numpy.random.RandomState):
 
 _shared = RandomState.__new__(RandomState)
 _shared._start(None, ANYWHERE, numpy.random.mtrand._rand)
+share_drawer(_shared._drawer)
 
 
 def get_random_state() -> RandomState:
@@ -89,9 +91,10 @@ def set_random_state(state: RandomState) -> None:
     if not issubclass(type(state), RandomState):
         raise TypeError(f"expected a RandomState, not {type(state).__name__}")
     _shared = state
+    share_drawer(state._drawer)
 
 
-def shared(name: str) -> Callable[..., Any]:
+def shared(name: str, public_name: str = "") -> Callable[..., Any]:
     """A method as a function of the shared generator, which also takes placement keywords."""
 
     @always_numpys
@@ -107,7 +110,10 @@ def shared(name: str) -> Callable[..., Any]:
             return answer
 
     function.__doc__ = getattr(numpy.random.RandomState, name).__doc__
-    return function
+    draw = with_plain_calls(function, name, LegacySampler, is_method=False)
+    name_given = public_name or name
+    numpys = getattr(numpy.random, name_given)
+    return make_routine(draw, numpys, name_given, __package__)  # type: ignore[no-any-return]
 
 
 @always_numpys

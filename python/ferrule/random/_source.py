@@ -14,14 +14,12 @@ from .._base.errstate import untrapped
 from .._base.placement import ANYWHERE
 from .._base.public import method
 from .._base.typing import Place
-from .._core import ndarray, with_scalars
+from .._core import Drawer, ndarray, with_scalars
 from .._interop.conversion import adopt, place_beside
 from .._interop.fallback import Arguments, HostCall, Keywords, NoCounterpart, on_host
+from ._plain_calls import GIVING_SCALARS, with_plain_calls
 from ._sampler import Sampler
 from ._stream import Philox4x32
-
-# Their single draws are NumPy's scalars. Those of all other methods are Python's numbers.
-_GIVING_SCALARS = ("choice", "integers")
 
 
 class _AlsoNumPys(type):
@@ -42,6 +40,7 @@ class Source(metaclass=_AlsoNumPys):
     _sampler_type: type[Sampler]
     _numpys: Any = None
     _sampler: Sampler | None = None
+    _drawer: Drawer | None = None  # for plain calls, which the extension makes by itself
     _place: Place = ANYWHERE
     _maker = ""  # the package that made it
 
@@ -54,6 +53,12 @@ class Source(metaclass=_AlsoNumPys):
             self._numpys = self._numpys_type(bits) if numpys is None else numpys
             bits = self._numpys._bit_generator
         self._numpys_type.__init__(self, bits.for_c() if self._sampler else bits)
+        self._make_drawer()
+
+    def _make_drawer(self) -> None:
+        if self._place[0] in (None, "cpu") and self._place[1] is None:
+            source = self._numpys or self.bit_generator
+            self._drawer = Drawer(source, _adopted, self._numpys_type is numpy.random.RandomState)
 
     @property
     def bit_generator(self) -> Any:
@@ -99,6 +104,7 @@ class Source(metaclass=_AlsoNumPys):
     def _draw(self, name: str, arguments: Arguments, keywords: Keywords, is_lent: bool) -> Any:
         if self._sampler and (replacement := self._sampler.bit_generator.replacement):
             self._sampler, self._numpys = None, self._numpys_type(replacement)
+            self._make_drawer()
         if self._sampler is None:
             return _by_numpy(
                 self._numpys, name, arguments, keywords, None if is_lent else self._place
@@ -108,7 +114,7 @@ class Source(metaclass=_AlsoNumPys):
         drawn = _by_sampler(self._sampler, name, arguments, keywords)
         return (
             drawn.item()
-            if isinstance(drawn, numpy.generic) and name not in _GIVING_SCALARS
+            if isinstance(drawn, numpy.generic) and name not in GIVING_SCALARS
             else drawn
         )
 
@@ -117,9 +123,13 @@ def _blank(kind: Any) -> Any:
     return kind.__new__(kind)
 
 
+def _adopted(drawn: Any) -> Any:
+    return HostCall().from_numpy(drawn, ANYWHERE)
+
+
 @untrapped
 def _by_sampler(sampler: Sampler, name: str, arguments: Arguments, keywords: Keywords) -> Any:
-    """Samplers compute both sides of each branch, and discard the side that has no meaning."""
+    """Floating-point events inside a draw are not the program's."""
     return with_scalars(getattr(sampler, name)(*arguments, **keywords))
 
 
@@ -149,12 +159,12 @@ def _shuffle(numpys: Any, x: Any, *axis: Any, **keywords: Any) -> None:
         x[...] = adopt(host, place_beside(x))
 
 
-def _drawing(name: str, numpys: Any) -> Any:
+def _drawing(name: str, numpys: Any, sampler_type: type[Sampler]) -> Any:
     def draw(self: Source, /, *arguments: Any, **keywords: Any) -> Any:
         return self._draw(name, arguments, keywords, self._is_lent_to(sys._getframe(1)))
 
     draw.__doc__ = numpys.__doc__
-    return method(draw, name)
+    return method(with_plain_calls(draw, name, sampler_type, is_method=True), name)
 
 
 def with_every_method(kind: Any) -> Any:
@@ -163,5 +173,5 @@ def with_every_method(kind: Any) -> Any:
         for name in dir(owner):
             member: Callable[..., Any] = getattr(owner, name)
             if name[0] != "_" and callable(member) and name not in vars(kind):
-                setattr(kind, name, _drawing(name, member))
+                setattr(kind, name, _drawing(name, member, kind._sampler_type))
     return kind

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum {
+    FEW_KEYS = 24,
     SPARSE_SAMPLE = 16 /* a sample of less than one in so many is not worth a whole permutation */
 };
 
@@ -19,11 +20,33 @@ static const fr_array *row_of(fr_scope *scope, fr_generator *generator, fr_place
                : NULL;
 }
 
+/* As a stable sort gives it: each key's place is the number that come before it. */
+static fr_array *order_of_few(fr_draw *draw, const uint64_t *keys)
+{
+    int64_t order[FEW_KEYS];
+    for (int64_t i = 0; i < draw->count; i++) {
+        int place = 0;
+        for (int64_t other = 0; other < draw->count; other++)
+            place += (keys[other] < keys[i]) | ((keys[other] == keys[i]) & (other < i));
+        order[place] = i;
+    }
+    fr_array *indices = fr_draw_finish(draw, &(fr_variate){FR_INT64, .elements = order});
+    if (indices)
+        fr_note_range(indices, 0, draw->count - 1);
+    return indices;
+}
+
 /* The order of random 64-bit keys, among which ties are too rare to matter. */
 static fr_array *permutation_at(fr_scope *scope, fr_generator *generator, fr_place place,
                                 int64_t count)
 {
-    return fr_argsort(scope, row_of(scope, generator, place, count, next_word), 0, FR_ASCENDING);
+    fr_draw draw;
+    if (!fr_draw_begin_at(&draw, scope, generator, place, FR_DEFAULT_DTYPE, FR_SHAPE(count)))
+        return NULL;
+    variate keys = next_word(&draw);
+    if (draw.is_immediate && count <= FEW_KEYS)
+        return order_of_few(&draw, keys->elements);
+    return fr_argsort(scope, fr_draw_finish(&draw, keys), 0, FR_ASCENDING);
 }
 
 fr_array *fr_random_permutation(fr_scope *scope, fr_generator *generator, int64_t count)

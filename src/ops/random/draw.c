@@ -4,6 +4,7 @@
 #include "record/access.h"
 #include "record/immediate.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The elements of an immediate draw's variates, end to end. The engine lock guards it. */
@@ -180,9 +181,50 @@ static const fr_variate *looped(fr_draw *draw, fr_loop loop, fr_dtype dtype,
     return result;
 }
 
+/* Most steps of a single draw are one instruction, and take far less time than a loop's call. NULL
+ * for the others. `b` may be `a`. */
+static const fr_variate *in_one_step(fr_draw *draw, fr_op op, const fr_variate *a,
+                                     const fr_variate *b)
+{
+    union {
+        double real;
+        uint64_t word;
+    } x, y, z;
+    memcpy(&x, a->elements, sizeof x);
+    memcpy(&y, b->elements, sizeof y);
+    bool is_real = a->dtype == FR_FLOAT64;
+    if (op == FR_OP_ADD || op == FR_OP_MULTIPLY) {
+        if (is_real)
+            z.real = op == FR_OP_ADD ? x.real + y.real : x.real * y.real;
+        else
+            z.word = op == FR_OP_ADD ? x.word + y.word : x.word * y.word;
+    } else if (is_real && (op == FR_OP_SUBTRACT || op == FR_OP_DIVIDE)) {
+        z.real = op == FR_OP_SUBTRACT ? x.real - y.real : x.real / y.real;
+    } else if (is_real && (op == FR_OP_NEGATIVE || op == FR_OP_SQRT)) {
+        z.real = op == FR_OP_NEGATIVE ? -x.real : sqrt(x.real);
+    } else if (op == FR_OP_BITWISE_AND || op == FR_OP_BITWISE_RIGHT_SHIFT) {
+        z.word = op == FR_OP_BITWISE_AND ? x.word & y.word : x.word >> y.word;
+    } else {
+        return NULL;
+    }
+    fr_variate *result = new_variate(draw, a->dtype, a->is_constant && b->is_constant);
+    memcpy(room_for(draw, result), &z, sizeof z);
+    return result;
+}
+
+static bool is_single_word(const fr_draw *draw, const fr_variate *variate)
+{
+    return (variate->is_constant || (draw->is_immediate && draw->count == 1)) &&
+           (variate->dtype == FR_FLOAT64 || variate->dtype == FR_UINT64);
+}
+
 const fr_variate *fr_draw_apply(fr_draw *draw, fr_op op, const fr_variate *a, const fr_variate *b,
                                 const fr_variate *c)
 {
+    const fr_variate *other = b ? b : a, *single;
+    if (is_single_word(draw, a) && is_single_word(draw, other) &&
+        (single = in_one_step(draw, op, a, other)))
+        return single;
     if (op == FR_OP_POW && b->is_constant &&
         (op = fr_op_for_power(a->dtype, number_in(b))) != FR_OP_POW)
         b = NULL;
@@ -206,6 +248,12 @@ const fr_variate *fr_draw_cast(fr_draw *draw, const fr_variate *variate, fr_dtyp
 {
     if (variate->dtype == dtype)
         return variate;
+    if (is_single_word(draw, variate) && variate->dtype == FR_UINT64 && dtype == FR_FLOAT64) {
+        fr_variate *real = new_variate(draw, dtype, variate->is_constant);
+        memcpy(room_for(draw, real), &(double){(double)*(const uint64_t *)variate->elements},
+               sizeof(double));
+        return real;
+    }
     if (variate->elements)
         return looped(draw, fr_cast_loop(variate->dtype, dtype), dtype, &variate, 1);
     return recorded(draw, dtype, fr_as_dtype(draw->scope, variate->array, dtype));

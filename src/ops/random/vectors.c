@@ -178,6 +178,60 @@ static fr_array *counts_of_trials(const fr_draw *rows, int64_t trials, const fr_
         scope, fr_bincount(scope, fr_reshape(scope, cells, FR_SHAPE(-1)), NULL, count), shape);
 }
 
+enum {
+    FEW_OUTCOMES = 16,
+    FEW_ROWS = 64
+};
+
+static bool check_sum(const fr_draw *rows, const fr_array *given, double sum)
+{
+    double slack = fr_dtype_size(given->dtype) == 8 && rows->real == FR_FLOAT64 ? 1e-12 : 1e-6;
+    return sum <= 1 + slack ||
+           fr_refuse(rows->scope, FR_ERROR_VALUE, "the chances sum to more than 1");
+}
+
+/* For a few counts on the CPU: each outcome in turn takes its share of the trials that are left. */
+static fr_array *counts_in_turn(const fr_draw *rows, double trials, const fr_array *given)
+{
+    int64_t extents[FR_MAX_RANK], outcomes = given->shape[0], counts[FEW_ROWS * FEW_OUTCOMES];
+    const double *chances = fr_host_elements(rows->scope, given, FR_FLOAT64);
+    double sum = 0, left[FEW_ROWS], taken[FEW_ROWS];
+    for (int64_t k = 0; chances && k < outcomes - 1; k++)
+        sum += chances[k];
+    fr_draw draw;
+    fr_dims shape;
+    if (!chances || !check_sum(rows, given, sum) ||
+        !with_last_axis(rows, outcomes, extents, &shape) ||
+        !fr_draw_begin_at(&draw, rows->scope, rows->generator, rows->place, FR_FLOAT64, shape))
+        return NULL;
+    double from_here[FEW_OUTCOMES]; /* the chance of an outcome or a later one */
+    from_here[outcomes - 1] = fmax(1 - sum, 0);
+    for (int64_t k = outcomes - 2; k >= 0; k--)
+        from_here[k] = from_here[k + 1] + chances[k];
+    for (int64_t row = 0; row < rows->count; row++)
+        left[row] = floor(trials);
+    for (int64_t k = 0; k < outcomes - 1; k++) {
+        double chance = from_here[k] > 0 ? chances[k] / from_here[k] : 1;
+        fr_sample_on_host(&(fr_sampling){FR_SAMPLE_BINOMIAL,
+                                         rows->generator->key,
+                                         fr_reserve_words(rows->generator, 1),
+                                         FR_FLOAT64,
+                                         2,
+                                         {left, &chance},
+                                         {true, false},
+                                         taken},
+                          0, rows->count);
+        for (int64_t row = 0; row < rows->count; row++) {
+            counts[row * outcomes + k] = (int64_t)taken[row];
+            left[row] -= taken[row];
+        }
+    }
+    for (int64_t row = 0; row < rows->count; row++)
+        counts[(row + 1) * outcomes - 1] = (int64_t)left[row];
+    draw.is_immediate = true;
+    return fr_draw_finish(&draw, &(fr_variate){FR_INT64, .elements = counts});
+}
+
 /* The chances in the draw's dtype, with the last replaced by what the others leave. */
 static const fr_array *completed(const fr_draw *rows, const fr_array *given)
 {
@@ -185,12 +239,11 @@ static const fr_array *completed(const fr_draw *rows, const fr_array *given)
     const fr_array *others = along_last(scope, fr_as_dtype(scope, given, rows->real), 0,
                                         given->shape[given->rank - 1] - 1);
     const fr_array *sum = fr_sum(scope, others, FR_AXES(-1), FR_KEEPDIMS);
-    double slack = fr_dtype_size(given->dtype) == 8 && rows->real == FR_FLOAT64 ? 1e-12 : 1e-6;
     fr_number greatest = {0};
     if (fr_array_size(sum) > 0)
         fr_item(scope, sum->rank > 1 ? fr_max(scope, sum, FR_ALL_AXES, 0) : sum, &greatest);
-    if (greatest.real > 1 + slack)
-        return fr_refuse(scope, FR_ERROR_VALUE, "the chances sum to more than 1");
+    if (!check_sum(rows, given, greatest.real))
+        return NULL;
     const fr_array *last = fr_subtract(scope, fr_int(scope, 1), sum);
     return joined(scope, others, fr_maximum(scope, last, fr_int(scope, 0)));
 }
@@ -208,12 +261,14 @@ static fr_array *multinomial(fr_scope *scope, fr_generator *generator, const fr_
         !fr_check_array_in(scope, given, FR_DOMAIN_CHANCE, "pvals") ||
         !fr_check_array_in(scope, trials, FR_DOMAIN_COUNT, "n"))
         return NULL;
+    bool is_one_law = given->rank == 1 && !trials->storage && rows.count > 0;
+    double count = is_one_law ? fr_number_real(fr_number_of(trials->dtype, &trials->constant)) : 0;
+    if (is_one_law && rows.place.queue->device->is_host && rows.count <= FEW_ROWS &&
+        given->shape[0] <= FEW_OUTCOMES)
+        return counts_in_turn(&rows, count, given);
     const fr_array *chances = completed(&rows, given);
-    if (chances && chances->rank == 1 && !trials->storage) {
-        double count = fr_number_real(fr_number_of(trials->dtype, &trials->constant));
-        if (count <= (double)chances->shape[0])
-            return counts_of_trials(&rows, (int64_t)count, chances);
-    }
+    if (chances && is_one_law && count <= (double)chances->shape[0])
+        return counts_of_trials(&rows, (int64_t)count, chances);
     return counts_dealt(&rows, split_by_chances, fr_floor(scope, trials), chances);
 }
 

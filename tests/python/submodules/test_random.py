@@ -266,6 +266,59 @@ def test_counts_follow_their_laws_closely(rng):
     assert_fits(counted(rng.binomial([39], 0.3, size)), chances)
 
 
+@pytest.mark.parametrize("mean", [23.5, 24.5, 90])
+def test_counts_are_exact_on_either_side_of_their_change_of_method(rng, mean):
+    def fits(sample, log_chance, end):
+        counts = np.bincount(fr.asnumpy(sample), minlength=end)
+        assert_fits(counts[:end], np.exp([log_chance(k) for k in range(end)]))
+
+    def log_comb(n, k):
+        return math.log(math.comb(n, k))
+
+    size, p, good = 10 * COUNT, mean / 200, int(2.5 * mean)
+    fits(rng.poisson(mean, size), lambda k: k * math.log(mean) - mean - math.lgamma(k + 1), 200)
+    fits(
+        200 - rng.binomial(200, 1 - p, size),
+        lambda k: log_comb(200, k) + k * math.log(p) + (200 - k) * math.log(1 - p),
+        200,
+    )
+    fits(
+        rng.hypergeometric(good, 1000 - good, 400, size),
+        lambda k: log_comb(good, k) + log_comb(1000 - good, 400 - k) - log_comb(1000, 400),
+        good + 1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("trials", "outcomes", "rows"), [(30, 5, 50), (3, 21, 2000), (99, 21, 2000)]
+)
+def test_each_method_for_multinomials_has_the_law(rng, trials, outcomes, rows):
+    chances = np.arange(outcomes) / (outcomes * (outcomes - 1) / 2)
+    parts = [rng.multinomial(trials, chances, rows) for _ in range(20_000 // rows)]
+    ours = fr.asnumpy(fr.concat(parts))
+    assert (ours.sum(1) == trials).all() and not ours[:, 0].any()
+    theirs = np.random.default_rng(1).multinomial(trials, chances, len(ours))
+    for columns in zip(ours.T, theirs.T, strict=True):
+        assert_alike(*columns)
+
+
+@pytest.mark.parametrize("name", [*DISTRIBUTIONS, "permutation", "standard_cauchy"])
+def test_a_draw_at_the_call_has_the_bits_of_a_recorded_one(name):
+    def draw():
+        method = getattr(seeded(6, device="cpu"), name)
+        if name == "permutation":
+            return method(20).tolist()
+        arrays = DISTRIBUTIONS.get(name, ())
+        numbers = [x[-1] if isinstance(x, list) else x for x in arrays]
+        return repr(
+            [method(*numbers), method(*numbers, 9).tolist(), fr.asnumpy(method(*arrays)).tolist()]
+        )
+
+    at_call = draw()
+    with settings(immediate_size=0):
+        assert draw() == at_call
+
+
 def test_neighbours_streams_and_tails_look_independent(rng):
     cells = fr.asnumpy(rng.integers(0, 16, (10 * COUNT, 3)))
     assert_fits(np.bincount(cells @ [256, 16, 1]), np.full(4096, 1 / 4096))
