@@ -124,6 +124,10 @@ typedef struct fr_backend {
     /* Optional, for a GPU that compiles concurrently and has memory of its own: whether `compile`
      * would find the source in a cache. With this, work starts on the generic kernel. */
     bool (*is_cached)(void *device, const fr_source *source);
+
+    /* Whether a back end that compiles concurrently takes less time for several sources in one
+     * call. It is then given several generated ones at once, when they outnumber the processors. */
+    bool compiles_together;
 } fr_backend;
 
 /* A plug-in is a shared library, named in FERRULE_PLUGINS, that defines this table. */

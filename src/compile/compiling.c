@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "device/timeline.h"
 #include "emit/emit.h"
+#include "emit/user_op.h"
 
 /* Returns false if out of memory. */
 static bool write_source(fr_kernel *kernel)
@@ -53,6 +54,26 @@ static fr_status run_job(fr_future *job, fr_error *error)
     return device->backend->compile(device->handle, &kernel->source, 1, &kernel->handle, error);
 }
 
+static fr_status run_jobs_together(fr_future *const *jobs, int count, fr_error *error)
+{
+    fr_source sources[FR_MOST_RUN_TOGETHER] = {0};
+    void *handles[FR_MOST_RUN_TOGETHER];
+    for (int k = 0; k < count; k++)
+        sources[k] = FR_ITEM_OF(jobs[k], fr_kernel, job)->source;
+    const fr_device *device = jobs[0]->kin;
+    FR_TRY(device->backend->compile(device->handle, sources, count, handles, error));
+    for (int k = 0; k < count; k++)
+        FR_ITEM_OF(jobs[k], fr_kernel, job)->handle = handles[k];
+    return FR_OK;
+}
+
+/* Text that is written by hand, ours or a user's, may leave macros behind. */
+static bool can_share_program(const fr_kernel *kernel)
+{
+    return kernel->device->backend->compiles_together && fr_kernel_is_from_ir(kernel) &&
+           !fr_has_user_ops(&kernel->ir);
+}
+
 /* Take the outcome of a job that has ended well. A failure stays, for one who waits to report. */
 static void poll_job(fr_kernel *kernel)
 {
@@ -74,6 +95,8 @@ static fr_status start_job(fr_kernel *kernel, bool is_speculative, fr_error *err
         return fr_fail_memory(error);
     kernel->has_job = true;
     kernel->job.run = run_job;
+    kernel->job.run_together = can_share_program(kernel) ? run_jobs_together : NULL;
+    kernel->job.kin = kernel->device;
     kernel->job.delays_exit = true;
     kernel->job.is_speculative = is_speculative;
     fr_future_start(&kernel->job);

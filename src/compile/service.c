@@ -54,16 +54,44 @@ static void finish(fr_future *future)
         future->discard(future);
 }
 
+static bool are_kin(const fr_future *a, const fr_future *b)
+{
+    return a->run_together && a->run_together == b->run_together && a->kin == b->kin;
+}
+
+/* List `first`, and as many of its queued kin as fall to one processor. Returns their number. */
+static int choose_companions(fr_future *first, fr_future **group)
+{
+    int waiting = 0, count = 0;
+    for (fr_link *link = list_of(first)->first; link; link = link->next)
+        waiting += are_kin(first, future_at(link));
+    int64_t places = first->is_speculative ? fr_larger(processors / 2, 1) : processors;
+    int64_t share = fr_smaller(fr_divide_up(waiting, places), FR_MOST_RUN_TOGETHER);
+    group[count++] = first;
+    for (fr_link *link = list_of(first)->first; link && count < share; link = link->next)
+        if (future_at(link) != first && are_kin(first, future_at(link)))
+            group[count++] = future_at(link);
+    return count;
+}
+
 /* Called with the mutex held, which it drops meanwhile. */
 static void run(fr_future *future)
 {
-    fr_link_remove(list_of(future), &future->in_list);
-    fr_link_append(&running, &future->in_list);
-    future->stage = RUNNING;
+    fr_future *group[FR_MOST_RUN_TOGETHER];
+    int count = choose_companions(future, group);
+    for (int k = 0; k < count; k++) {
+        fr_link_remove(list_of(group[k]), &group[k]->in_list);
+        fr_link_append(&running, &group[k]->in_list);
+        group[k]->stage = RUNNING;
+        group[k]->is_companion = k > 0;
+    }
     pthread_mutex_unlock(&mutex);
-    future->error.status = future->run(future, &future->error);
+    bool are_done = count > 1 && future->run_together(group, count, &future->error) == FR_OK;
+    for (int k = 0; k < count; k++)
+        group[k]->error.status = are_done ? FR_OK : group[k]->run(group[k], &group[k]->error);
     pthread_mutex_lock(&mutex);
-    finish(future);
+    for (int k = 0; k < count; k++)
+        finish(group[k]);
 }
 
 /* The job to start now, if any. Speculative ones take no place from those that are needed, and
@@ -72,7 +100,7 @@ static fr_future *next_job(void)
 {
     int needed = 0, spare = 0;
     for (fr_link *link = running.first; link; link = link->next)
-        ++*(future_at(link)->is_speculative ? &spare : &needed);
+        *(future_at(link)->is_speculative ? &spare : &needed) += !future_at(link)->is_companion;
     if (pauses > 0)
         return NULL;
     if (queued.first && needed < processors)

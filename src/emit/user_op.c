@@ -132,6 +132,14 @@ static void print_user_headers(fr_text *source, fr_dialect dialect)
         fr_text_add(source, fr_embedded_file("emit/kernels/user_vector_math.h"));
 }
 
+bool fr_has_user_ops(const fr_ir *ir)
+{
+    for (fr_ir_id id = 0; id < ir->count; id++)
+        if (applies_user_op(fr_ir_at(ir, id)))
+            return true;
+    return false;
+}
+
 void fr_print_user_ops(fr_text *source, const fr_ir *ir, fr_dialect dialect, bool with_headers)
 {
     for (fr_ir_id id = 0; id < ir->count; id++) {

@@ -12,6 +12,8 @@ typedef struct fr_function_name {
  * user's code may trap or never end on what an idle lane holds. */
 fr_function_name fr_user_op_function(fr_op op);
 
+bool fr_has_user_ops(const fr_ir *ir);
+
 /* After the prelude, the function of each user's operation in the kernel. */
 void fr_print_user_ops(fr_text *source, const fr_ir *ir, fr_dialect dialect, bool with_headers);
 

@@ -114,6 +114,7 @@ const fr_backend fr_cuda_backend = {
     .finish_all = finish_all,
     .has_peers = true,
     .compiles_concurrently = true,
+    .compiles_together = true,
     .is_cached = fr_cuda_is_cached,
 };
 

@@ -1,5 +1,6 @@
 /* Loading and launching CUDA's kernels. */
 #include "backend/cuda/parts.h"
+#include "compile/service.h"
 #include "core/assert.h"
 #include "core/error.h"
 
@@ -28,7 +29,7 @@ void fr_cuda_free_kernel(void *device, void *handle)
     free(kernel);
 }
 
-static fr_status load_kernel(const void *device, const void *image, const char *entry,
+static fr_status load_kernel(const void *device, const void *code, const char *entry,
                              cuda_kernel *kernel, fr_error *error)
 {
     CUmodule module;
@@ -36,7 +37,7 @@ static fr_status load_kernel(const void *device, const void *image, const char *
     /* This runs in the background, and must not spoil a graph that another library is capturing. */
     int capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     fr_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
-    fr_status status = FR_CU(error, cuModuleLoadData, &module, image);
+    fr_status status = FR_CU(error, cuModuleLoadData, &module, code);
     if (status == FR_OK) {
         kernel->module = module;
         status = FR_CU(error, cuModuleGetFunction, &kernel->function, module, entry);
@@ -45,24 +46,59 @@ static fr_status load_kernel(const void *device, const void *image, const char *
     return fr_cuda_leave(status);
 }
 
-fr_status fr_cuda_compile(void *handle, const fr_source *source, int count, void **made,
-                          fr_error *error)
+typedef struct image {
+    void *bytes;
+    size_t size;
+} image;
+
+/* The kernel of `source`, from `shared` if that is not NULL. */
+static fr_status make_kernel(fr_cuda_device *device, const fr_source *source, const image *shared,
+                             void **made, fr_error *error)
 {
-    FR_ASSERT(count == 1);
-    fr_cuda_device *device = handle;
     cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
         return fr_fail_memory(error);
-    void *image = NULL;
-    size_t size;
-    fr_status status = fr_nvrtc_compile(&device->compiler, source, &image, &size, error);
+    image own = {0};
+    const image *code = shared ? shared : &own;
+    fr_status status =
+        shared ? FR_OK : fr_nvrtc_compile(&device->compiler, source, &own.bytes, &own.size, error);
+    fr_entry_name room;
     if (status == FR_OK)
-        status = load_kernel(device, image, source->entry, kernel, error);
-    free(image);
+        status =
+            load_kernel(device, code->bytes,
+                        fr_nvrtc_entry(&device->compiler, source, code->bytes, code->size, &room),
+                        kernel, error);
+    free(own.bytes);
     if (status == FR_OK)
         *made = kernel;
     else
         fr_cuda_free_kernel(device, kernel);
+    return status;
+}
+
+fr_status fr_cuda_compile(void *handle, const fr_source *sources, int count, void **made,
+                          fr_error *error)
+{
+    FR_ASSERT(count <= FR_MOST_RUN_TOGETHER);
+    fr_cuda_device *device = handle;
+    fr_source missing[FR_MOST_RUN_TOGETHER];
+    bool is_missing[FR_MOST_RUN_TOGETHER];
+    int missing_count = 0;
+    for (int k = 0; k < count; k++)
+        if ((is_missing[k] = count > 1 && !fr_cuda_is_cached(device, &sources[k])))
+            missing[missing_count++] = sources[k];
+    image shared = {0};
+    if (missing_count > 1)
+        FR_TRY(fr_nvrtc_compile_together(&device->compiler, missing, missing_count, &shared.bytes,
+                                         &shared.size, error));
+    fr_status status = FR_OK;
+    for (int k = 0; k < count && status == FR_OK; k++) {
+        status = make_kernel(device, &sources[k], shared.bytes && is_missing[k] ? &shared : NULL,
+                             &made[k], error);
+        for (int earlier = 0; status != FR_OK && earlier < k; earlier++)
+            fr_cuda_free_kernel(device, made[earlier]);
+    }
+    free(shared.bytes);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include "compile/disk_cache.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/text.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -223,6 +224,41 @@ fr_status fr_nvrtc_compile(const fr_nvrtc *nvrtc, const fr_source *source, void 
     FR_TRY(compile(nvrtc, source, image, size, error));
     fr_disk_cache_write(&key, *image, *size);
     return FR_OK;
+}
+
+/* The name that sets a kernel apart from the others in its program. */
+static fr_entry_name distinct_name(const fr_nvrtc *nvrtc, const fr_source *source)
+{
+    fr_entry_name name;
+    snprintf(name.text, sizeof name.text, "kernel_%s", key_of(nvrtc, source).digits);
+    return name;
+}
+
+fr_status fr_nvrtc_compile_together(const fr_nvrtc *nvrtc, const fr_source *sources, int count,
+                                    void **image, size_t *size, fr_error *error)
+{
+    fr_text text = {0};
+    for (int k = 0; k < count; k++)
+        fr_text_print(&text, "namespace part%d {\n#define %s %s\n%s\n#undef %s\n}\n", k,
+                      sources[k].entry, distinct_name(nvrtc, &sources[k]).text, sources[k].text,
+                      sources[k].entry);
+    char *program = fr_text_finish(&text);
+    if (!program)
+        return fr_fail_memory(error);
+    fr_status status = compile(nvrtc, &(fr_source){sources[0].entry, program}, image, size, error);
+    free(program);
+    for (int k = 0; k < count && status == FR_OK; k++) {
+        fr_cache_key key = key_of(nvrtc, &sources[k]);
+        fr_disk_cache_write(&key, *image, *size);
+    }
+    return status;
+}
+
+const char *fr_nvrtc_entry(const fr_nvrtc *nvrtc, const fr_source *source, const void *image,
+                           size_t size, fr_entry_name *room)
+{
+    *room = distinct_name(nvrtc, source);
+    return memmem(image, size, room->text, strlen(room->text)) ? room->text : source->entry;
 }
 
 bool fr_nvrtc_is_cached(const fr_nvrtc *nvrtc, const fr_source *source)

@@ -45,6 +45,19 @@ fr_status fr_nvrtc_find(int architecture, int driver_version, fr_nvrtc *nvrtc, f
 fr_status fr_nvrtc_compile(const fr_nvrtc *nvrtc, const fr_source *source, void **image,
                            size_t *size, fr_error *error);
 
+/* Likewise one image for several generated sources, which saves most of NVRTC's fixed cost for
+ * each. It goes into the disk cache as the image of every one of them. */
+fr_status fr_nvrtc_compile_together(const fr_nvrtc *nvrtc, const fr_source *sources, int count,
+                                    void **image, size_t *size, fr_error *error);
+
+typedef struct fr_entry_name {
+    char text[48];
+} fr_entry_name;
+
+/* What the kernel of `source` is called in an image from either function. */
+const char *fr_nvrtc_entry(const fr_nvrtc *nvrtc, const fr_source *source, const void *image,
+                           size_t size, fr_entry_name *room);
+
 bool fr_nvrtc_is_cached(const fr_nvrtc *nvrtc, const fr_source *source);
 
 #endif

@@ -1,6 +1,7 @@
 /* Compiles run side by side and without the lock, and survive Ctrl-C, failure, forks and exits. */
 #include "checks.h"
 #include "compile/kernel.h"
+#include "compile/service.h"
 #include "core/settings.h"
 #include "mock_gpu.h"
 
@@ -193,6 +194,63 @@ static void an_exit_waits_for_the_running_compile_and_starts_no_other(void **sta
     assert_true(holds_in_child(exits_during_a_compile));
 }
 
+/* Jobs that wait for `is_open`, and note how they were run. */
+static atomic_bool is_open, fails_together;
+static atomic_int runs_alone, largest_group;
+
+static fr_status run_alone(fr_future *future, fr_error *failure)
+{
+    (void)future, (void)failure;
+    while (!is_open)
+        usleep(1000);
+    runs_alone++;
+    return FR_OK;
+}
+
+static fr_status run_together(fr_future *const *futures, int count, fr_error *failure)
+{
+    (void)failure;
+    for (int k = 0; k < count; k++)
+        assert_ptr_equal(futures[k]->kin, futures[0]->kin);
+    largest_group = count > largest_group ? count : largest_group;
+    return fails_together ? FR_ERROR_DEVICE : FR_OK;
+}
+
+enum {
+    BACKLOG = 30
+};
+
+static void run_backlog(void)
+{
+    static fr_future futures[1 + BACKLOG];
+    assert_ok(fr_set_setting("threads", 1, &error));
+    is_open = false;
+    runs_alone = largest_group = 0;
+    fr_lock();
+    for (int k = 0; k <= BACKLOG; k++) {
+        futures[k] =
+            (fr_future){run_alone, .run_together = k ? run_together : NULL, .kin = &futures[k % 2]};
+        fr_future_start(&futures[k]);
+    }
+    is_open = true;
+    for (int k = 0; k <= BACKLOG; k++) {
+        assert_ok(fr_future_wait(&futures[k], &error));
+        assert_int_equal(futures[k].error.status, FR_OK);
+    }
+    fr_unlock();
+}
+
+static void a_backlog_of_kin_runs_in_groups_or_else_alone(void **state)
+{
+    (void)state;
+    run_backlog();
+    assert_int_equal(largest_group, FR_MOST_RUN_TOGETHER);
+    assert_int_equal(runs_alone, 1);
+    fails_together = true;
+    run_backlog();
+    assert_int_equal(runs_alone, 1 + BACKLOG);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,7 +261,8 @@ int main(void)
         cmocka_unit_test_setup(a_failure_reaches_the_one_who_waits_and_can_be_tried_again, set_up),
         cmocka_unit_test_setup(speculation_leaves_room_for_what_is_needed, set_up),
         cmocka_unit_test_setup(both_sides_of_a_fork_go_on, set_up),
-        cmocka_unit_test_setup(an_exit_waits_for_the_running_compile_and_starts_no_other, set_up)};
+        cmocka_unit_test_setup(an_exit_waits_for_the_running_compile_and_starts_no_other, set_up),
+        cmocka_unit_test(a_backlog_of_kin_runs_in_groups_or_else_alone)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     mock.is_held = false;
     return failures;
