@@ -68,6 +68,7 @@ test)
     need musl-tools command -v musl-gcc
     need libamdhip64-dev test -f /usr/include/hip/hip_runtime.h
     need libcmocka-dev has_header cmocka.h
+    need libopenblas0 python3 -c "import ctypes; ctypes.CDLL('libopenblas.so.0')"
     need ocl-icd-libopencl1 python3 -c "import ctypes; ctypes.CDLL('libOpenCL.so.1')"
     need oclgrind command -v oclgrind
     need pocl-opencl-icd sh -c 'ls "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd'

@@ -14,6 +14,7 @@
 #include "ferrule/gemm.h"
 #include "ferrule/indexing.h"
 #include "ferrule/installation.h"
+#include "ferrule/linalg.h"
 #include "ferrule/manipulation.h"
 #include "ferrule/products.h"
 #include "ferrule/profile.h"

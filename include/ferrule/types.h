@@ -19,17 +19,18 @@ enum {
 
 typedef enum fr_status {
     FR_OK,
-    FR_ERROR_VALUE,         /* a bad shape or other argument */
-    FR_ERROR_TYPE,          /* a dtype that the operation or the device does not take */
-    FR_ERROR_AXIS,          /* an axis that the array does not have */
-    FR_ERROR_INDEX,         /* an index out of range */
-    FR_ERROR_OVERFLOW,      /* a number that does not fit its dtype */
-    FR_ERROR_PLACEMENT,     /* operands on different queues */
-    FR_ERROR_NO_DEVICE,     /* a filter that matches no device */
-    FR_ERROR_MEMORY,        /* unfinished work stays pending */
-    FR_ERROR_INTERRUPTED,   /* likewise */
-    FR_ERROR_DEVICE,        /* a driver or compiler failed */
-    FR_ERROR_FLOATING_POINT /* an event that the scope traps */
+    FR_ERROR_VALUE,          /* a bad shape or other argument */
+    FR_ERROR_TYPE,           /* a dtype that the operation or the device does not take */
+    FR_ERROR_AXIS,           /* an axis that the array does not have */
+    FR_ERROR_INDEX,          /* an index out of range */
+    FR_ERROR_OVERFLOW,       /* a number that does not fit its dtype */
+    FR_ERROR_PLACEMENT,      /* operands on different queues */
+    FR_ERROR_NO_DEVICE,      /* a filter that matches no device */
+    FR_ERROR_MEMORY,         /* unfinished work stays pending */
+    FR_ERROR_INTERRUPTED,    /* likewise */
+    FR_ERROR_DEVICE,         /* a driver or compiler failed */
+    FR_ERROR_FLOATING_POINT, /* an event that the scope traps */
+    FR_ERROR_LINALG /* a matrix that is singular, does not converge or has the wrong shape */
 } fr_status;
 
 typedef struct fr_error {

@@ -168,7 +168,7 @@ static PyObject *swap_traps(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 enum {
-    STATUS_COUNT = FR_ERROR_FLOATING_POINT + 1
+    STATUS_COUNT = FR_ERROR_LINALG + 1
 };
 
 static PyObject *exceptions[STATUS_COUNT];
@@ -176,8 +176,8 @@ static PyObject *exceptions[STATUS_COUNT];
 /* The package hands over the classes that are not Python's own. */
 static PyObject *set_exceptions(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *axis, *placement, *no_device, *device;
-    if (!PyArg_ParseTuple(arguments, "OOOO", &axis, &placement, &no_device, &device))
+    PyObject *axis, *placement, *no_device, *device, *linalg;
+    if (!PyArg_ParseTuple(arguments, "OOOOO", &axis, &placement, &no_device, &device, &linalg))
         return NULL;
     PyObject *const classes[STATUS_COUNT] = {
         [FR_OK] = PyExc_SystemError,
@@ -192,6 +192,7 @@ static PyObject *set_exceptions(PyObject *Py_UNUSED(module), PyObject *arguments
         [FR_ERROR_INTERRUPTED] = PyExc_KeyboardInterrupt,
         [FR_ERROR_DEVICE] = device,
         [FR_ERROR_FLOATING_POINT] = PyExc_FloatingPointError,
+        [FR_ERROR_LINALG] = linalg,
     };
     for (int status = 0; status < STATUS_COUNT; status++)
         Py_XSETREF(exceptions[status], Py_NewRef(classes[status]));

@@ -434,6 +434,7 @@ static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 
 extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[], fr_py_host_functions[];
 extern PyMethodDef fr_py_fft_functions[];
+extern PyMethodDef fr_py_linalg_functions[];
 extern PyMethodDef fr_py_statistics_functions[];
 
 bool fr_py_init_calls(PyObject *module);

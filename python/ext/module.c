@@ -67,6 +67,7 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_custom_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_flat_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_host_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_linalg_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_manipulation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_computation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_statistics_functions) == 0 &&

@@ -1,6 +1,7 @@
 """The exceptions that ferrule raises besides Python's own."""
 
 from numpy.exceptions import AxisError
+from numpy.linalg import LinAlgError
 
 from .. import _core
 
@@ -34,4 +35,6 @@ class PerformanceWarning(UserWarning):
     """A hot loop runs in Python, or a `prange` on one thread. The results are right."""
 
 
-_core.set_exceptions(AxisError, ExecutionPlacementError, DeviceNotFoundError, DeviceError)
+_core.set_exceptions(
+    AxisError, ExecutionPlacementError, DeviceNotFoundError, DeviceError, LinAlgError
+)

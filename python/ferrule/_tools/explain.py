@@ -50,6 +50,9 @@ def explain(*arrays: Any, source: bool = False) -> Explanation:
     rows, temporary_bytes = _core.explain(own, source) if own or not arrays else ((), 0)
     explanation = Explanation(kernels_of(rows))
     explanation.temporary_bytes = temporary_bytes
-    devices = {x.device for x in own} if arrays else set(RAN_ON_HOST)
-    explanation.ran_on_host = {d: sorted(RAN_ON_HOST[d]) for d in devices & RAN_ON_HOST.keys()}
+    explanation.ran_on_host = {}
+    visits = [(device, name) for device, names in RAN_ON_HOST.items() for name in names]
+    for device, name in sorted([*visits, *_core.ran_on_host()], key=lambda visit: visit[1]):
+        if not arrays or any(x.device == device for x in own):
+            explanation.ran_on_host.setdefault(device, []).append(name)
     return explanation

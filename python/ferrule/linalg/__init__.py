@@ -1,7 +1,6 @@
-"""Linear algebra. Products and most norms fuse like any other code.
+"""Linear algebra. Products, most norms and the smallest matrices fuse like any other code.
 
-Factorisations run at their call: by LAPACK on the CPU, by cuSOLVER on CUDA, and on the host for any
-other device.
+Factorisations run at their call: by cuSOLVER on CUDA, and otherwise by LAPACK on the host.
 """
 
 from numpy.linalg import LinAlgError as LinAlgError

@@ -2,14 +2,13 @@
 
 from typing import Any, Literal, NamedTuple
 
-from .._base import standing_in
+from .. import _core
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._numpy.indexing import take_along_axis, where
 from .._numpy.manipulation import flip
 from .._numpy.sorting import argsort, sort
-from . import _lapack
-from ._operands import adjoint, engine_for, matrices, square_matrices
+from ._library import COMPLETE, LOWER, NO_BASIS, REDUCED, UPPER, call
 
 __all__ = [
     "cholesky",
@@ -51,11 +50,13 @@ class SVDResult(NamedTuple):
     Vh: ndarray
 
 
+def adjoint(a: ndarray) -> ndarray:
+    return a.mT.conj() if a.dtype.kind == "c" else a.mT
+
+
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> ndarray:
     """The lower triangular L with L @ Lᴴ = a, or with `upper` Lᴴ. Only that triangle is read."""
-    x = square_matrices("cholesky", a)
-    factor: ndarray = engine_for(x).cholesky(x.mT if upper else x)
-    return factor.mT if upper else factor
+    return call(_core.cholesky, (a,), UPPER if upper else LOWER)
 
 
 def qr(a: ArrayLike, mode: Literal["reduced", "complete", "r", "raw"] = "reduced") -> Any:
@@ -63,13 +64,13 @@ def qr(a: ArrayLike, mode: Literal["reduced", "complete", "r", "raw"] = "reduced
 
     "complete" makes Q square, "r" gives R alone, and "raw" gives LAPACK's reflectors and scales.
     """
-    if mode not in ("reduced", "complete", "r", "raw"):
-        raise ValueError(f"qr: the mode is 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
-    x = matrices("qr", a)
-    results = engine_for(x).qr(x, mode)
+    if mode in ("reduced", "complete"):
+        return QRResult(*call(_core.qr, (a,), REDUCED if mode == "reduced" else COMPLETE))
     if mode == "r":
-        return results[0]
-    return tuple(results) if mode == "raw" else QRResult(*results)
+        return call(_core.qr, (a,), NO_BASIS)[0]
+    if mode == "raw":
+        return call(_core.householder_qr, (a,))
+    raise ValueError(f"qr: the mode is 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
 
 
 def svd(
@@ -80,8 +81,7 @@ def svd(
         return _hermitian_svd(a) if compute_uv else flip(sort(abs(eigvalsh(a))), -1)
     if not compute_uv:
         return svdvals(a)
-    x = matrices("svd", a)
-    return SVDResult(*engine_for(x).svd(x, bool(full_matrices)))
+    return SVDResult(*call(_core.svd, (a,), COMPLETE if full_matrices else REDUCED))
 
 
 def _hermitian_svd(a: ArrayLike) -> SVDResult:
@@ -94,55 +94,40 @@ def _hermitian_svd(a: ArrayLike) -> SVDResult:
 
 def svdvals(x: ArrayLike, /) -> ndarray:
     """The singular values, falling."""
-    a = matrices("svdvals", x)
-    values: ndarray = engine_for(a).svdvals(a)
-    return values
-
-
-def _eig(x: ndarray, with_vectors: bool) -> list[ndarray]:
-    """Only NumPy knows whether a program written for it expects real results."""
-    engine = _lapack if standing_in.is_on else engine_for(x)
-    return engine.eig(x, with_vectors)  # type: ignore[no-any-return]
+    return call(_core.svdvals, (x,))
 
 
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues, in no order, and their vectors as columns of length 1. Both are complex."""
-    x = square_matrices("eig", a)
-    return EigResult(*_eig(x, True))
+    return EigResult(*call(_core.eig, (a,)))
 
 
 def eigvals(a: ArrayLike) -> ndarray:
     """The eigenvalues, complex and in no order."""
-    x = square_matrices("eigvals", a)
-    return _eig(x, False)[0]
+    return call(_core.eigvals, (a,))
 
 
-def _eigh(name: str, a: ArrayLike, triangle: str, with_vectors: bool) -> list[ndarray]:
-    if triangle.upper() not in ("L", "U"):
-        raise ValueError(f"{name}: UPLO is 'L' or 'U', not {triangle!r}")
-    x = square_matrices(name, a)
-    results: list[ndarray] = engine_for(x).eigh(x, triangle.upper(), with_vectors)
-    return results
+def _triangle(name: str, letter: str) -> int:
+    if letter not in ("L", "U", "l", "u"):
+        raise ValueError(f"{name}: UPLO is 'L' or 'U', not {letter!r}")
+    return LOWER if letter in "Ll" else UPPER
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
     """The rising eigenvalues of a Hermitian matrix, given by one triangle, and their vectors."""
-    return EighResult(*_eigh("eigh", a, UPLO, True))
+    return EighResult(*call(_core.eigh, (a,), _triangle("eigh", UPLO)))
 
 
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> ndarray:
     """The rising eigenvalues of a Hermitian matrix, given by its lower or upper triangle."""
-    return _eigh("eigvalsh", a, UPLO, False)[0]
+    return call(_core.eigvalsh, (a,), _triangle("eigvalsh", UPLO))
 
 
 def det(a: ArrayLike) -> ndarray:
     """The determinant."""
-    x = square_matrices("det", a)
-    determinant: ndarray = engine_for(x).det(x)
-    return determinant
+    return call(_core.det, (a,))
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
     """The determinant as a sign and the logarithm of its size, which cannot overflow."""
-    x = square_matrices("slogdet", a)
-    return SlogdetResult(*engine_for(x).slogdet(x))
+    return SlogdetResult(*call(_core.slogdet, (a,)))

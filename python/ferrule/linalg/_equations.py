@@ -4,48 +4,33 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy
 from numpy.linalg import LinAlgError
 
+from .. import _core
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._interop.conversion import as_array, as_arrays
-from .._numpy.creation import empty_like
 from .._numpy.indexing import where
-from .._numpy.manipulation import broadcast_to, moveaxis
+from .._numpy.manipulation import moveaxis
 from .._numpy.type_rules import finfo
-from ._decompositions import svd
-from ._operands import adjoint, check_square, engine_for, inexact, matrices, square_matrices
+from ._decompositions import adjoint, svd
+from ._library import call
 
 __all__ = ["inv", "lstsq", "pinv", "solve", "tensorinv", "tensorsolve"]
 
 _OMITTED: Any = object()
-
-
-def lined_up(name: str, a: ndarray, b: ndarray) -> list[ndarray]:
-    """Square matrices and their right-hand sides as stacks of one shape. A 1-d `b` is a column."""
-    columns = b[:, None] if b.ndim == 1 else b
-    if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
-        raise ValueError(f"{name}: shapes {a.shape} and {b.shape} are not aligned")
-    if a.shape[:-2] == columns.shape[:-2]:
-        return [a, columns]
-    stack = numpy.broadcast_shapes(a.shape[:-2], columns.shape[:-2])
-    return [broadcast_to(x, (*stack, *x.shape[-2:])) for x in (a, columns)]
+_DEFAULT_RCOND = -1.0
+_LEAST_RCOND = 2.0**-53  # what LAPACK takes a negative one for
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
     """The x with a @ x = b. Stacks broadcast; `b` is a vector only if it is 1-d."""
-    left, right = inexact("solve", a, b)
-    operands = lined_up("solve", check_square("solve", left), right)
-    x: ndarray = engine_for(*operands).solve(*operands)
-    return x[..., 0] if right.ndim == 1 else x
+    return call(_core.solve, (a, b))
 
 
 def inv(a: ArrayLike) -> ndarray:
     """The inverse of a matrix, or of each in a stack."""
-    x = square_matrices("inv", a)
-    inverse: ndarray = engine_for(x).inv(x)
-    return inverse
+    return call(_core.inv, (a,))
 
 
 def lstsq(
@@ -56,13 +41,8 @@ def lstsq(
     Singular values up to `rcond` times the largest count as 0. There are residuals only if the rank
     is full and there are more equations than unknowns.
     """
-    left, right = inexact("lstsq", a, b)
-    if left.ndim != 2 or right.ndim not in (1, 2) or len(left) != len(right):
-        raise LinAlgError(f"lstsq: cannot fit shape {left.shape} to shape {right.shape}")
-    columns = right[:, None] if right.ndim == 1 else right
-    rcond = math.ulp(1.0) * max(left.shape) if rcond is None else float(rcond)
-    x, residuals, rank, values = engine_for(left, columns).lstsq(left, columns, rcond)
-    return x[:, 0] if right.ndim == 1 else x, residuals, rank, values
+    cutoff = _DEFAULT_RCOND if rcond is None else _LEAST_RCOND if rcond < 0 else rcond
+    return call(_core.lstsq, (a, b), cutoff)
 
 
 def per_matrix(tolerance: ArrayLike, values: ndarray) -> Any:
@@ -86,9 +66,7 @@ def pinv(
     """
     if rcond is not None and rtol is not _OMITTED:
         raise ValueError("pinv: give rcond or rtol, not both")
-    x = matrices("pinv", a)
-    if x.size == 0:
-        return empty_like(x.mT)
+    x = as_array(a)
     u, s, vh = svd(x, full_matrices=False, hermitian=hermitian)
     if rcond is None:
         rcond = 1e-15 if rtol is _OMITTED else rounding_of(x, s) if rtol is None else rtol

@@ -12,14 +12,16 @@ from .._numpy import manipulation, products
 from .._numpy.creation import empty_like, eye
 from .._numpy.products import dot
 from ._equations import inv
-from ._operands import check_square
 
 __all__ = ["cross", "diagonal", "matrix_power", "multi_dot", "outer", "trace"]
 
 
 def matrix_power(a: ArrayLike, n: int) -> ndarray:
     """A square matrix, or each in a stack, to a whole power, by repeated squaring."""
-    square, n = check_square("matrix_power", as_array(a)), index(n)
+    square = as_array(a)
+    if square.ndim < 2 or square.shape[-1] != square.shape[-2]:
+        raise LinAlgError(f"matrix_power: needs square matrices, but got shape {square.shape}")
+    n = index(n)
     if n == 0:
         identity = empty_like(square)
         identity[...] = eye(square.shape[-1], dtype=square.dtype, queue=square.queue)

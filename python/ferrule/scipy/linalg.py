@@ -5,18 +5,18 @@ The `overwrite_*` keywords allow what never happens here: the arguments are left
 
 import warnings
 
+from .. import _core
 from .._base.public import publish
 from .._base.typing import ArrayLike
 from .._core import ndarray
-from .._interop.conversion import as_array
+from .._interop.conversion import as_array, as_arrays
 from .._numpy.creation import arange
 from .._numpy.diagonals import tril, triu
 from .._numpy.indexing import take_along_axis, where
 from .._numpy.joining import concat
 from .._numpy.manipulation import broadcast_to
 from .._numpy.ufuncs import isfinite
-from ..linalg._equations import lined_up
-from ..linalg._operands import check_square, engine_for, inexact, matrices
+from ..linalg._library import call
 
 __all__ = ["LinAlgWarning", "lu", "lu_factor", "lu_solve"]
 
@@ -31,11 +31,10 @@ def _check_finite(name: str, x: ndarray) -> None:
 
 
 def _factor(name: str, a: ArrayLike, check_finite: bool) -> tuple[ndarray, ndarray]:
-    x = matrices(name, a)
+    x = as_array(a)
     if check_finite:
         _check_finite(name, x)
-    factors, pivots = engine_for(x).lu_factor(x)
-    return factors, pivots
+    return call(_core.lu_factor, (x,))
 
 
 def lu_factor(
@@ -58,17 +57,10 @@ def lu_solve(
     """Solve a @ x = b, given `lu_factor(a)`. `trans` 1 transposes `a`, and 2 conjugates it too."""
     if trans not in (0, 1, 2):
         raise ValueError(f"lu_solve: trans is 0, 1 or 2, not {trans!r}")
-    factors, right = inexact("lu_solve", lu_and_piv[0], b)
-    pivots, side = as_array(lu_and_piv[1], factors), check_square("lu_solve", factors).shape[-1]
-    fits = pivots.dtype.kind in "iu" and pivots.shape == factors.shape[:-1]
-    if not fits or ((pivots < 0) | (pivots >= side)).any():
-        raise ValueError(f"lu_solve: those are not the pivots of factors of shape {factors.shape}")
+    factors, pivots, right = as_arrays(*lu_and_piv, b)
     if check_finite:
         _check_finite("lu_solve", right)
-    factors, columns = lined_up("lu_solve", factors, right)
-    pivots = broadcast_to(pivots, factors.shape[:-1])
-    x: ndarray = engine_for(factors, columns).lu_solve(factors, pivots, columns, int(trans))
-    return x[..., 0] if right.ndim == 1 else x
+    return call(_core.lu_solve, (factors, pivots, right), int(trans))
 
 
 def _destinations(pivots: ndarray, rows: int) -> ndarray:

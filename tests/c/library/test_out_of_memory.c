@@ -117,6 +117,20 @@ static fr_array *transforms(fr_scope *s, fr_array *a, fr_array *b)
     return result;
 }
 
+static fr_array *factorisations(fr_scope *s, fr_array *a, fr_array *b)
+{
+    fr_array *square, *x, *sizes, *result;
+    fr_lstsq_result fit;
+    RETRIED(square =
+                fr_add(s, fr_reshape(s, rows(s, a, 0, 18), FR_SHAPE(-1, 2, 2)),
+                       fr_multiply(s, fr_eye(s, 2, 2, 0, FR_FLOAT64, FR_ORDER_C), fr_int(s, 30))));
+    RETRIED(x = fr_solve(s, square, fr_inv(s, square)));
+    RETRIED(sizes = fr_abs(s, fr_eig(s, x).vectors));
+    RETRIED(fit = fr_lstsq(s, b, fr_qr(s, a, FR_BASIS_REDUCED).q, FR_DEFAULT_RCOND));
+    RETRIED(result = fr_add(s, fit.x, fr_sum(s, fr_det(s, sizes), FR_ALL_AXES, 0)));
+    return result;
+}
+
 static fr_array *exports(fr_scope *s, fr_array *a, fr_array *b)
 {
     fr_array *earlier;
@@ -226,6 +240,7 @@ int main(void)
         {"routines", routines},
         {"products", products},
         {"transforms", transforms},
+        {"factorisations", factorisations},
         {"exports", exports},
         {"a user's operation", users_operation},
     };

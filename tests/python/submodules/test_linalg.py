@@ -5,6 +5,7 @@ import pytest
 from support import run_python, same
 
 import ferrule as fr
+from ferrule._base import standing_in
 from ferrule._base.settings import settings
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -117,11 +118,59 @@ def test_tall_least_squares_of_awkward_values():
     near(fit(a, b)[:, 1], np.linalg.lstsq(a, b[:, 1])[0])
 
 
+def test_eigenvalues_of_a_long_stack(device):
+    host = normal((200, 3, 3))
+    values, vectors = map(fr.asnumpy, fr.linalg.eig(fr.array(host)))
+    near(host @ vectors, vectors * values[:, None])
+    near(fr.linalg.eigvals(fr.array(host)), values)
+
+
+def test_one_matrix_serves_a_stack_of_right_hand_sides(solver_device):
+    a, b = normal((1, 12, 12)), normal((5, 3, 12, 2))
+    near(fr.linalg.solve(fr.array(a), fr.array(b)), np.linalg.solve(a, b), 10_000)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_library_overwrites_no_operand(solver_device, order):
+    host = np.array(normal((12, 12)) + 12 * np.eye(12), order=order)
+    for name in "inv det cholesky qr svd eigh eig".split():
+        x = fr.array(host)
+        doubled = x * 2
+        getattr(fr.linalg, name)(x)
+        same(x, host)
+        same(doubled, host * 2)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_lapack_never_meets_what_it_would_complain_of(bad, capfd):
+    a = fr.array(normal((30, 30)), device="cpu")
+    a[0, -1] = bad
+    near(fr.linalg.eigvalsh(a), np.linalg.eigvalsh(normal((30, 30))))  # which reads the other half
+    for call in fr.linalg.svd, fr.linalg.eig, lambda a: fr.linalg.eigh(a, "U"):
+        with pytest.raises(fr.linalg.LinAlgError):
+            call(a)
+    with pytest.raises(fr.linalg.LinAlgError):
+        fr.linalg.lstsq(a, a[1])
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_program_for_numpy_gets_its_eigenvalues(device, monkeypatch):
+    monkeypatch.setattr(standing_in, "is_on", True)
+    for host in np.array([[2.0, 1], [0, 3]]), np.array([[0.0, 1], [-1, 0]]):
+        for ours, theirs in zip(fr.linalg.eig(fr.array(host)), np.linalg.eig(host), strict=True):
+            assert ours.device == device
+            same(ours, theirs)
+        assert fr.linalg.inv(fr.array(host)).device == device
+
+
 def test_threads_change_no_bit():
-    host = normal((2, 900, 3, 3))
+    host, larger = normal((2, 900, 3, 3)), normal((90, 17, 17))
     a = fr.array(host, device="cpu")
+    with settings(threads=1):
+        alone = fr.asnumpy(fr.linalg.solve(a, a[0, 0, 0]))
     with settings(threads=3):
-        same(fr.linalg.solve(a, a[0, 0, 0]), np.linalg.solve(host, host[0, 0, 0]))
+        same(fr.linalg.solve(a, a[0, 0, 0]), alone)
+        same(fr.linalg.inv(fr.array(larger, device="cpu")), np.linalg.inv(larger))
         for ours, theirs in zip(fr.linalg.svd(a), np.linalg.svd(host), strict=True):
             same(ours, theirs)
         a[1, -1] = 0
@@ -179,11 +228,11 @@ def test_calls_are_in_order_with_pending_work(solver_device, lazy):
 
 
 def test_explain_tells_what_ran_on_the_host(device):
-    explanation = fr.explain(fr.linalg.inv(fr.array([[2.0]])))
+    explanation = fr.explain(fr.linalg.svdvals(fr.array([[2.0]])))
     if device.backend in ("native", "cuda"):
-        assert not explanation.ran_on_host
+        assert "linalg.svdvals" not in explanation.ran_on_host.get(device, ())
     else:
-        assert {"linalg.inv"} <= set(explanation.ran_on_host[device])
+        assert "linalg.svdvals" in explanation.ran_on_host[device]
         assert "ran on the host" in str(explanation)
 
 
