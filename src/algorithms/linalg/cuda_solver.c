@@ -2,6 +2,7 @@
 #include "algorithms/linalg/cusolver.h"
 #include "algorithms/linalg/solver.h"
 #include "core/arithmetic.h"
+#include "core/dtype.h"
 #include "core/entry_points.h"
 #include "core/error.h"
 #include "core/interruption.h"
@@ -17,7 +18,8 @@ enum {
     LARGEST_JACOBI = 32,
     /* The most matrices in one call of those. The Jacobi routines take over 1,000 elements of
      * workspace for each, however small, and count them in an int; a grid has under 65,536 rows. */
-    LONGEST_BATCH = 1 << 15
+    LONGEST_BATCH = 1 << 15,
+    MOST_BATCHED_ELEMENTS = 1 << 25 /* which bounds the workspace */
 };
 
 /* ---- The libraries ---- */
@@ -155,6 +157,12 @@ static int getrs(const fr_cuda_session *session, batch *b)
                                     b->arrays[FR_LEFT], b->n, b->info);
 }
 
+static int getri(const fr_cuda_session *session, batch *b)
+{
+    return CUBLAS(getriBatched, b->n, b->lists[0], b->n, b->arrays[FR_VECTOR], b->lists[1], b->n,
+                  b->info, b->count);
+}
+
 static int potrf(const fr_cuda_session *session, batch *b)
 {
     const int lower = CUBLAS_FILL_MODE_LOWER;
@@ -201,29 +209,51 @@ static int gesvd(const fr_cuda_session *session, batch *b)
                                       b->n, b->work, b->length, b->info, options, b->count);
 }
 
-static int syevd(const fr_cuda_session *session, batch *b)
-{
-    void *a = b->arrays[FR_A], *w = b->arrays[FR_VECTOR];
-    void *options = ((const handles *)session->state)->eigh_options;
-    int job = b->k != 0;
-    int half = b->call->option == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-    if (!b->is_batched)
-        return b->is_measuring ? CUSOLVER_PAIR(syevd_bufferSize, heevd_bufferSize, job, half, b->n,
-                                               a, b->n, w, &b->length)
-                               : CUSOLVER_PAIR(syevd, heevd, job, half, b->n, a, b->n, w, b->work,
-                                               b->length, b->info);
-    return b->is_measuring ? CUSOLVER_PAIR(syevjBatched_bufferSize, heevjBatched_bufferSize, job,
-                                           half, b->n, a, b->n, w, &b->length, options, b->count)
-                           : CUSOLVER_PAIR(syevjBatched, heevjBatched, job, half, b->n, a, b->n, w,
-                                           b->work, b->length, b->info, options, b->count);
-}
-
 static int data_type_of(fr_dtype dtype)
 {
     return dtype == FR_FLOAT32     ? CUDA_R_32F
            : dtype == FR_FLOAT64   ? CUDA_R_64F
            : dtype == FR_COMPLEX64 ? CUDA_C_32F
                                    : CUDA_C_64F;
+}
+
+static int syevd_one_by_one(const fr_cuda_session *session, batch *b, int job, int half)
+{
+    char *a = b->arrays[FR_A], *w = b->arrays[FR_VECTOR];
+    if (b->is_measuring)
+        return CUSOLVER_PAIR(syevd_bufferSize, heevd_bufferSize, job, half, b->n, a, b->n, w,
+                             &b->length);
+    int result = 0;
+    for (int i = 0; i < b->count && result == 0; i++)
+        result = CUSOLVER_PAIR(syevd, heevd, job, half, b->n, a + i * b->call->arrays[FR_A].step,
+                               b->n, w + i * b->call->arrays[FR_VECTOR].step, b->work, b->length,
+                               b->info + i);
+    return result;
+}
+
+static int syevd(const fr_cuda_session *session, batch *b)
+{
+    const cusolver_calls *calls = session->calls;
+    const handles *own = session->state;
+    void *a = b->arrays[FR_A], *w = b->arrays[FR_VECTOR];
+    int job = b->k != 0, n = b->n;
+    int half = b->call->option == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    if (b->is_batched && n <= LARGEST_JACOBI)
+        return b->is_measuring
+                   ? CUSOLVER_PAIR(syevjBatched_bufferSize, heevjBatched_bufferSize, job, half, n,
+                                   a, n, w, &b->length, own->eigh_options, b->count)
+                   : CUSOLVER_PAIR(syevjBatched, heevjBatched, job, half, n, a, n, w, b->work,
+                                   b->length, b->info, own->eigh_options, b->count);
+    if (!b->is_batched || !calls->cusolverDnXsyevBatched)
+        return syevd_one_by_one(session, b, job, half);
+    int type = data_type_of(b->call->dtype), w_type = data_type_of(fr_dtype_part(b->call->dtype));
+    if (b->is_measuring)
+        return calls->cusolverDnXsyevBatched_bufferSize(own->handle, own->eig_options, job, half, n,
+                                                        type, a, n, w_type, w, type, &b->work_bytes,
+                                                        &b->host_bytes, b->count);
+    return calls->cusolverDnXsyevBatched(own->handle, own->eig_options, job, half, n, type, a, n,
+                                         w_type, w, type, b->work, b->work_bytes, b->host_work,
+                                         b->host_bytes, b->info, b->count);
 }
 
 static int geev(const fr_cuda_session *session, batch *b)
@@ -254,17 +284,18 @@ static const struct routine {
 } routines[] = {
     [FR_GETRF] = {"getrf", getrf, LARGEST_BATCHED, &cublas, 1},
     [FR_GETRS] = {"getrs", getrs, LARGEST_BATCHED, &cublas, 2, FR_LEFT},
+    [FR_GETRI] = {"getri", getri, LARGEST_BATCHED, &cublas, 2, FR_LEFT},
     [FR_POTRF] = {"potrf", potrf, LARGEST_BATCHED, &cusolver, 1},
     [FR_GEQRF] = {"geqrf", geqrf, LARGEST_BATCHED, &cublas, 2, FR_VECTOR},
     [FR_ORGQR] = {"orgqr", orgqr},
     [FR_GESVD] = {"gesvd", gesvd, LARGEST_JACOBI, &cusolver},
-    [FR_SYEVD] = {"syevd", syevd, LARGEST_JACOBI, &cusolver},
+    [FR_SYEVD] = {"syevd", syevd, LARGEST_BATCHED, &cusolver},
     [FR_GEEV] = {"geev", geev},
 };
 
 bool fr_cusolver_batches(const fr_solver_call *call)
 {
-    return call->count > 1 && !call->avoids_jacobi &&
+    return call->count > 1 && !call->avoids_batches &&
            fr_larger(call->m, call->n) <= routines[call->routine].largest_batched &&
            (call->routine != FR_GETRF || call->m == call->n);
 }
@@ -399,7 +430,7 @@ fr_status fr_solve_by_cusolver(const fr_solver_call *call, bool *has_failed, fr_
         .routine = &routines[call->routine],
         .batch = {call, is_batched, .m = (int)call->m, .n = (int)call->n, .k = (int)call->k},
         .lists = is_batched ? routines[call->routine].lists : 0,
-        .longest = is_batched ? fr_smaller(LONGEST_BATCH, INT32_MAX / most_elements) : 1};
+        .longest = is_batched ? fr_smaller(LONGEST_BATCH, fr_divide_up(MOST_BATCHED_ELEMENTS, most_elements)) : 1};
     fr_status status = run_stack(&job, has_failed, error);
     free(job.batch.host_work);
     fr_block *blocks[] = {job.info, job.addresses, job.work};

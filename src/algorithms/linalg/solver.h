@@ -9,6 +9,7 @@
 typedef enum fr_solver_routine {
     FR_GETRF, /* A becomes L and U; VECTOR gets r pivots, int32 and from 1 */
     FR_GETRS, /* reads those two, and solves for the k columns of LEFT. Option: 'N', 'T' or 'C'. */
+    FR_GETRI, /* cuSOLVER only, in batches: reads those two, and LEFT gets the inverse */
     FR_POTRF, /* A's lower triangle becomes its Cholesky factor. LAPACK also clears the rest. */
     FR_GEQRF, /* A becomes R and the reflectors; VECTOR gets their r scales */
     FR_ORGQR, /* A's first k columns are reflectors, with scales in VECTOR; it becomes Q */
@@ -40,7 +41,7 @@ typedef struct fr_solver_call {
     char option;
     int64_t m, n, k;
     double rcond;
-    bool avoids_jacobi; /* cuSOLVER's batched method for FR_GESVD and FR_SYEVD, which may fail */
+    bool avoids_batches; /* cuSOLVER's batched FR_GESVD and FR_SYEVD may fail where others do not */
 
     fr_queue *queue;
     fr_dtype dtype; /* of A. On the CPU, only FR_GETRF and FR_GETRS take single precision. */

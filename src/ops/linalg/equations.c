@@ -100,8 +100,13 @@ static fr_array *inverse(fr_scope *scope, const fr_array *a)
     if (!fr_job_use_library(&job))
         return NULL;
     fr_lu_result lu = factored(&job, a, singular);
-    const fr_array *x = substituted(&job, lu, fr_job_identity(&job, job.n, job.n), 'N');
-    return fr_job_result(&job, x, job.dtype);
+    fr_solver_call call = fr_job_call(&job, FR_GETRI);
+    if (fr_job_is_on_host(&job) || !fr_cusolver_batches(&call))
+        return fr_job_result(&job, substituted(&job, lu, fr_job_identity(&job, job.n, job.n), 'N'),
+                             job.dtype);
+    const fr_array *columns = fr_job_room(&job, job.working, FR_SHAPE(job.n, job.n));
+    fr_job_run(&job, call, FR_SOLVER_OPERANDS(lu.factors, lu.pivots, columns), NULL);
+    return fr_job_result(&job, fr_transposed(scope, columns), job.dtype);
 }
 
 fr_array *fr_inv(fr_scope *scope, const fr_array *a)

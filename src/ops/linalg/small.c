@@ -1,13 +1,12 @@
 #include "ops/linalg/small.h"
 
 #include "core/settings.h"
-#include "record/immediate.h"
 
 enum {
     MOST_SMALL_COLUMNS = 32, /* a library shares more right-hand sides among its threads */
     FEWEST_IN_LANES = 8,
     COMPLEX_COST = 3,
-    LARGEST_FUSED_ALONE = 4 /* on the CPU, larger orders gain nothing from a kernel of their own */
+    LARGEST_FUSED_ALONE = 4 /* larger orders run as quickly at once */
 };
 
 /* About how many operations fr_small_fused would record. */
@@ -25,14 +24,15 @@ static bool is_pending(const fr_array *array)
     return array && array->storage && fr_node_is_pending(fr_version_of(array->storage));
 }
 
-/* Fusing needs room in one kernel. On the CPU it also needs enough matrices to pay for recording,
- * and a gain: a pending operand, a result that can stay pending, or a low order. */
+/* Fusing needs room in one kernel, and enough matrices to pay for recording. It must also gain: by
+ * a pending operand, a result that can stay pending, or a low order. */
 static bool should_fuse(const fr_linalg_job *job, fr_small_task task, const fr_array *a,
                         const fr_array *b)
 {
-    if (fr_job_is_on_host(job) && (job->count == 1 || fr_is_small(job->place.queue, job->count) ||
-                                   !(is_pending(a) || is_pending(b) || task.columns == 0 ||
-                                     task.order <= LARGEST_FUSED_ALONE)))
+    bool is_long = job->count > fr_larger(fr_setting.immediate_size, 1);
+    bool gains =
+        is_pending(a) || is_pending(b) || task.columns == 0 || task.order <= LARGEST_FUSED_ALONE;
+    if (!(is_long && gains) && fr_runs_small(job->place.queue->device))
         return false;
     return fr_setting.fuse && task.order <= FR_LARGEST_SMALL_ORDER && !fr_array_is_exported(a) &&
            !(b && fr_array_is_exported(b)) && operations_of(job, task) <= fr_setting.kernel_terms &&

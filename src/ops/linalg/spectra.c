@@ -6,7 +6,7 @@ enum {
     TALL = 4, /* rows for each column */
     FEWEST_TALL_ROWS = 257,
     /* Below this order LAPACK finds eigenvalues sooner than cuSOLVER, copies and all. */
-    SMALLEST_EIG_ON_CUDA = 512
+    SMALLEST_EIG_ON_CUDA = 300
 };
 
 static const char no_eigenvalues[] = "Eigenvalues did not converge";
@@ -26,7 +26,7 @@ bool fr_check_finite(fr_scope *scope, const fr_array *a, const char *message)
 static const char no_svd[] = "SVD did not converge";
 
 static fr_factors svd_directly(const fr_linalg_job *job, const fr_array *a, fr_basis basis,
-                               bool avoids_jacobi)
+                               bool avoids_batches)
 {
     fr_scope *scope = job->scope;
     int64_t m = job->m, n = job->n, least = fr_smaller(m, n);
@@ -34,7 +34,7 @@ static fr_factors svd_directly(const fr_linalg_job *job, const fr_array *a, fr_b
     int64_t vh_rows = basis == FR_BASIS_COMPLETE ? n : least;
     fr_solver_call call = fr_job_call(job, FR_GESVD);
     call.option = "SAN"[basis];
-    call.avoids_jacobi = avoids_jacobi;
+    call.avoids_batches = avoids_batches;
     bool is_jacobi = !fr_job_is_on_host(job) && fr_cusolver_batches(&call), has_failed = false;
     const fr_array *values = fr_job_room(job, fr_dtype_part(job->working), FR_SHAPE(least));
     const fr_array *left = NULL, *right = NULL;
@@ -125,7 +125,7 @@ static fr_factors hermitian_spectrum(const fr_linalg_job *job, const fr_array *a
                             .right = call.k ? fr_transposed(job->scope, columns) : NULL};
     if (fr_job_is_on_host(job) || !fr_cusolver_batches(&call))
         return (fr_factors){fr_refuse_matrix(job->scope, no_eigenvalues)};
-    call.avoids_jacobi = true;
+    call.avoids_batches = true;
     return hermitian_spectrum(job, a, call);
 }
 

@@ -47,6 +47,15 @@ def test_a_long_stack_goes_in_batches(routine):
     assert_close(ROUND_TRIPS[routine](fr.asarray(host)), host)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_stacks_too_large_for_jacobi(dtype):
+    host = positive_definite(5, 70).astype(dtype)
+    assert_close(ROUND_TRIPS["solve"](fr.asarray(host)), host)
+    assert_close(fr.linalg.inv(fr.asarray(host)), numpy.linalg.inv(host))
+    values, vectors = fr.linalg.eigh(fr.triu(fr.asarray(host)), "U")
+    assert_close(vectors * values[:, None] @ vectors.mT.conj(), host)
+
+
 def test_a_failure_in_the_last_batch_is_seen():
     a = fr.asarray(positive_definite(2 * LONGEST_BATCH + 1, 9))
     a[-1] = 0
@@ -56,6 +65,6 @@ def test_a_failure_in_the_last_batch_is_seen():
 
 
 def test_eigenvalues_of_a_large_matrix():
-    host = numpy.random.default_rng(0).standard_normal((1024, 1024))
+    host = numpy.random.default_rng(0).standard_normal((300, 300))
     values, vectors = fr.linalg.eig(fr.asarray(host))
     assert_close(fr.asarray(host) @ vectors, fr.asnumpy(vectors * values))
