@@ -52,6 +52,10 @@ typedef struct fr_device_info {
  * Fails with FR_ERROR_VALUE if it is malformed, or FR_ERROR_NO_DEVICE if it matches nothing. */
 FR_API fr_status fr_device_find(const char *filter, fr_device **device, fr_error *error);
 
+/* The CUDA device whose memory has this address, such as one that another library gave. Fails with
+ * FR_ERROR_DEVICE if the driver does not know the address. */
+FR_API fr_status fr_cuda_device_holding(const void *address, fr_device **device, fr_error *error);
+
 /* Set *count to the number of devices that `filter` matches (NULL matches all), which may be 0, and
  * store the first `capacity` of them. */
 FR_API fr_status fr_device_list(const char *filter, fr_device **devices, int capacity, int *count,

@@ -216,7 +216,19 @@ static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *arguments)
     return list;
 }
 
+static PyObject *cuda_device_holding(PyObject *Py_UNUSED(module), PyObject *number)
+{
+    void *address = PyLong_AsVoidPtr(number);
+    if (!address && PyErr_Occurred())
+        return NULL;
+    fr_device *device;
+    fr_error error;
+    return fr_cuda_device_holding(address, &device, &error) == FR_OK ? fr_py_device(device)
+                                                                     : fr_py_raise(&error);
+}
+
 static PyMethodDef functions[] = {
+    {"cuda_device_holding", cuda_device_holding, METH_O, NULL},
     {"devices", list_devices, METH_VARARGS, NULL},
     {0},
 };

@@ -455,6 +455,6 @@ bool fr_py_init_signatures(PyObject *module);
 
 extern PyMethodDef fr_py_creation_functions[], fr_py_manipulation_functions[],
     fr_py_computation_functions[], fr_py_profile_functions[], fr_py_runtime_functions[],
-    fr_py_thread_functions[], fr_py_dlpack_functions[], fr_py_dtype_functions[];
+    fr_py_dlpack_functions[], fr_py_dtype_functions[];
 
 #endif

@@ -73,7 +73,6 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_statistics_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_profile_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_runtime_functions) == 0 &&
-           PyModule_AddFunctions(module, fr_py_thread_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dlpack_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_fft_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dtype_functions) == 0 &&

@@ -96,7 +96,13 @@ static PyObject *clear_cache(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(un
     return fr_cache_clear(&error) == FR_OK ? Py_NewRef(Py_None) : fr_py_raise(&error);
 }
 
+static PyObject *thread_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+{
+    return PyLong_FromLong(fr_thread_count());
+}
+
 PyMethodDef fr_py_runtime_functions[] = {
+    {"thread_count", thread_count, METH_NOARGS, NULL},
     {"missing_devices", missing_devices, METH_NOARGS, NULL},
     {"describe_cache", describe_cache, METH_NOARGS, NULL},
     {"clear_cache", clear_cache, METH_NOARGS, NULL},

@@ -42,6 +42,9 @@ typedef struct fr_cuda_interface {
     fr_status (*run_library)(void *device, void *stream, const fr_cuda_library *library,
                              fr_cuda_work work, void *context, fr_error *error);
 
+    /* The number of the card whose memory has `address`. `device` may be any. */
+    fr_status (*card_holding)(void *device, const void *address, int *card, fr_error *error);
+
     /* Keep this thread's calls from spoiling a graph that another library is capturing. */
     void (*ignore_captures)(void);
 } fr_cuda_interface;

@@ -272,6 +272,28 @@ fr_status fr_device_find(const char *filter, fr_device **device, fr_error *error
     return status;
 }
 
+static fr_status find_holder(const void *address, fr_device **device, fr_error *error)
+{
+    fr_device *any = NULL;
+    int number;
+    FR_TRY(find_device("cuda", &any, error));
+    FR_TRY(fr_device_open(any, error));
+    FR_TRY(any->cuda->card_holding(any->handle, address, &number, error));
+    char filter[32];
+    snprintf(filter, sizeof filter, "cuda:%d", number);
+    return find_device(filter, device, error);
+}
+
+fr_status fr_cuda_device_holding(const void *address, fr_device **device, fr_error *error)
+{
+    FR_REQUIRE(address, error);
+    FR_REQUIRE(device, error);
+    fr_lock();
+    fr_status status = find_holder(address, device, error);
+    fr_unlock();
+    return status;
+}
+
 fr_status fr_device_list(const char *filter, fr_device **devices, int capacity, int *count,
                          fr_error *error)
 {

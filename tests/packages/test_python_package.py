@@ -73,11 +73,13 @@ def test_the_cuda_extra_brings_libraries_that_are_found(wheel, tmp_path):
     build_driver(tmp_path)
     program = """if True:
         import ferrule as fr
-        from ferrule._interop.cuda_libraries import ENTRY_POINTS, load, symbol
         fr.sync(fr.exp(fr.arange(100.0, device="cuda")))
-        for library in ("cublas", "cusolver", "cufft"):
-            for name in ENTRY_POINTS[library]:
-                load(library, 13, 70)[symbol(name, "float64")]
+        stack = fr.ones((2, 9, 9), device="cuda")
+        for function in fr.linalg.det, fr.linalg.cholesky, fr.fft.fft:
+            try:
+                fr.sync(function(stack))
+            except (fr.DeviceError, MemoryError) as error:  # no library works with this driver
+                assert "cannot load" not in str(error) and "too old" not in str(error), error
         print(open("/proc/self/maps").read())
     """
     variables = {"LD_LIBRARY_PATH": str(tmp_path), "FERRULE_CACHE_DIR": str(tmp_path / "cache")}

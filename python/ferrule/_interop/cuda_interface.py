@@ -1,6 +1,5 @@
 """Version 3 of `__cuda_array_interface__`, in both directions."""
 
-import ctypes
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,8 +11,6 @@ from .._base.placement import get_default_device
 from .._base.public import add_attributes
 from .._core import Device, ndarray
 from . import dlpack
-
-_DEVICE_ORDINAL = 9  # CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
 
 def describe(x: ndarray) -> dict[str, Any]:
@@ -35,23 +32,14 @@ def describe(x: ndarray) -> dict[str, Any]:
     }
 
 
-def _device_holding(address: int) -> Device:
-    from .cuda_libraries import session_on
-
-    number = ctypes.c_int(0)
-    if address:  # an empty array has none
-        with session_on(Device("cuda").queue) as session:
-            session.call("cuPointerGetAttribute", ctypes.byref(number), _DEVICE_ORDINAL, address)
-    return Device(f"cuda:{number.value}")
-
-
 def _borrow(owner: object, interface: dict[str, Any]) -> ndarray:
     if interface.get("mask") is not None:
         raise ValueError("asarray: the CUDA array has a mask, which ferrule's arrays lack")
     dtype, strides = numpy.dtype(interface["typestr"]), interface.get("strides")
     if not dtype.isnative or any(stride % dtype.itemsize for stride in strides or ()):
         raise ValueError("asarray: the CUDA array has a foreign byte order, or is not aligned")
-    device = _device_holding(interface["data"][0])
+    address = interface["data"][0]  # an empty array has none
+    device = _core.cuda_device_holding(address) if address else Device("cuda")
     queue = _core.default_queue() if get_default_device() == device else device.queue
     # A NumPy array carries the address and keeps the owner alive. The host must never read it.
     layout = {key: interface.get(key) for key in ("shape", "strides", "typestr", "data")}

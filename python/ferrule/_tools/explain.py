@@ -5,7 +5,6 @@ from typing import Any
 from .. import _core
 from .._array.evaluation import own_arrays
 from .._core import Device
-from .._interop.host_libraries import RAN_ON_HOST
 from .kernels import Kernel, kernels_of
 from .table import format_bytes
 
@@ -26,7 +25,7 @@ class Explanation(tuple[Kernel, ...]):
             read, written = format_bytes(kernel.bytes_read), format_bytes(kernel.bytes_written)
             lines.append(f"{number:>3}  {kernel.form:<8}{read:>10}{written:>11}  {kernel.summary}")
         for device, names in self.ran_on_host.items():
-            lines.append(f"{device} has no library for these; they ran on the host, at their call:")
+            lines.append(f"{device} left these to LAPACK; they ran on the host, at their call:")
             lines.append(f"     {', '.join(names)}")
         for number, kernel in enumerate(self, 1):
             if kernel.source:
@@ -51,8 +50,7 @@ def explain(*arrays: Any, source: bool = False) -> Explanation:
     explanation = Explanation(kernels_of(rows))
     explanation.temporary_bytes = temporary_bytes
     explanation.ran_on_host = {}
-    visits = [(device, name) for device, names in RAN_ON_HOST.items() for name in names]
-    for device, name in sorted([*visits, *_core.ran_on_host()], key=lambda visit: visit[1]):
+    for device, name in _core.ran_on_host():
         if not arrays or any(x.device == device for x in own):
             explanation.ran_on_host.setdefault(device, []).append(name)
     return explanation

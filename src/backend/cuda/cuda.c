@@ -118,6 +118,13 @@ const fr_backend fr_cuda_backend = {
     .is_cached = fr_cuda_is_cached,
 };
 
+static fr_status card_holding(void *device, const void *address, int *card, fr_error *error)
+{
+    FR_TRY(fr_cuda_enter(device, error));
+    return fr_cuda_leave(
+        FR_CU(error, cuPointerGetAttribute, card, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address));
+}
+
 static void ignore_captures(void)
 {
     fr_cu.cuThreadExchangeStreamCaptureMode(&(int){CU_STREAM_CAPTURE_MODE_RELAXED});
@@ -129,5 +136,6 @@ const fr_cuda_interface fr_cuda_backend_interface = {
     .start_early = fr_cuda_start_early,
     .map_tensor = fr_cuda_map_tensor,
     .run_library = fr_cuda_run_library,
+    .card_holding = card_holding,
     .ignore_captures = ignore_captures,
 };

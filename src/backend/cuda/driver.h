@@ -53,6 +53,7 @@ enum {
     CU_TENSOR_MAP_L2_PROMOTION_L2_256B = 3,
     CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
 
+    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
     CU_EVENT_DEFAULT = 0,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     CU_MEM_ATTACH_GLOBAL = 1,
@@ -76,6 +77,7 @@ enum {
     X(CUresult, cuCtxPopCurrent_v2, CUcontext *context) \
     X(CUresult, cuCtxSynchronize, void) \
     X(CUresult, cuMemGetInfo_v2, size_t *free, size_t *total) \
+    X(CUresult, cuPointerGetAttribute, int *value, int attribute, const void *address) \
     X(CUresult, cuMemAlloc_v2, void **address, size_t bytes) \
     X(CUresult, cuMemAllocManaged, void **address, size_t bytes, unsigned flags) \
     X(CUresult, cuMemHostAlloc, void **address, size_t bytes, unsigned flags) \

@@ -9,7 +9,6 @@ import pytest
 from support import same, sample
 
 import ferrule as fr
-from ferrule._interop import cuda_libraries
 
 
 @pytest.fixture
@@ -28,11 +27,10 @@ def current_context():
 def contexts_after_each_kind_of_work(gpu):
     queue = fr.Queue(gpu)
     yield current_context()
-    x = fr.eye(8, queue=queue) * 2
+    x = fr.eye(9, queue=queue) * 2
     for work in x.sum, lambda: fr.linalg.inv(x), lambda: fr.fft.fft(x), lambda: x @ x:
         assert fr.asnumpy(work()).any()
         yield current_context()
-    cuda_libraries._session_of.cache_clear()
     x = queue = work = None
     gc.collect()
     yield current_context()

@@ -9,7 +9,8 @@ import pytest
 from support import ROOT
 
 INCLUDE = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
-HEADERS = "cublas_api.h cusolverDn.h cusolver_common.h cufft.h cufftXt.h library_types.h".split()
+HEADERS = "cuda.h cublas_api.h cusolverDn.h cufft.h cufftXt.h".split()
+HEADERS += ["cusolver_common.h", "library_types.h"]
 LISTS = {
     name: header
     for header in sorted((ROOT / "src").rglob("*.h"))
@@ -60,3 +61,11 @@ def test_constants_are_the_headers(declarations, header):
 
     ours, theirs = constants(header.read_text()), constants(declarations)
     assert ours and ours == {name: theirs.get(name) for name in ours}
+
+
+def test_the_back_ends_constants_are_the_headers(declarations):
+    ours = re.findall(r"\b(CU\w+) = (\d+)", (ROOT / "src/backend/cuda/driver.h").read_text())
+    theirs = dict(re.findall(r"\b(CU\w+)(?:\s*=\s*| +)(0x\w+|\d+)\b", declarations))
+    # The header leaves most of a tensor map's constants to be counted.
+    checked = [(name, value) for name, value in ours if "TENSOR_MAP" not in name]
+    assert checked and checked == [(name, str(int(theirs[name], 0))) for name, _ in checked]

@@ -64,8 +64,6 @@ def run(folders, tmp_path):
 @pytest.mark.parametrize("theirs", [None, 0, 1])
 def test_the_current_context_is_put_back(run, theirs):
     code = f"""
-        from ferrule._interop.cuda_libraries import session_on
-
         context = ctypes.c_void_p()
         if {theirs is not None}:
             driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), {theirs})
@@ -79,8 +77,7 @@ def test_the_current_context_is_put_back(run, theirs):
             "x.to_device('cuda:0').to_device('cuda:1').queue.wait()",
             "fr.sync(x + fr.asarray(type('Theirs', (), dict(__cuda_array_interface__="
             "    x.__cuda_array_interface__))(), device=queue))",
-            "with session_on(queue) as session: assert current() == session.context",
-            "del x, start, queue, session; gc.collect()",
+            "del x, start, queue; gc.collect()",
             "fr.Queue('cuda:1')",
             "fr.Device('cuda:1').trim_memory()",
         ]:

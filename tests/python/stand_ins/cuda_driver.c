@@ -157,7 +157,7 @@ CUresult cuMemFreeHost(void *address)
 
 /* Only the card that holds the memory is ever asked for. */
 GIVE(cuPointerGetAttribute, card, (int)(allocation_holding(address)->context - cards), int *card,
-     int attribute, void *address)
+     int attribute, const void *address)
 
 /* ---- Streams and events ---- */
 
