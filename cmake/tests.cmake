@@ -47,12 +47,19 @@ foreach(source IN LISTS example_sources)
   set_tests_properties(example_${name} PROPERTIES ENVIRONMENT FERRULE_VERIFY=1)
 endforeach()
 
-# The solver uses the default device, so it runs on each back end that the machine has. NumPy gives
-# this answer with examples/spectral_flow.py.
-foreach(backend native opencl cuda)
-  add_test(NAME spectral_flow_on_${backend} COMMAND example_spectral_flow)
-  set_tests_properties(spectral_flow_on_${backend} PROPERTIES
-                       ENVIRONMENT "FERRULE_VERIFY=1;FERRULE_DEVICE=${backend}"
-                       PASS_REGULAR_EXPRESSION "across the layers 1\\.3691\n.* on ${backend}"
-                       SKIP_REGULAR_EXPRESSION "no device matches")
+# These use the default device, so they run on each back end that the machine has. Each must give
+# the answer of its twin in Python.
+set(spectral_flow_answer "across the layers 1\\.3691")
+set(noisy_fit_answer "1\\.0586 standard errors")
+foreach(name spectral_flow noisy_fit)
+  foreach(backend native opencl cuda)
+    add_test(NAME ${name}_on_${backend} COMMAND example_${name})
+    set_tests_properties(${name}_on_${backend} PROPERTIES
+                         ENVIRONMENT "FERRULE_VERIFY=1;FERRULE_DEVICE=${backend}"
+                         PASS_REGULAR_EXPRESSION "${${name}_answer}\n.* on ${backend}"
+                         SKIP_REGULAR_EXPRESSION "no device matches")
+  endforeach()
 endforeach()
+if(CMAKE_CROSSCOMPILING) # there is no LAPACK for the other processor
+  set_tests_properties(example_noisy_fit noisy_fit_on_native PROPERTIES DISABLED ON)
+endif()

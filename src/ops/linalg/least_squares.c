@@ -1,5 +1,6 @@
 /* Least squares, always in double precision, which NumPy's default `rcond` supposes. */
 #include "ops/linalg/factors.h"
+#include "record/access.h"
 
 #include <float.h>
 #include <math.h>
@@ -116,7 +117,8 @@ static const fr_array *condensed(const fr_linalg_job *job, linear_system given)
     int64_t count = blocked.stack[0] = blocked.count = job->m / height;
     const fr_array *blocks = fr_job_room(&blocked, job->working, FR_SHAPE(width, height));
     const fr_array *scales = fr_job_room(&blocked, job->working, FR_SHAPE(width));
-    if (!scales)
+    /* The blocks and the rest would each compute a pending operand. */
+    if (!scales || !fr_succeeded(scope, fr_compute(FR_ARRAYS(given.a, given.b), &scope->error)))
         return NULL;
     fr_assign(scope, fr_narrowed(scope, blocks, 1, 0, n), blocks_of(scope, given.a, count, height));
     fr_assign(scope, fr_narrowed(scope, blocks, 1, n, width - n),

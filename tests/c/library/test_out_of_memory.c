@@ -217,6 +217,8 @@ static bool runs_in_child(const trial *chosen, shortage kind, int64_t failing)
 static void recovers_from_each_shortage(void **state)
 {
     static struct outcome expected;
+    if (FR_IS_EMULATED && ((const trial *)*state)->program == factorisations)
+        skip(); /* there is no LAPACK for the other processor */
     assert_true(runs_in_child(*state, ONE_ALLOCATION, 0));
     expected = *outcome;
     for (shortage kind = ONE_ALLOCATION; kind <= ONE_BLOCK; kind++) {

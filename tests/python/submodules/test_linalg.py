@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import run_python, same
+from support import ROOT, run_python, same
 
 import ferrule as fr
 from ferrule._base import standing_in
@@ -161,6 +161,11 @@ def test_a_program_for_numpy_gets_its_eigenvalues(device, monkeypatch):
             assert ours.device == device
             same(ours, theirs)
         assert fr.linalg.inv(fr.array(host)).device == device
+
+
+def test_the_fitting_example_gives_the_answer_of_its_twin_in_c(fast_device, capsys):
+    exec((ROOT / "examples/noisy_fit.py").read_text().replace("sys.argv", "['']"), {})
+    assert capsys.readouterr().out.startswith("a typical miss is 1.0586 standard errors")
 
 
 def test_threads_change_no_bit():
