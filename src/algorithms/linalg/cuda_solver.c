@@ -225,9 +225,9 @@ static int syevd_one_by_one(const fr_cuda_session *session, batch *b, int job, i
                              &b->length);
     int result = 0;
     for (int i = 0; i < b->count && result == 0; i++)
-        result = CUSOLVER_PAIR(syevd, heevd, job, half, b->n, a + i * b->call->arrays[FR_A].step,
-                               b->n, w + i * b->call->arrays[FR_VECTOR].step, b->work, b->length,
-                               b->info + i);
+        result =
+            CUSOLVER_PAIR(syevd, heevd, job, half, b->n, a + i * b->call->arrays[FR_A].step, b->n,
+                          w + i * b->call->arrays[FR_VECTOR].step, b->work, b->length, b->info + i);
     return result;
 }
 
@@ -430,7 +430,9 @@ fr_status fr_solve_by_cusolver(const fr_solver_call *call, bool *has_failed, fr_
         .routine = &routines[call->routine],
         .batch = {call, is_batched, .m = (int)call->m, .n = (int)call->n, .k = (int)call->k},
         .lists = is_batched ? routines[call->routine].lists : 0,
-        .longest = is_batched ? fr_smaller(LONGEST_BATCH, fr_divide_up(MOST_BATCHED_ELEMENTS, most_elements)) : 1};
+        .longest = is_batched ? fr_smaller(LONGEST_BATCH,
+                                           fr_divide_up(MOST_BATCHED_ELEMENTS, most_elements))
+                              : 1};
     fr_status status = run_stack(&job, has_failed, error);
     free(job.batch.host_work);
     fr_block *blocks[] = {job.info, job.addresses, job.work};

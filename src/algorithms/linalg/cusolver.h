@@ -26,7 +26,8 @@ enum {
       int *host_info, int count)                                                                   \
     X(int, cublas##T##getrfBatched, void *handle, int n, void *a, int lda, int *pivots, int *info, \
       int count)                                                                                   \
-    X(int, cublas##T##getriBatched, void *handle, int n, void *a, int lda, int *pivots, void *c, int ldc, int *info, int count) \
+    X(int, cublas##T##getriBatched, void *handle, int n, void *a, int lda, int *pivots, void *c,   \
+      int ldc, int *info, int count)                                                               \
     X(int, cublas##T##getrsBatched, void *handle, int trans, int n, int nrhs, void *a, int lda,    \
       int *pivots, void *b, int ldb, int *host_info, int count)
 
@@ -97,8 +98,12 @@ enum {
 
 /* Older releases lack these. */
 #define FR_CUSOLVER_NEWER_ENTRY_POINTS(X)                                                          \
-    X(int, cusolverDnXsyevBatched_bufferSize, void *handle, void *options, int jobz, int uplo, int64_t n, int a_type, void *a, int64_t lda, int w_type, void *w, int compute_type, size_t *device_bytes, size_t *host_bytes, int64_t count) \
-    X(int, cusolverDnXsyevBatched, void *handle, void *options, int jobz, int uplo, int64_t n, int a_type, void *a, int64_t lda, int w_type, void *w, int compute_type, void *on_device, size_t device_bytes, void *on_host, size_t host_bytes, int *info, int64_t count) \
+    X(int, cusolverDnXsyevBatched_bufferSize, void *handle, void *options, int jobz, int uplo,     \
+      int64_t n, int a_type, void *a, int64_t lda, int w_type, void *w, int compute_type,          \
+      size_t *device_bytes, size_t *host_bytes, int64_t count)                                     \
+    X(int, cusolverDnXsyevBatched, void *handle, void *options, int jobz, int uplo, int64_t n,     \
+      int a_type, void *a, int64_t lda, int w_type, void *w, int compute_type, void *on_device,    \
+      size_t device_bytes, void *on_host, size_t host_bytes, int *info, int64_t count)             \
     X(int, cusolverDnXgeev_bufferSize, void *handle, void *options, int jobvl, int jobvr,          \
       int64_t n, int a_type, void *a, int64_t lda, int w_type, void *w, int vl_type, void *vl,     \
       int64_t ldvl, int vr_type, void *vr, int64_t ldvr, int compute_type, size_t *device_bytes,   \

@@ -226,7 +226,8 @@ static bool locate_own(fr_scope *scope, const fr_array *array, fr_buffer *first)
 
 static bool is_only_read(fr_solver_routine routine, int array)
 {
-    return routine == FR_GETRS || routine == FR_GETRI ? array != FR_LEFT : routine == FR_ORGQR && array == FR_VECTOR;
+    return routine == FR_GETRS || routine == FR_GETRI ? array != FR_LEFT
+                                                      : routine == FR_ORGQR && array == FR_VECTOR;
 }
 
 fr_solver_call fr_job_call(const fr_linalg_job *job, fr_solver_routine routine)
