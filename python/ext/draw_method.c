@@ -15,7 +15,7 @@ typedef struct drawer {
 
 static PyTypeObject *drawer_type;
 static PyObject *shared_drawer; /* behind the module's functions */
-static PyObject *drawer_name, *file_name, *zero, *one, *numpy_empty;
+static PyObject *drawer_name, *file_name, *zero, *one;
 
 static PyObject *new_drawer(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
 {
@@ -175,18 +175,11 @@ static PyObject *copy_for_numpy(fr_scope *scope, PyObject *object)
     fr_dims shape = fr_array_shape(array);
     if (fr_array_queue(array) != fr_scope_queue(scope) ||
         fr_array_memory_kind(array) != FR_MEMORY_DEVICE || shape.count == 0 ||
-        fr_array_size(array) > MOST_COPIED)
+        fr_array_size(array) > MOST_COPIED || fr_array_dtype(array) == FR_BFLOAT16)
         return NULL;
-    PyObject *copy = PyObject_CallFunction(numpy_empty, "NO", fr_py_tuple_of(shape, 1),
-                                           fr_py_dtype_object(fr_array_dtype(array)));
-    fr_py_small_host host;
-    if (copy && fr_py_read_small_host(copy, &host) && host.dtype == fr_array_dtype(array) &&
-        fr_to_host(scope, array, (void *)host.elements, SIZE_MAX) == FR_OK)
-        return copy;
-    Py_XDECREF(copy);
+    PyObject *copy = fr_py_download(NULL, object);
     PyErr_Clear();
-    fr_scope_clear_error(scope);
-    return NULL;
+    return copy;
 }
 
 /* Call NumPy's own method. Arrays may be among the arguments if it `only_reads` them. */
@@ -371,8 +364,7 @@ bool fr_py_init_draws(PyObject *module)
     static PyTypeObject *draw_type;
     return (drawer_name = PyUnicode_InternFromString("_drawer")) &&
            (file_name = PyUnicode_InternFromString("__file__")) && (zero = PyLong_FromLong(0)) &&
-           (one = PyLong_FromLong(1)) && (numpy_empty = fr_py_import("numpy", "empty")) &&
-           fr_py_add_type(module, &draw_spec, &draw_type) &&
+           (one = PyLong_FromLong(1)) && fr_py_add_type(module, &draw_spec, &draw_type) &&
            fr_py_add_type(module, &drawer_spec, &drawer_type) &&
            PyModule_AddFunctions(module, functions) == 0;
 }

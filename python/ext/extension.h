@@ -382,6 +382,9 @@ PyObject *fr_py_take_text(char *text);
  * be FR_DEFAULT_DTYPE. False for anything else. After an error *copy is NULL. */
 bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_array **copy);
 
+/* Likewise wherever `scope` makes arrays, though a list goes only to the CPU. */
+bool fr_py_copy_small_with(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy);
+
 /* Likewise as an ndarray, or NotImplemented, for any short lists of the host's data. Unless it
  * `copies`, NumPy's array is shared. */
 PyObject *fr_py_from_plain_host(PyObject *object, PyObject *partner, fr_dtype dtype, bool copies);
@@ -392,6 +395,9 @@ PyObject *fr_py_share(fr_scope *scope, PyObject *object, fr_dtype dtype);
 
 /* Any object as an ndarray. A number becomes a value, and on the CPU NumPy's array is shared. */
 PyObject *fr_py_as_array(PyObject *object, PyObject *partner);
+
+/* A copy of an ndarray as NumPy's array, in C order. bfloat16 comes as its bits. */
+PyObject *fr_py_download(PyObject *module, PyObject *object);
 
 /* gemm.c */
 

@@ -64,23 +64,30 @@ static bool is_list_or_tuple(PyObject *object)
     return PyList_CheckExact(object) || PyTuple_CheckExact(object);
 }
 
-bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_array **copy)
+bool fr_py_copy_small_with(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy)
 {
-    bool is_list = is_list_or_tuple(object);
-    fr_scope *scope = is_list || fr_py_is_numpys_own_array(object) ? scope_beside(partner) : NULL;
     fr_py_literal literal;
     fr_py_dims shape;
     *copy = NULL;
-    if (scope && is_list && fr_py_read_literal(object, fr_scope_queue(scope), dtype, &literal))
+    if (is_list_or_tuple(object) &&
+        fr_py_read_literal(object, fr_scope_queue(scope), dtype, &literal))
         *copy = fr_from_host(scope, literal.reals, literal.dtype,
                              (fr_dims){literal.rank, literal.shape});
-    else if (scope && !is_list && find_small(object, &dtype, &shape))
+    else if (fr_py_is_numpys_own_array(object) && find_small(object, &dtype, &shape))
         *copy = fr_from_host(scope, ((numpy_array *)object)->data, dtype, shape.dims);
     else
         return PyErr_Occurred() != NULL;
     if (!*copy)
         fr_py_raise_scope(scope);
     return true;
+}
+
+bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_array **copy)
+{
+    bool may_fit = is_list_or_tuple(object) || fr_py_is_numpys_own_array(object);
+    fr_scope *scope = may_fit ? scope_beside(partner) : NULL;
+    *copy = NULL;
+    return scope && fr_py_copy_small_with(scope, object, dtype, copy);
 }
 
 /* ---- Sharing ---- */
@@ -271,8 +278,7 @@ static PyObject *as_arrays(PyObject *Py_UNUSED(module), PyObject *const *objects
     return arrays;
 }
 
-/* A copy as NumPy's array, in C order. bfloat16 comes as its bits. */
-static PyObject *download(PyObject *Py_UNUSED(module), PyObject *object)
+PyObject *fr_py_download(PyObject *Py_UNUSED(module), PyObject *object)
 {
     static PyObject *empty;
     fr_array *array;
@@ -295,6 +301,6 @@ static PyObject *download(PyObject *Py_UNUSED(module), PyObject *object)
 PyMethodDef fr_py_host_functions[] = {
     FR_PY_FAST_FUNCTION(as_array),
     FR_PY_FAST_FUNCTION(as_arrays),
-    {"download", download, METH_O, NULL},
+    {"download", fr_py_download, METH_O, NULL},
     {0},
 };

@@ -470,9 +470,9 @@ PyObject *fr_py_draw_as_numpy(fr_scope *scope, fr_py_seeded *seeded, const fr_py
 
 PyObject *fr_py_copy_drawn(fr_scope *scope, PyObject *drawn)
 {
-    fr_py_small_host host;
-    if (drawn && fr_py_read_small_host(drawn, &host))
-        Py_SETREF(drawn, fr_py_wrap(scope, fr_from_host(scope, host.elements, host.dtype,
-                                                        host.shape.dims)));
+    fr_array *copy;
+    if (drawn && fr_py_is_numpys_own_array(drawn) &&
+        fr_py_copy_small_with(scope, drawn, FR_DEFAULT_DTYPE, &copy))
+        Py_SETREF(drawn, copy ? fr_py_wrap(scope, copy) : NULL);
     return drawn;
 }

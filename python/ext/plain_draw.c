@@ -18,17 +18,11 @@ bool fr_py_read_parameter(fr_scope *scope, PyObject *object, fr_py_operand *oper
         return fr_array_queue(array) == fr_scope_queue(scope) &&
                fr_array_memory_kind(array) == FR_MEMORY_DEVICE;
     fr_number number;
-    fr_py_literal literal;
-    fr_py_small_host host;
     if (fr_py_read_number(object, &number) || fr_py_read_scalar(object, &number))
         operand->temporary = fr_weak(scope, number);
-    else if (fr_py_read_small_host(object, &host))
-        operand->temporary = fr_from_host(scope, host.elements, host.dtype, host.shape.dims);
-    else if (fr_py_read_literal(object, fr_scope_queue(scope), FR_DEFAULT_DTYPE, &literal))
-        operand->temporary = fr_from_host(scope, literal.reals, literal.dtype,
-                                          (fr_dims){literal.rank, literal.shape});
     else
-        PyErr_Clear();
+        fr_py_copy_small_with(scope, object, FR_DEFAULT_DTYPE, &operand->temporary);
+    PyErr_Clear();
     fr_scope_clear_error(scope);
     return (operand->array = operand->temporary) != NULL;
 }
