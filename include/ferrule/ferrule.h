@@ -4,6 +4,7 @@
 
 #include "ferrule/array.h"
 #include "ferrule/code.h"
+#include "ferrule/convolution.h"
 #include "ferrule/creation.h"
 #include "ferrule/custom.h"
 #include "ferrule/device.h"
@@ -24,5 +25,6 @@
 #include "ferrule/scope.h"
 #include "ferrule/shape.h"
 #include "ferrule/sorting.h"
+#include "ferrule/statistics.h"
 
 #endif

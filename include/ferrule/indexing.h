@@ -67,6 +67,12 @@ FR_API fr_status fr_assign_number_at(fr_scope *scope, const fr_array *target,
 FR_API fr_status fr_update_at(fr_scope *scope, fr_op op, const fr_array *target,
                               const fr_subscript *subscripts, int count, const fr_array *value);
 
+/* Likewise with NumPy's promotion, and each result converted to the target's dtype. `value` is NULL
+ * for an operation of one operand. Where that is so, or a conversion is needed, the host does the
+ * work, on copies if the target is on another device. */
+FR_API fr_status fr_apply_at(fr_scope *scope, fr_op op, const fr_array *target,
+                             const fr_subscript *subscripts, int count, const fr_array *value);
+
 /* target[...] = value. */
 FR_API fr_status fr_assign(fr_scope *scope, const fr_array *target, const fr_array *value);
 

@@ -62,6 +62,28 @@ FR_API fr_array *fr_tile(fr_scope *scope, const fr_array *array, fr_dims repetit
 FR_API fr_array *fr_tril(fr_scope *scope, const fr_array *array, int64_t diagonal);
 FR_API fr_array *fr_triu(fr_scope *scope, const fr_array *array, int64_t diagonal);
 
+/* What fr_pad adds, shown for the front of the row 1 2 4. */
+typedef enum fr_pad_mode {
+    FR_PAD_CONSTANT,    /* the value, by default 0 */
+    FR_PAD_EDGE,        /* 1 1 */
+    FR_PAD_LINEAR_RAMP, /* a line from the value, by default 0, to the nearest element */
+    FR_PAD_MAXIMUM, /* these four: of as many of the nearest as the value says, by default all */
+    FR_PAD_MEAN,
+    FR_PAD_MEDIAN,
+    FR_PAD_MINIMUM,
+    FR_PAD_REFLECT,       /* 4 2 */
+    FR_PAD_REFLECT_ODD,   /* -2 0 */
+    FR_PAD_SYMMETRIC,     /* 2 1 */
+    FR_PAD_SYMMETRIC_ODD, /* 0 1 */
+    FR_PAD_WRAP           /* 2 4 */
+} fr_pad_mode;
+
+/* NumPy's pad, which fuses. `before` and `after` each have a width for each axis, or one for all.
+ * There are no `values`, one, one for all fronts and one for all backs, or such a pair for each
+ * axis; they are 0-d. */
+FR_API fr_array *fr_pad(fr_scope *scope, const fr_array *array, fr_dims before, fr_dims after,
+                        fr_pad_mode mode, const fr_array *const *values, int value_count);
+
 /* These three set results[0 .. count) to views. */
 
 /* The slices along an axis, whose extent must be `count`. */

@@ -19,4 +19,15 @@ FR_API fr_array *fr_vecdot(fr_scope *scope, const fr_array *a, const fr_array *b
 FR_API fr_array *fr_tensordot(fr_scope *scope, const fr_array *a, const fr_array *b,
                               fr_dims axes_of_a, fr_dims axes_of_b);
 
+/* NumPy's einsum: fr_einsum(scope, "ij,jk->ik", operands, 2) is a matrix product. It takes up to 64
+ * operands, and contracts them two at a time in the order with the fewest multiplications; for more
+ * than five, in a greedy one. With one operand and nothing to sum, the result is a view. */
+FR_API fr_array *fr_einsum(fr_scope *scope, const char *subscripts, const fr_array *const *operands,
+                           int count);
+
+/* Likewise in a given order. `path` holds count - 1 pairs of operands' numbers: the product of each
+ * pair takes the place of its first, and its second is used up. */
+FR_API fr_array *fr_einsum_along(fr_scope *scope, const char *subscripts,
+                                 const fr_array *const *operands, int count, const int *path);
+
 #endif

@@ -73,6 +73,12 @@ FR_API fr_array *fr_cumulative_sum(fr_scope *scope, const fr_array *array, int a
 FR_API fr_array *fr_cumulative_prod(fr_scope *scope, const fr_array *array, int axis,
                                     unsigned flags);
 
+/* NumPy's ufunc.reduceat, for any operation with two operands: the fold along `axis` from each of
+ * the integers `starts` up to the next, or to the end. Where the next is not greater, the result is
+ * the element at the start. Waits for `starts` unless their range is known. */
+FR_API fr_array *fr_reduce_segments(fr_scope *scope, fr_op op, const fr_array *array,
+                                    const fr_array *starts, int axis, fr_dtype dtype);
+
 /* How often each of 0, 1, 2, ... occurs in the row `bins`, or the sums of their `weights` unless
  * that is NULL. Waits for the greatest, unless it is known to be below `least_length`. */
 FR_API fr_array *fr_bincount(fr_scope *scope, const fr_array *bins, const fr_array *weights,

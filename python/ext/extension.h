@@ -189,7 +189,7 @@ extern const PyType_Slot fr_py_operator_slots[], fr_py_number_slots[], fr_py_ind
 
 /* indexing.c */
 
-/* The module's update_at(ufunc, array, key, value). */
+/* The module's update_at(ufunc, array, key, value, takes_any_dtype). */
 PyObject *fr_py_update_at(PyObject *module, PyObject *arguments);
 
 /* The module's assign_flat(array, key, values). */
@@ -441,7 +441,8 @@ static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[], fr_py_host_functions[];
 extern PyMethodDef fr_py_fft_functions[];
 extern PyMethodDef fr_py_linalg_functions[];
-extern PyMethodDef fr_py_statistics_functions[];
+extern PyMethodDef fr_py_statistics_functions[], fr_py_convolution_functions[],
+    fr_py_einsum_functions[];
 
 bool fr_py_init_calls(PyObject *module);
 bool fr_py_init_callers(PyObject *module);

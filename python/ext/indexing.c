@@ -199,16 +199,21 @@ PyObject *fr_py_update_at(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     fr_op op;
     PyObject *self, *object;
-    fr_array *value;
-    if (!PyArg_ParseTuple(arguments, "O&O!OO&", fr_py_to_op, &op, fr_py_array_type, &self, &object,
-                          fr_py_to_array, &value))
+    PyObject *operand;
+    fr_array *value = NULL;
+    int takes_any_dtype;
+    if (!PyArg_ParseTuple(arguments, "O&O!OOp", fr_py_to_op, &op, fr_py_array_type, &self, &object,
+                          &operand, &takes_any_dtype) ||
+        (operand != Py_None && !fr_py_to_array(operand, &value)))
         return NULL;
+    if (!takes_any_dtype && (!value || fr_array_dtype(value) != fr_array_dtype(fr_py_unwrap(self))))
+        Py_RETURN_NOTIMPLEMENTED;
     subscripts key;
     PyObject *result = NULL;
     if (read_key(self, object, &key)) {
         fr_scope *scope = fr_py_scope();
         result = fr_py_none_or_raise(
-            scope, fr_update_at(scope, op, fr_py_unwrap(self), key.items, key.count, value));
+            scope, fr_apply_at(scope, op, fr_py_unwrap(self), key.items, key.count, value));
     }
     Py_XDECREF(key.converted);
     return result;

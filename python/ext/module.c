@@ -71,6 +71,8 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_manipulation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_computation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_statistics_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_convolution_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_einsum_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_profile_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_runtime_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dlpack_functions) == 0 &&

@@ -1,4 +1,4 @@
-/* Reductions that leave elements out. */
+/* Reductions that leave elements out, quantiles, histograms and interpolation. */
 #include "extension.h"
 
 /* A converter for "O&": None gives NULL. */
@@ -91,11 +91,128 @@ static PyObject *accumulate_numbers(PyObject *Py_UNUSED(module), PyObject *argum
     return fr_py_wrap(scope, fr_accumulate(scope, op, array, axis, FR_SKIP_NAN, dtype));
 }
 
+static PyObject *reduce_segments(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                 Py_ssize_t count)
+{
+    fr_op op;
+    fr_array *array, *starts;
+    int axis;
+    fr_dtype dtype;
+    if (!fr_py_check_count(count, 5) || !fr_py_to_op(arguments[0], &op) ||
+        !fr_py_to_array(arguments[1], &array) || !fr_py_to_array(arguments[2], &starts) ||
+        !fr_py_to_axis(arguments[3], &axis) || !fr_py_to_dtype(arguments[4], &dtype) ||
+        !fr_py_check_conversion(array, dtype))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_reduce_segments(scope, op, array, starts, axis, dtype));
+}
+
+static PyObject *median(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    fr_array *array;
+    fr_py_dims axes;
+    int keepdims, skips_nan;
+    if (!PyArg_ParseTuple(arguments, "O&O&pp", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                          &keepdims, &skips_nan))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_median(scope, array, axes.dims, flags_of(keepdims, skips_nan)));
+}
+
+/* Quantiles, or percentiles. */
+static PyObject *quantile(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    fr_array *array, *weights;
+    FR_PY_OPERAND q = {0};
+    fr_py_dims axes;
+    int keepdims, skips_nan, method, is_in_hundredths;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&ppiO&p", fr_py_to_array, &array,
+                          fr_py_to_array_or_number, &q, fr_py_to_axes, &axes, &keepdims, &skips_nan,
+                          &method, to_optional_array, &weights, &is_in_hundredths))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, (is_in_hundredths ? fr_percentile : fr_quantile)(
+                                 scope, array, q.array, axes.dims, flags_of(keepdims, skips_nan),
+                                 (fr_quantile_method)method, weights));
+}
+
+static PyObject *bin_edges(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    fr_array *samples;
+    long long bins;
+    FR_PY_OPERAND low = {0}, high = {0};
+    if (!PyArg_ParseTuple(arguments, "O&LO&O&", fr_py_to_array, &samples, &bins, fr_py_to_operand,
+                          &low, fr_py_to_operand, &high))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_bin_edges(scope, samples, bins, low.array, high.array));
+}
+
+static PyObject *histogram(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    FR_PY_ARRAYS coordinates = {0}, edges = {0};
+    fr_array *weights;
+    int is_density;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&p", fr_py_to_arrays, &coordinates, fr_py_to_arrays,
+                          &edges, to_optional_array, &weights, &is_density))
+        return NULL;
+    if (coordinates.count != edges.count)
+        return PyErr_Format(PyExc_ValueError, "histogram: each coordinate needs its edges");
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_histogramdd(scope, coordinates.items, edges.items, edges.count,
+                                            weights, is_density ? FR_DENSITY : 0));
+}
+
+static PyObject *digitize(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    fr_array *values, *edges;
+    int is_right;
+    if (!PyArg_ParseTuple(arguments, "O&O&p", fr_py_to_array, &values, fr_py_to_array, &edges,
+                          &is_right))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope,
+                      fr_digitize(scope, values, edges, is_right ? FR_SIDE_RIGHT : FR_SIDE_LEFT));
+}
+
+/* interp(points, knots, heights, left, right). */
+static PyObject *interp(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    FR_PY_OPERAND points = {0}, left = {0}, right = {0};
+    fr_array *knots, *heights;
+    if (!fr_py_check_count(count, 5) || !fr_py_to_array_or_number(arguments[0], &points) ||
+        !fr_py_to_array(arguments[1], &knots) || !fr_py_to_array(arguments[2], &heights) ||
+        !fr_py_to_operand(arguments[3], &left) || !fr_py_to_operand(arguments[4], &right))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope,
+                      fr_interp(scope, points.array, knots, heights, left.array, right.array));
+}
+
+static PyObject *interp_periodic(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    fr_array *points, *knots, *heights;
+    double period;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&d", fr_py_to_array, &points, fr_py_to_array, &knots,
+                          fr_py_to_array, &heights, &period))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_interp_periodic(scope, points, knots, heights, period));
+}
+
 PyMethodDef fr_py_statistics_functions[] = {
     {"reduce_where", reduce_where, METH_VARARGS, NULL},
     {"mean_where", mean_where, METH_VARARGS, NULL},
     {"variance_where", variance_where, METH_VARARGS, NULL},
     {"find_number", find_number, METH_VARARGS, NULL},
     {"accumulate_numbers", accumulate_numbers, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(reduce_segments),
+    {"median", median, METH_VARARGS, NULL},
+    {"quantile", quantile, METH_VARARGS, NULL},
+    {"bin_edges", bin_edges, METH_VARARGS, NULL},
+    {"histogram", histogram, METH_VARARGS, NULL},
+    {"digitize", digitize, METH_VARARGS, NULL},
+    {"interp_periodic", interp_periodic, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(interp),
     {0},
 };

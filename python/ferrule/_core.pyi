@@ -159,10 +159,10 @@ class ufunc:
         casting: Casting = "same_kind",
     ) -> ndarray: ...
     accumulate = ufunc_methods.accumulate
-    at = ufunc_methods.at
+    at: Callable[..., None]
     outer = ufunc_methods.outer
     reduce = ufunc_methods.reduce
-    reduceat = ufunc_methods.reduceat
+    reduceat: Callable[..., ndarray]
 
 @final
 class ndarray:
@@ -470,6 +470,52 @@ def variance_where(
     /,
 ) -> ndarray: ...
 def find_number(x: ndarray, axes: Axes, keepdims: bool, is_greatest: bool, /) -> ndarray: ...
+def reduce_segments(
+    op: ufunc, x: ndarray, starts: ndarray, axis: int, dtype: DTypeLike, /
+) -> ndarray: ...
+def median(x: ndarray, axes: Axes, keepdims: bool, skips_nan: bool, /) -> ndarray: ...
+def quantile(
+    x: ndarray,
+    q: ndarray | float,
+    axes: Axes,
+    keepdims: bool,
+    skips_nan: bool,
+    method: int,
+    weights: ndarray | None,
+    is_in_hundredths: bool,
+    /,
+) -> ndarray: ...
+def bin_edges(x: ndarray, bins: int, low: ArrayLike, high: ArrayLike, /) -> ndarray: ...
+def histogram(
+    coordinates: Sequence[ndarray],
+    edges: Sequence[ndarray],
+    weights: ndarray | None,
+    is_density: Any,
+    /,
+) -> ndarray: ...
+def digitize(x: ndarray, edges: ndarray, is_right: bool, /) -> ndarray: ...
+def interp(
+    x: ndarray | float, knots: ndarray, heights: ndarray, left: ArrayLike, right: ArrayLike, /
+) -> ndarray: ...
+def interp_periodic(x: ndarray, knots: ndarray, heights: ndarray, period: float, /) -> ndarray: ...
+def slide(
+    a: ndarray, b: ndarray, overlap: str, correlates: bool, takes_only_rows: bool, /
+) -> ndarray: ...
+def conv(
+    x: ndarray,
+    filters: ndarray,
+    layout: Layout,
+    strides: Shape,
+    before: Shape,
+    after: Shape,
+    dilations: Shape,
+    groups: int,
+    /,
+) -> ndarray: ...
+def pad(
+    x: ndarray, before: Shape, after: Shape, mode: int, values: Sequence[ndarray | complex], /
+) -> ndarray: ...
+def einsum(arguments: tuple[Any, ...], path: tuple[tuple[int, int], ...] | None, /) -> ndarray: ...
 def accumulate_numbers(op: ufunc, x: ndarray, axis: int | None, dtype: DTypeLike, /) -> ndarray: ...
 def variance(
     x: ndarray, axes: Axes, keepdims: bool, correction: float, is_root: bool, /
@@ -498,7 +544,9 @@ def partial_sort(
     x: ndarray, axis: int | None, places: Shape, gives_positions: bool, /
 ) -> ndarray: ...
 def bincount(x: ndarray, weights: ndarray | None, least_length: int, /) -> ndarray: ...
-def update_at(op: ufunc, x: ndarray, key: Any, value: ndarray, /) -> None: ...
+def update_at(
+    op: ufunc, x: ndarray, key: Any, value: ndarray | None, takes_any_dtype: bool, /
+) -> None: ...
 def current_traps() -> int: ...
 def overflows(dtype: DTypeLike, number: float, /) -> bool: ...
 def swap_traps(traps: int, /) -> int: ...

@@ -2,17 +2,26 @@
 
 #if KIND == LANE_COMPLEX
 #include "elementwise/complex.h"
+#define EACH_OP(DO) OPS_OF_NUMBERS(DO) DO(DIVIDE, divide)
 #elif KIND == LANE_FLOAT
 #include "elementwise/real.h"
 /* It needs real.h first. */
 #include "elementwise/float.h"
 /* Complex numbers need these of their parts. */
 #include "elementwise/elementary.h"
+#define EACH_OP(DO) OPS_OF_NUMBERS(DO) DO(DIVIDE, divide)
+#elif KIND == LANE_BOOL
+#include "elementwise/real.h"
+/* They need real.h first. */
+#include "elementwise/bits.h"
+#include "elementwise/bool.h"
+#define EACH_OP(DO) OPS_OF_ALL(DO) OPS_OF_BITS(DO) OPS_OF_BOOLS(DO)
 #else
 #include "elementwise/real.h"
 /* They need real.h first. */
 #include "elementwise/bits.h"
 #include "elementwise/integer.h"
+#define EACH_OP(DO) OPS_OF_NUMBERS(DO) OPS_OF_BITS(DO) DO(GCD, gcd)
 #endif
 
 /* With a constant `op`, only one case remains. */
@@ -20,20 +29,13 @@ LANE_FUNCTION STORED OP(step)(fr_op op, STORED first, STORED second)
 {
     LANE a = OP(splat)(first), b = OP(splat)(second);
     switch (op) {
-    case FR_OP_ADD:
-        return OP(first)(OP(add)(a, b));
-    case FR_OP_SUBTRACT:
-        return OP(first)(OP(subtract)(a, b));
-    case FR_OP_MULTIPLY:
-        return OP(first)(OP(multiply)(a, b));
-    case FR_OP_MAXIMUM:
-        return OP(first)(OP(maximum)(a, b));
-    case FR_OP_FMAX:
-        return OP(first)(OP(fmax)(a, b));
-    case FR_OP_FMIN:
-        return OP(first)(OP(fmin)(a, b));
+#define STEP_CASE(NAME, name)                                                                      \
+    case FR_OP_##NAME:                                                                             \
+        return OP(first)(OP(name)(a, b));
+        EACH_OP(STEP_CASE)
+#undef STEP_CASE
     default:
-        return OP(first)(OP(minimum)(a, b));
+        return first;
     }
 }
 
@@ -43,10 +45,12 @@ LANE_FUNCTION void OP(scan_with)(fr_op op, STORED *out, const STORED *in, int64_
     STORED running = in[0];
     if (!carry) {
         out[0] = running;
-        for (int64_t i = 1; i < count; i++) {
-            if (i % FR_ELEMENTS_PER_POLL == 0)
+        for (int64_t i = 1; i < count;) {
+#pragma GCC unroll 4
+            for (int64_t end = fr_smaller(i + FR_ELEMENTS_PER_POLL, count); i < end; i++)
+                out[i * stride] = running = OP(step)(op, running, in[i * stride]);
+            if (i < count)
                 fr_poll();
-            out[i * stride] = running = OP(step)(op, running, in[i * stride]);
         }
         return;
     }
@@ -58,14 +62,43 @@ LANE_FUNCTION void OP(scan_with)(fr_op op, STORED *out, const STORED *in, int64_
     }
 }
 
-/* Sums get a loop of their own; the rest can afford a branch that is always predicted. */
 static void OP(scan)(fr_op op, void *out, const void *in, int64_t stride, int64_t count,
                      const void *carry)
 {
-    if (op == FR_OP_ADD)
-        OP(scan_with)(FR_OP_ADD, out, in, stride, count, carry);
-    else
-        OP(scan_with)(op, out, in, stride, count, carry);
+    switch (op) {
+#define SCAN_CASE(NAME, name)                                                                      \
+    case FR_OP_##NAME:                                                                             \
+        return OP(scan_with)(FR_OP_##NAME, out, in, stride, count, carry);
+        EACH_OP(SCAN_CASE)
+#undef SCAN_CASE
+    default:
+        return;
+    }
+}
+
+LANE_FUNCTION STORED OP(fold_with)(fr_op op, const STORED *in, int64_t stride, int64_t count)
+{
+    STORED running = in[0];
+    for (int64_t i = 1; i < count; i++) {
+        if (i % FR_ELEMENTS_PER_POLL == 0)
+            fr_poll();
+#if KIND == LANE_SIGNED || KIND == LANE_UNSIGNED
+        /* A running gcd soon divides nearly every element, and most often it becomes 1. */
+        if (op == FR_OP_GCD && running == 1)
+            break;
+        if (op == FR_OP_GCD && running > 0 && in[i * stride] % running == 0)
+            continue;
+#endif
+        running = OP(step)(op, running, in[i * stride]);
+    }
+    return running;
+}
+
+/* Sums get a loop of their own; the rest can afford a branch that is always predicted. */
+static void OP(fold)(fr_op op, void *out, const void *in, int64_t stride, int64_t count)
+{
+    *(STORED *)out = op == FR_OP_ADD ? OP(fold_with)(FR_OP_ADD, in, stride, count)
+                                     : OP(fold_with)(op, in, stride, count);
 }
 
 LANE_FUNCTION void OP(fold_at_with)(fr_op op, STORED *target, int64_t target_stride,
@@ -89,6 +122,8 @@ static void OP(fold_at)(fr_op op, void *target, int64_t target_stride, const int
     else OP(fold_at_with)(op, target, target_stride, indices, values, value_stride, count);
 }
 
-static const fr_chain_loops OP(loops) = {OP(scan), OP(fold_at)};
-
+#define OP_ENTRY(NAME, name) [FR_OP_##NAME] = 1,
+static const loops_of_dtype OP(loops) = {{OP(scan), OP(fold), OP(fold_at)}, {EACH_OP(OP_ENTRY)}};
+#undef OP_ENTRY
+#undef EACH_OP
 #undef DTYPE

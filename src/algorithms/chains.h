@@ -11,6 +11,9 @@ typedef struct fr_chain_loops {
     void (*scan)(fr_op op, void *out, const void *in, int64_t stride, int64_t count,
                  const void *carry);
 
+    /* *out = the fold of in[0] to in[count - 1], in that order. Requires count > 0. */
+    void (*fold)(fr_op op, void *out, const void *in, int64_t stride, int64_t count);
+
     /* target[indices[i]] = op(target[indices[i]], values[i]) for rising i, but where the index is
      * negative. */
     void (*fold_at)(fr_op op, void *target, int64_t target_stride, const int64_t *indices,

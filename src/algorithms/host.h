@@ -15,7 +15,9 @@ void fr_host_scan(const fr_routine_call *call);
 
 void fr_host_scatter(const fr_routine_call *call);
 void fr_host_scatter_fold(const fr_routine_call *call);
+void fr_host_scatter_apply(const fr_routine_call *call);
 void fr_host_nonzero(const fr_routine_call *call);
+size_t fr_host_searchsorted_workspace(const fr_routine_call *call);
 void fr_host_searchsorted(const fr_routine_call *call);
 
 static inline void *fr_host_address(fr_buffer buffer)

@@ -32,7 +32,8 @@ static inline int64_t fr_operand_count(const fr_operand *operand)
  * overflow after the running product has reached zero, and make a NaN. */
 static inline bool fr_op_regroups(fr_op op, fr_dtype dtype)
 {
-    return fr_op_folds(op) && !(op == FR_OP_MULTIPLY && fr_dtype_kind(dtype) >= FR_KIND_FLOAT);
+    return op == FR_OP_MULTIPLY ? fr_dtype_kind(dtype) < FR_KIND_FLOAT
+                                : fr_op_folds(op) || op == FR_OP_GCD;
 }
 
 /* Cuts a workspace into parts. The same steps measure it, when its buffer is not set yet. */

@@ -16,6 +16,11 @@ bool fr_runs_steps(const fr_device *device)
     return device->target.is_gpu && (dialect == FR_DIALECT_CUDA || dialect == FR_DIALECT_OPENCL);
 }
 
+static bool has_kernels(const fr_routine_call *call)
+{
+    return call->routine->versions->steps && fr_runs_steps(call->queue->device);
+}
+
 static bool has_nothing_to_do(const fr_routine_call *call)
 {
     return fr_operand_count(&call->result) == 0 ||
@@ -31,7 +36,7 @@ static size_t host_workspace(const fr_routine_call *call)
 fr_status fr_routine_request(const fr_routine_call *call, fr_error *error)
 {
     const fr_versions *versions = call->routine->versions;
-    if (!versions || has_nothing_to_do(call) || !fr_runs_steps(call->queue->device))
+    if (!versions || has_nothing_to_do(call) || !has_kernels(call))
         return FR_OK;
     return fr_steps_request(versions->steps, call, error);
 }
@@ -41,7 +46,7 @@ fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *s
 {
     if (has_nothing_to_do(call))
         return FR_OK;
-    if (fr_runs_steps(call->queue->device))
+    if (has_kernels(call))
         return fr_steps_prepare(call->routine->versions->steps, call, sizes, error);
     if (call->queue->device->is_host)
         sizes->bytes[0] = host_workspace(call);
@@ -77,6 +82,8 @@ static fr_status run_on_host(fr_routine_call call, fr_error *error)
     int64_t work = is_scatter ? 0 : WORK_PER_ELEMENT * fr_operand_count(&call.result);
     for (int i = 0; i < call.operand_count; i++)
         work += WORK_PER_ELEMENT * fr_operand_count(&call.operands[i]);
+    if (call.routine->versions->host_work)
+        work = fr_larger(work, call.routine->versions->host_work(&call));
     if (is_scatter)
         return fr_work_in_slices(
             &(fr_sliced_work){call.operands[0].shape[0], work, 1, scatter_slice, &call},
@@ -163,7 +170,7 @@ fr_status fr_versions_run(const fr_routine_call *call, fr_error *error)
 {
     if (has_nothing_to_do(call))
         return FR_OK;
-    if (fr_runs_steps(call->queue->device))
+    if (has_kernels(call))
         return fr_steps_run(call->routine->versions->steps, call, error);
     if (!call->queue->device->is_host)
         return run_through_host(call, error);

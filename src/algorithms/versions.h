@@ -7,15 +7,17 @@
 typedef struct fr_versions {
     size_t (*host_workspace)(const fr_routine_call *call); /* NULL for none */
     void (*host)(const fr_routine_call *call);
-    fr_steps_function steps;
+    fr_steps_function steps; /* NULL for none */
     bool is_scatter; /* it changes its result only in part, and not at all if it has no indices */
+    /* As in host/long_work.h; NULL if it is in proportion to the operands and the result. */
+    int64_t (*host_work)(const fr_routine_call *call);
 } fr_versions;
 
 /* Whether the device gets a routine's steps, rather than its host version. */
 bool fr_runs_steps(const fr_device *device);
 
 /* An fr_routine's two functions, for one that has `versions`. A device that takes neither CUDA nor
- * OpenCL C gets the host's version, run on copies. */
+ * OpenCL C, or for which it has no steps, gets the host's version, run on copies. */
 fr_status fr_versions_prepare(const fr_routine_call *call, fr_workspace_sizes *sizes,
                               fr_error *error);
 fr_status fr_versions_run(const fr_routine_call *call, fr_error *error);

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
-from .._base.errstate import untrapped
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, Axes
 from .._core import ndarray
 from .._interop.conversion import as_array, as_placed_arrays
@@ -14,16 +14,13 @@ from . import ufuncs
 from .composing import (
     as_dtype,
     as_parameters,
-    as_value,
     choose_where,
-    filled,
     inexact,
     is_inexact,
     line_on,
     listed_axes,
     part,
     promoted,
-    widest,
 )
 from .type_rules import astype
 
@@ -154,7 +151,7 @@ def unwrap(
     return result
 
 
-@untrapped
+@shortcut(_core.interp, "x", "xp", "fp", "left", "right")
 def interp(
     x: ArrayLike,
     xp: ArrayLike,
@@ -167,48 +164,7 @@ def interp(
 
     Outside, it is `left` or `right`, by default the end values; or it repeats with `period`.
     """
-    at, knots, values = map(widest, as_placed_arrays(x, xp, fp))
-    if "c" in (at.dtype.kind, knots.dtype.kind):
-        raise TypeError("interp: the coordinates must be real")
-    if knots.ndim != 1 or knots.shape != values.shape or period == 0:
-        raise ValueError("interp: xp and fp must be rows of one length, and a period cannot be 0")
-    if values.dtype.kind == "c":  # an infinite part would otherwise spoil the other one
-        result = _core.astype(at[...], values.dtype)
-        for name in ("real", "imag"):
-            ends = [end if end is None else getattr(as_array(end), name) for end in (left, right)]
-            setattr(
-                result, name, interp(at, knots, getattr(values, name), ends[0], ends[1], period)
-            )
-        return as_value(result)
-    if knots.size == 0:
-        if at.size:
-            raise ValueError("interp: there are no points to interpolate between")
-        return _core.astype(at, values.dtype)
-    if period is not None:
-        at, left, right = at % abs(period), None, None
-        knots, values = _one_period(knots, values, abs(period))
-
-    # The last knot starts a flat piece, so that it and what lies beyond need no case of their own.
-    slopes = _core.concat([diff(values) / diff(knots), filled(values, 1, 0, values.dtype)], 0)
-    piece = knots[1:].searchsorted(at, "right")[...]
-    start, base, slope = knots[piece], values[piece], slopes[piece]
-    result = slope * (at - start) + base
-    # From an infinite value, the line is found from the piece's other end.
-    following = (piece + 1)[...].clip(0, knots.size - 1)[...]
-    end = values[following]
-    from_end = choose_where(base == end, base, slope * (at - knots[following]) + end)
-    result = choose_where(at == start, base, choose_where(ufuncs.isnan(result), from_end, result))
-    result = choose_where(at < knots[0], values[0] if left is None else left, result)
-    result = choose_where(at > knots[-1], values[-1] if right is None else right, result)
-    return as_value(choose_where(ufuncs.isnan(at), at, result) if knots.size > 1 else result)
-
-
-def _one_period(knots: ndarray, values: ndarray, period: float) -> tuple[ndarray, ndarray]:
-    """The points within [0, period) in order, and one more beyond each end."""
-    knots = knots % period
-    order = knots.argsort()
-    knots, values = knots[order], values[order]
-    return (
-        _core.concat([knots[-1:] - period, knots, knots[:1] + period], 0),
-        _core.concat([values[-1:], values, values[:1]], 0),
-    )
+    points, knots, heights = as_placed_arrays(x, xp, fp)
+    if period is None:
+        return _core.interp(points, knots, heights, left, right)
+    return _core.interp_periodic(points, knots, heights, period)

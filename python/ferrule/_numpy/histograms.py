@@ -7,21 +7,11 @@ from typing import Any, TypeAlias
 
 from .. import _core
 from .._base.errstate import untrapped
+from .._base.public import shortcut
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._interop.conversion import as_array, as_placed_arrays
-from . import ufuncs
-from .composing import (
-    as_dtype,
-    as_parameters,
-    choose_where,
-    inexact,
-    is_inexact,
-    line_on,
-    promoted,
-    widest,
-)
-from .creation import linspace
+from .composing import as_dtype, as_parameters, is_inexact, promoted, widest
 from .quantiles import percentile
 
 __all__ = [
@@ -46,20 +36,11 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
     return _core.bincount(bins, given[0] if given and bins.size else None, minlength)
 
 
+@shortcut(_core.digitize, "x", "bins", "right")
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:
     """The bin of each element, between edges that rise or fall. `right` closes bins above."""
     values = as_array(x, bins if type(bins) is ndarray else None)
-    edges = as_parameters(values, bins)
-    if "c" in (values.dtype.kind, edges.dtype.kind):
-        raise TypeError("digitize: complex numbers have no bins")
-    if edges.ndim != 1:
-        raise ValueError(f"digitize: the bins must be 1-d, not {edges.ndim}-d")
-    side: Any = "left" if right else "right"
-    if not (edges[:-1] > edges[1:]).any():
-        return edges.searchsorted(values, side)
-    if (edges[:-1] < edges[1:]).any():
-        raise ValueError("digitize: the bins must rise, or fall")
-    return edges.size - edges[::-1].searchsorted(values, side)
+    return _core.digitize(values, as_parameters(values, bins), right)
 
 
 def _span(x: ndarray) -> float:
@@ -117,99 +98,54 @@ _BIN_WIDTHS: dict[str, Callable[[ndarray, Range], float]] = {
 }
 
 
-def _outer_edges(x: ndarray, ends: Range) -> tuple[float, float]:
-    if ends is None:
-        ends = _core.stack([x.min(), x.max()], 0).tolist() if x.size else (0, 1)
-    low, high = map(float, ends)
-    if not -math.inf < low <= high < math.inf:
-        raise ValueError(f"the bins cannot range from {low} to {high}")
-    return (low - 0.5, high + 0.5) if low == high else (low, high)
-
-
-def _estimated_count(x: ndarray, rule: str, ends: tuple[float, float], is_cut: bool) -> int:
+@untrapped
+def _estimated_count(x: ndarray, rule: str, ends: Range) -> int:
     if rule not in _BIN_WIDTHS:
         raise ValueError(f"the rule for bins must be one of {', '.join(_BIN_WIDTHS)}, not {rule!r}")
-    if is_cut:
-        x = x[(x >= ends[0]) & (x <= ends[1])]
-    width = _BIN_WIDTHS[rule](x, ends) if x.size else 0
+    x = x.astype("uint8") if x.dtype.kind == "b" else x
+    low, high = _edges(x if ends is None else widest(x), 1, ends).tolist()
+    if ends is not None:
+        x = x[(x >= low) & (x <= high)]
+    width = _BIN_WIDTHS[rule](x, (low, high)) if x.size else 0
     if width == 0:
         return 1
-    return math.ceil((ends[1] - ends[0]) / (width if is_inexact(x) else max(width, 1)))
+    return math.ceil(float(high - low) / (width if is_inexact(x) else max(width, 1)))
 
 
 def _is_count(bins: Any) -> bool:
     return getattr(bins, "ndim", None) == 0 or not hasattr(bins, "__len__")
 
 
-def _edges(x: ndarray, bins: Any, ends: Range) -> tuple[ndarray, tuple[float, float] | None]:
-    """The edges of the bins, and the two outer ones if the rest are evenly spaced."""
-    if not isinstance(bins, str) and not _is_count(bins):
-        edges = as_parameters(x, bins)
-        if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
-            raise ValueError("the edges of bins must be a row that rises")
-        return edges, None
-    outer = _outer_edges(x, ends)
+def _edges(x: ndarray, bins: Any, ends: Range) -> ndarray:
     if isinstance(bins, str):
-        bins = _estimated_count(x, bins, outer, ends is not None)
-    if (count := operator.index(bins)) < 1:
-        raise ValueError(f"there cannot be {count} bins")
-    typed_ends = [end.dtype for end in (() if ends is None else ends) if hasattr(end, "dtype")]
-    dtype = inexact(as_dtype(x[:0], promoted(x, *typed_ends))).dtype
-    low, high = outer if ends is not None else (as_parameters(x, end, dtype) for end in outer)
-    edges = linspace(low, high, count + 1, dtype=dtype, device=x.queue, usm_type=x.usm_type)
-    if (edges[:-1] >= edges[1:]).any():
-        raise ValueError(f"{dtype} cannot tell {count} bins apart within {outer}")
-    return edges, outer
-
-
-def _searched_bins(x: ndarray, edges: ndarray) -> ndarray:
-    """The bin of each element between the outer edges, and some bin for any other."""
-    return edges[1:-1].searchsorted(x, "right")
-
-
-def _even_bins(x: ndarray, edges: ndarray, low: float, high: float) -> ndarray:
-    """Likewise, by division. That may be one off, which the edges themselves then settle."""
-    last = edges.size - 2
-    x = as_dtype(x, edges.dtype)
-    guess = ufuncs.fmax((widest(x) - low) / (high - low) * (last + 1), 0)
-    guess = ufuncs.fmin(guess, last).astype("int64").clip(0, last)
-    return (guess - (x < edges[guess]) + (x >= edges[1:][guess])).clip(0, last)
-
-
-def _is_within(x: ndarray, edges: ndarray) -> ndarray:
-    return (x >= edges[0]) & (x <= edges[-1])
-
-
-def _tally(bins: ndarray, is_within: ndarray, count: int, weights: ndarray | None) -> ndarray:
-    """Elements outside go to one more bin, which is dropped."""
-    bins = choose_where(is_within, bins, count).clip(0, count)
-    if weights is None or is_inexact(weights):
-        return _core.bincount(bins, weights, count + 1)[:-1]
-    totals = _core.create_like(bins, count + 1, 0, weights.dtype, None, (None, None))
-    ufuncs.add.at(totals, bins, weights)
-    return totals[:-1]
+        bins = _estimated_count(x, bins, ends)
+    elif not _is_count(bins):
+        return as_parameters(x, bins)
+    low, high = (None, None) if ends is None else ends
+    return _core.bin_edges(x, operator.index(bins), low, high)
 
 
 def _samples(a: ArrayLike, bins: Any, weights: ArrayLike) -> tuple[ndarray, ndarray | None]:
-    x, *given = as_placed_arrays(a) if weights is None else as_placed_arrays(a, weights)
-    if given and isinstance(bins, str):
+    if weights is None:
+        return as_array(a), None
+    x, given = as_placed_arrays(a, weights)
+    if isinstance(bins, str):
         raise TypeError("the number of bins cannot be estimated for weighted samples")
-    if given and given[0].shape != x.shape:
-        raise ValueError(f"got weights of shape {given[0].shape} for samples of shape {x.shape}")
-    if x.dtype.kind == "c":
-        raise TypeError("complex numbers have no bins")
-    x = x.astype("uint8") if x.dtype.kind == "b" else x
-    return x.ravel(), given[0].ravel() if given else None
+    if given.shape != x.shape:
+        raise ValueError(f"got weights of shape {given.shape} for samples of shape {x.shape}")
+    return x, given
 
 
 def histogram_bin_edges(
     a: ArrayLike, bins: Any = 10, range: Range = None, weights: ArrayLike = None
 ) -> ndarray:
     """The edges that `histogram` would use."""
-    return _edges(_samples(a, bins, weights)[0], bins, range)[0]
+    edges = _edges(_samples(a, bins, weights)[0], bins, range)
+    if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
+        raise ValueError("the edges of bins must be a row that rises")
+    return edges
 
 
-@untrapped
 def histogram(
     a: ArrayLike,
     bins: Any = 10,
@@ -223,14 +159,10 @@ def histogram(
     `density` scales the result so that its integral is 1.
     """
     x, given = _samples(a, bins, weights)
-    edges, outer = _edges(x, bins, range)
-    places = _searched_bins(x, edges) if outer is None else _even_bins(x, edges, *outer)
-    counts = _tally(places, _is_within(x, edges), edges.size - 1, given)
-    counts = counts if given is None else as_dtype(counts, given.dtype)
-    return counts / widest(edges[1:] - edges[:-1]) / counts.sum() if density else counts, edges
+    edges = _edges(x, bins, range)
+    return _core.histogram((x,), (edges,), given, density), edges
 
 
-@untrapped
 def histogramdd(
     sample: ArrayLike,
     bins: Any = 10,
@@ -241,7 +173,8 @@ def histogramdd(
     """`histogram` of points: the rows of a matrix, or a list with a row for each coordinate."""
     if isinstance(sample, list | tuple) and sample and not _is_count(sample[0]):
         rows = as_placed_arrays(*sample)
-        coordinates = [as_dtype(row, promoted(*rows)) for row in rows]
+        dtype = promoted(*rows)
+        coordinates = [as_dtype(row, dtype) for row in rows]
     else:
         points = as_array(sample)
         coordinates = list(points.T) if points.ndim == 2 else [points.ravel()]
@@ -252,22 +185,12 @@ def histogramdd(
     if any(x.shape != (coordinates[0].size,) for x in coordinates):
         raise ValueError("histogramdd: the coordinates must be rows of one length")
 
-    places: Any = 0
-    is_within: Any = True
-    all_edges = []
-    for x, own_bins, ends in zip(coordinates, all_bins, all_ends, strict=True):
-        edges, outer = _edges(x if ends is None and x.size else widest(x), own_bins, ends)
-        own = _searched_bins(x, edges) if outer is None else _even_bins(x, edges, *outer)
-        places, is_within = places * (edges.size - 1) + own, is_within & _is_within(x, edges)
-        all_edges.append(edges)
-    shape = [edges.size - 1 for edges in all_edges]
-    given = None if weights is None else widest(as_array(weights, places))
-    counts = widest(_tally(places, is_within, math.prod(shape), given)).reshape(shape)
-    if density:
-        counts = counts / counts.sum()
-        for axis, edges in enumerate(all_edges):
-            counts = counts / line_on(edges[1:] - edges[:-1], axis, len(shape))
-    return counts, all_edges
+    edges = [
+        _edges(x if ends is None and x.size else widest(x[:0]), own_bins, ends)
+        for x, own_bins, ends in zip(coordinates, all_bins, all_ends, strict=True)
+    ]
+    given = None if weights is None else widest(as_array(weights, coordinates[0]))
+    return widest(_core.histogram(coordinates, edges, given, density)), edges
 
 
 def histogram2d(

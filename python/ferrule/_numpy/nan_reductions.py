@@ -4,6 +4,7 @@ from .. import _core
 from .._base.callers import warn
 from .._base.dtypes import resolve_dtype
 from .._base.errstate import is_trapped
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray
 from .._interop.conversion import as_array, deliver
@@ -53,6 +54,7 @@ def _accumulate(
     return deliver(totals, out, "unsafe")
 
 
+@shortcut(_core.reduce_where, ufuncs.add, "a", "axis", "keepdims", True, "dtype", None, None)
 def nansum(
     a: ArrayLike,
     axis: Axes = None,
@@ -66,6 +68,7 @@ def nansum(
     return reductions.reduce(ufuncs.add, a, axis, dtype, out, keepdims, initial, where, True)
 
 
+@shortcut(_core.reduce_where, ufuncs.multiply, "a", "axis", "keepdims", True, "dtype", None, None)
 def nanprod(
     a: ArrayLike,
     axis: Axes = None,

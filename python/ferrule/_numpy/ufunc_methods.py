@@ -1,5 +1,7 @@
 """The methods of ufuncs, for any operation. reductions.py has the folds that run in parallel."""
 
+from functools import cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -9,7 +11,7 @@ from .. import _core
 from .._array.host import asnumpy
 from .._base.dtypes import DType, resolve_dtype
 from .._base.errstate import untrapped
-from .._base.public import add_attributes, add_methods, reduce_by_name
+from .._base.public import add_attributes, add_methods, reduce_by_name, shortcut
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray, ufunc
 from .._interop.conversion import as_array, as_placed_arrays, deliver
@@ -29,9 +31,8 @@ from .composing import (
     kept_shape,
     listed_axes,
     part,
+    promoted,
 )
-
-_MOST_PADDING = 4  # times the work, which still costs less than a scatter
 
 _EXTREMES = {ufuncs.maximum, ufuncs.minimum, ufuncs.fmax, ufuncs.fmin}
 
@@ -47,6 +48,8 @@ def _check_binary(op: ufunc, method: str) -> None:
         raise ValueError(f"{method} needs a ufunc of two operands and one result, not {op}")
 
 
+@cache
+@untrapped
 def _result_dtype(op: ufunc, *dtypes: DTypeLike) -> DType:
     return op(*(_core.astype(as_array(True), dtype) for dtype in dtypes)).dtype
 
@@ -69,11 +72,13 @@ def accumulate(
     out: ndarray | None = None,
 ) -> ndarray:
     """The running fold with the ufunc along an axis."""
-    _check_binary(op, "accumulate")
     x = as_array(array)
+    if op not in reductions.FOLDS:
+        _check_binary(op, "accumulate")
     if x.ndim == 0:
         raise TypeError("cannot accumulate a 0-d array")
-    (axis,) = listed_axes(axis, x.ndim)
+    if type(axis) is not int:
+        (axis,) = listed_axes(axis, x.ndim)
     if type(op) is ufunc:
         return reductions.accumulate(op, x, axis, dtype, out)
     totals = _core.astype(x, _folding_dtype(op, x, dtype, out))
@@ -134,14 +139,19 @@ def _fold_in_order(
 ) -> ndarray:
     if mask is not None:
         rows = _core.take_along_axis(rows, _core.argsort(mask, 1, True), 1)
+    if start is not None and op.identity is not None and rows.size and mask is None:
+        return op(_fold_in_order(op, rows, None, None), start)  # such a ufunc is associative
     if start is not None:
         rows = _core.concat([filled(rows, (len(rows), 1), start, rows.dtype), rows], 1)
+    if mask is None and type(op) is ufunc and not _core.current_traps():  # those need each step
+        return _core.reduce_segments(op, rows, counting(rows, 1), 1, rows.dtype)
     totals = accumulate(op, rows, 1)
     if mask is None:
         return totals[:, -1].copy()
     return _core.take_along_axis(totals, mask.sum(1, keepdims=True), 1)
 
 
+@shortcut(_core.reduce_segments, "op", "array", "indices", "axis", "dtype")
 def reduceat(
     op: ufunc,
     array: ArrayLike,
@@ -156,41 +166,17 @@ def reduceat(
     x = as_array(array)
     axis = normalize_axis_index(axis, x.ndim)
     starts = as_parameters(x, indices, "int64")
-    if starts.ndim != 1:
-        raise ValueError(f"reduceat: the indices must be 1-d, not {starts.ndim}-d")
-    dtype = reductions.dtype_for(op, x, dtype, out)
-    x = as_dtype(x, accumulate(op, part(x, axis, 0, 0), axis, dtype).dtype)
-    if starts.size == 0:
-        return deliver(x.take(starts, axis), out, "unsafe")
-    ends = _core.concat([starts[1:], filled(x, 1, x.shape[axis], "int64")], 0)
-    lengths = ufuncs.maximum(ends - starts, 1)
-    facts = _core.stack([starts.min(), starts.max(), lengths.max(), lengths.sum()], 0)
-    first, last, longest, total = facts.tolist()
-    if first < 0 or last >= x.shape[axis]:
-        raise IndexError(f"reduceat: the indices must be from 0 to {x.shape[axis] - 1}")
-    if op in reductions.FOLDS and longest * starts.size <= _MOST_PADDING * total:
-        return deliver(_fold_padded(op, x, axis, starts, lengths, longest), out, "unsafe")
+    if type(op) is ufunc:
+        dtype = reductions.dtype_for(op, x, dtype, out)
+        return deliver(_core.reduce_segments(op, x, starts, axis, dtype), out, "unsafe")
 
-    # Each stretch starts from its first element, and the others are scattered onto that.
-    totals, passed = x.take(starts, axis), (lengths - 1).cumsum()
-    count = total - starts.size
-    stretches = _core.bincount(passed, None, count + 1)[:count].cumsum()
-    places = counting(x, count) + (starts + lengths - passed)[stretches]
-    at(op, totals, along(axis, stretches), x.take(places, axis))
+    # A composed ufunc has no kernel, so each stretch is a reduction of its own.
+    x = as_dtype(x, _folding_dtype(op, x, dtype, out))
+    totals = _core.reduce_segments(ufuncs.maximum, x, starts, axis, None)  # checks the indices
+    bounds = pairwise([*starts.tolist(), x.shape[axis]])
+    for place, (start, end) in enumerate(bounds):
+        totals[along(axis, place)] = reduce(op, part(x, axis, start, max(end, start + 1)), axis)
     return deliver(totals, out, "unsafe")
-
-
-def _fold_padded(
-    op: ufunc, x: ndarray, axis: int, starts: ndarray, lengths: ndarray, longest: int
-) -> ndarray:
-    """Fold stretches of much the same length, as the rows of a matrix that is never stored."""
-    steps, last = counting(x, longest), lengths[:, None] - 1
-    places = starts[:, None] + ufuncs.minimum(steps, last)
-    rows = x.take(places.clip(0, x.shape[axis] - 1), axis)
-    if op in _EXTREMES:  # a repeated element changes nothing
-        return reduce(op, rows, axis + 1)
-    is_inside = (steps <= last)[(..., *[None] * (x.ndim - 1 - axis))]
-    return reduce(op, rows, axis + 1, x.dtype, where=is_inside)
 
 
 def outer(op: ufunc, x1: ArrayLike, x2: ArrayLike, /, **keywords: Any) -> ndarray:
@@ -201,6 +187,7 @@ def outer(op: ufunc, x1: ArrayLike, x2: ArrayLike, /, **keywords: Any) -> ndarra
     return op(a[(..., *[None] * b.ndim)], b, **keywords)
 
 
+@shortcut(_core.update_at, "op", "a", "indices", "b", False)
 def at(op: ufunc, a: ndarray, indices: Any, b: ArrayLike = None, /) -> None:
     """a[i] = op(a[i], b), in place, as often as `indices` name each element.
 
@@ -210,20 +197,20 @@ def at(op: ufunc, a: ndarray, indices: Any, b: ArrayLike = None, /) -> None:
     if op.nout != 1 or op.nin != (1 if b is None else 2):
         raise ValueError(f"at: {op} does not take these operands, or has several results")
     values = None if b is None else as_array(b, a)
-    if values is None or type(op) is not ufunc:
+    if type(op) is not ufunc:
         return _apply_in_rounds(op, a, indices, values)
+    if values is None:
+        return _core.update_at(op, a, indices, None, True)
     computed = _result_dtype(op, a.dtype, values.dtype)
     kinds = a.dtype.kind + values.dtype.kind
     is_alike = computed is a.dtype and _core.can_cast(values.dtype, a.dtype, "safe")
     only_rounds = kinds[0] in "fc" and computed.kind == kinds[0]
     is_exact = only_rounds and type(b) in (int, float) and _holds_exactly(a.dtype, b)
     if is_alike or is_exact or (op in _WRAPPING and set(kinds) <= set("iu")):
-        _core.update_at(op, a, indices, as_dtype(values, a.dtype))
-    elif only_rounds or op in _EXTREMES:
-        _update_widened(op, a, indices, as_dtype(values, computed))
-    else:
-        _apply_in_rounds(op, a, indices, values)
-    return None
+        values = as_dtype(values, a.dtype)
+    elif (only_rounds or op in _EXTREMES) and a.device.backend != "native":
+        return _update_widened(op, a, indices, as_dtype(values, promoted(values, computed)))
+    return _core.update_at(op, a, indices, values, True)
 
 
 @untrapped
@@ -232,11 +219,14 @@ def _holds_exactly(dtype: DType, number: float) -> bool:
 
 
 def _update_widened(op: ufunc, a: ndarray, indices: Any, values: ndarray) -> None:
-    """Update copies of the named elements, in the dtype of `values`, and write them back."""
+    """Update copies of the named elements, in the dtype of `values`, and write them back.
+
+    Unlike converting each result, this keeps the work on a GPU.
+    """
     named = counting(a, a.size).reshape(a.shape)[indices]
     _, firsts, places = _core.unique(named.ravel(), True, True, False, False)
     wide, places = _core.astype(a[indices].take(firsts), values.dtype), places.reshape(named.shape)
-    _core.update_at(op, wide, places, values)
+    _core.update_at(op, wide, places, values, True)
     a[indices] = wide[places]
 
 

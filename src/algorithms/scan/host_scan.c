@@ -161,7 +161,10 @@ void fr_host_scan(const fr_routine_call *call)
     fr_op op = (fr_op)call->parameters[FR_SCAN_OP];
     fr_dtype dtype = call->result.dtype;
     fr_lines lines = fr_lines_along(&call->result, call->parameters[FR_SCAN_AXIS]);
-    bool regroups = fr_op_regroups(op, dtype);
+    int64_t count = fr_operand_count(&call->result), work = count * (lines.inner < WIDE ? 8 : 3);
+    /* Integers come out the same in any grouping, so they are cut only to give threads a share. */
+    bool regroups = fr_op_regroups(op, dtype) && (fr_dtype_kind(dtype) >= FR_KIND_FLOAT ||
+                                                  fr_workers_for(count, work) > 2 * lines.outer);
     scanning job = {.lines = lines,
                     .size = (int64_t)fr_dtype_size(dtype),
                     .op = op,
@@ -176,9 +179,7 @@ void fr_host_scan(const fr_routine_call *call)
     job.strip_width = STRIP_BYTES / job.size;
     job.strips = fr_divide_up(lines.inner, job.strip_width);
 
-    int64_t count = fr_operand_count(&call->result);
-    fr_share_out(lines.outer * job.chunks * job.strips, count * (lines.inner < WIDE ? 8 : 3),
-                 scan_chunks, &job);
+    fr_share_out(lines.outer * job.chunks * job.strips, work, scan_chunks, &job);
     if (job.chunks > 1) {
         carry_to_last_rows(&job);
         fr_share_out(lines.outer * (job.chunks - 1), count * 2, carry_to_other_rows, &job);

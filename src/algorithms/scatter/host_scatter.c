@@ -90,7 +90,7 @@ static void scatter_by_columns(void *context, int64_t first, int64_t end, int wo
 static void fold_row(const scattering *job, char *target, const char *values)
 {
     size_t size = (size_t)job->size;
-    if (job->width == 1 || (job->target_column == 1 && job->value_column == 1)) {
+    if (job->target_column == 1 && job->value_column == 1) {
         job->loop(target, (const void *[]){target, values}, 0, job->width);
         return;
     }
@@ -128,7 +128,7 @@ static void scatter_by_rows(void *context, int64_t first, int64_t end, int worke
 static void scatter(scattering *job)
 {
     int64_t work = job->count * (job->width + 8);
-    if (job->width < WIDE && (job->chains || !job->loop)) {
+    if (job->width < WIDE) {
         fr_share_out(1, work, scatter_by_columns, job);
         return;
     }
@@ -149,5 +149,8 @@ void fr_host_scatter_fold(const fr_routine_call *call)
     job.op = op;
     job.loop = fr_op_loop(op, call->result.dtype);
     job.chains = fr_chain_loops_for(op, call->result.dtype);
-    scatter(&job);
+    if (job.chains || job.width >= WIDE)
+        scatter(&job);
+    else
+        fr_host_scatter_apply(call);
 }

@@ -99,7 +99,10 @@ static const fr_versions writing = {
     .host = fr_host_scatter, .steps = write_steps, .is_scatter = true};
 static const fr_versions folding = {
     .host = fr_host_scatter_fold, .steps = fold_steps, .is_scatter = true};
+static const fr_versions applying = {.host = fr_host_scatter_apply, .is_scatter = true};
 
 const fr_routine fr_scatter_routine = {"scatter", fr_versions_prepare, fr_versions_run, &writing};
 const fr_routine fr_scatter_fold_routine = {"scatter_fold", fr_versions_prepare, fr_versions_run,
                                             &folding};
+const fr_routine fr_scatter_apply_routine = {"scatter_apply", fr_versions_prepare, fr_versions_run,
+                                             &applying};

@@ -4,7 +4,7 @@
 
 #include "algorithms/routine.h"
 
-/* Both routines change their result in place, so they are recorded with fr_record_routine_into.
+/* These routines change their result in place, so they are recorded with fr_record_routine_into.
  *
  * Result:    the target, of shape (places, width) and any strides. Its rows may overlap, so long as
  *            those that the indices name do not: any view can be reached through one of shape
@@ -25,5 +25,9 @@ enum {
  * device may regroup the values of one index where a scan would, and always does so in the same
  * way. */
 extern const fr_routine fr_scatter_fold_routine;
+
+/* Likewise in order for any `op`, of one operand or two, that computes in the values' dtype. Each
+ * element is converted to that, and each result back. Only the host has it. */
+extern const fr_routine fr_scatter_apply_routine;
 
 #endif

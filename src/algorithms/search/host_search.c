@@ -1,10 +1,12 @@
 #include "algorithms/host.h"
 #include "algorithms/layout.h"
+#include "algorithms/search/locator.h"
 #include "algorithms/search/search.h"
 #include "algorithms/sort/keys.h"
 #include "algorithms/sort/word_sort.h"
 #include "core/arithmetic.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -145,6 +147,64 @@ static void search_batches(void *context, int64_t first, int64_t end, int worker
     }
 }
 
+/* A search among elements that doubles hold exactly. */
+typedef struct real_search {
+    const fr_routine_call *call;
+    fr_locator locator;
+} real_search;
+
+/* Converting the sorted elements pays only if there are about as many values. */
+static bool suits_locator(const fr_routine_call *call)
+{
+    const fr_operand *sorted = &call->operands[0];
+    return sorted->shape[0] > 0 &&
+           (sorted->dtype == FR_FLOAT64 || (fr_dtype_size(sorted->dtype) < sizeof(double) &&
+                                            fr_operand_count(&call->result) >= sorted->shape[0]));
+}
+
+static fr_locator carve_locator(fr_carver *carver, const fr_routine_call *call)
+{
+    const double *knots = fr_carve_doubles(carver, &call->operands[0]);
+    return fr_carve_locator(carver, knots, call->operands[0].shape[0],
+                            fr_operand_count(&call->result));
+}
+
+size_t fr_host_searchsorted_workspace(const fr_routine_call *call)
+{
+    fr_carver carver = {0};
+    if (suits_locator(call))
+        carve_locator(&carver, call);
+    return carver.used;
+}
+
+static void locate_batches(void *context, int64_t first, int64_t end, int worker)
+{
+    (void)worker;
+    const real_search *job = context;
+    const fr_routine_call *call = job->call;
+    int64_t *places = fr_host_address(call->result.buffer);
+    int64_t stop = fr_smaller(end * FR_LOCATED_AT_ONCE, fr_operand_count(&call->result));
+    fr_pace pace = {0};
+    for (int64_t start = first * FR_LOCATED_AT_ONCE; start < stop; start += FR_LOCATED_AT_ONCE) {
+        double room[FR_LOCATED_AT_ONCE];
+        int64_t count = fr_smaller(FR_LOCATED_AT_ONCE, stop - start);
+        fr_locate(&job->locator, fr_doubles_of(&call->operands[1], start, count, room), count,
+                  call->parameters[FR_SEARCH_RIGHT], places + start);
+        fr_poll_at_pace(&pace, count);
+    }
+}
+
+/* False if the elements end in NaNs, which only their keys put in order. */
+static bool search_as_doubles(const fr_routine_call *call, int64_t work)
+{
+    real_search job = {call, carve_locator(&(fr_carver){.buffer = call->workspace[0]}, call)};
+    if (isnan(job.locator.knots[call->operands[0].shape[0] - 1]))
+        return false;
+    fr_share_out(fr_divide_up(fr_operand_count(&call->result), FR_LOCATED_AT_ONCE), work,
+                 locate_batches, &job);
+    return true;
+}
+
 void fr_host_searchsorted(const fr_routine_call *call)
 {
     const fr_operand *sorted = &call->operands[0], *values = &call->operands[1];
@@ -155,5 +215,6 @@ void fr_host_searchsorted(const fr_routine_call *call)
                   .counts_equals = call->parameters[FR_SEARCH_RIGHT],
                   .places = fr_host_address(call->result.buffer)};
     int64_t work = job.count * 16 * (1 + fr_bit_length((uint64_t)job.length));
-    fr_share_out(fr_divide_up(job.count, BATCH), work, search_batches, &job);
+    if (!suits_locator(call) || !search_as_doubles(call, work))
+        fr_share_out(fr_divide_up(job.count, BATCH), work, search_batches, &job);
 }

@@ -43,7 +43,8 @@ static void searchsorted_steps(fr_steps *steps, const fr_routine_call *call)
 }
 
 static const fr_versions nonzero = {.host = fr_host_nonzero, .steps = nonzero_steps};
-static const fr_versions searchsorted = {.host = fr_host_searchsorted, .steps = searchsorted_steps};
+static const fr_versions searchsorted = {fr_host_searchsorted_workspace, fr_host_searchsorted,
+                                         searchsorted_steps};
 
 const fr_routine fr_nonzero_routine = {"nonzero", fr_versions_prepare, fr_versions_run, &nonzero};
 const fr_routine fr_searchsorted_routine = {"searchsorted", fr_versions_prepare, fr_versions_run,

@@ -1,5 +1,6 @@
 /* Advanced indexing: reading is a gather, and writing a scatter. */
 #include "algorithms/scatter/scatter.h"
+#include "core/operation.h"
 #include "ops/common/order.h"
 #include "ops/indexing/selection.h"
 
@@ -138,6 +139,13 @@ static const fr_array *as_rows(fr_scope *scope, const fr_advanced_index *advance
     return fr_reshape(scope, fr_permuted(scope, value, order), FR_SHAPE(-1, width));
 }
 
+static const fr_routine *routine_for(fr_op op, fr_dtype computed, fr_dtype stored)
+{
+    bool is_fold =
+        fr_op_arity(op) == 2 && computed == stored && fr_op_result(op, computed) == stored;
+    return is_fold ? &fr_scatter_fold_routine : &fr_scatter_apply_routine;
+}
+
 bool fr_scatter_advanced(fr_scope *scope, const fr_advanced_index *advanced, const fr_array *value,
                          const fr_op *op)
 {
@@ -161,7 +169,8 @@ bool fr_scatter_advanced(fr_scope *scope, const fr_advanced_index *advanced, con
         fr_packed(scope, fr_reshape(scope, indices, FR_SHAPE(-1)), FR_INT64),
         as_rows(scope, advanced, value, width)};
     const int64_t parameters[FR_ROUTINE_PARAMETERS] = {[FR_SCATTER_OP] = op ? *op : 0};
-    const fr_routine *routine = op ? &fr_scatter_fold_routine : &fr_scatter_routine;
+    const fr_routine *routine =
+        op ? routine_for(*op, value->dtype, subspace->dtype) : &fr_scatter_routine;
     return scope->status == FR_OK &&
            fr_succeeded(scope, fr_record_routine_into(&rows.matrix.view, routine, parameters,
                                                       operands, 2, &scope->error));

@@ -119,13 +119,15 @@ static bool write_masked(fr_scope *scope, const fr_selection *selection, const f
     return merged && write_view(scope, target, merged);
 }
 
+/* The values are converted to `dtype`. */
 static bool scatter(fr_scope *scope, const fr_array *target, const fr_selection *selection,
-                    const fr_array *value, const fr_op *op)
+                    const fr_array *value, const fr_op *op, fr_dtype dtype)
 {
     fr_advanced_index advanced;
     if (!fr_resolve_advanced(scope, selection, &advanced))
         return false;
-    value = assignable(scope, value, target, (fr_dims){advanced.rank, advanced.shape}, NULL);
+    const fr_array model = {.queue = target->queue, .dtype = dtype};
+    value = assignable(scope, value, &model, (fr_dims){advanced.rank, advanced.shape}, NULL);
     return value && fr_scatter_advanced(scope, &advanced, value, op);
 }
 
@@ -151,7 +153,7 @@ static bool assign_at(fr_scope *scope, const fr_array *target, const fr_subscrip
     if (selection.array_count == 1 && first->dtype == FR_BOOL && first->rank > 0 &&
         fr_array_count(first) > 0 && fr_array_count(value) == 1)
         return write_masked(scope, &selection, value);
-    return scatter(scope, target, &selection, value, NULL);
+    return scatter(scope, target, &selection, value, NULL, target->dtype);
 }
 
 fr_status fr_assign_at(fr_scope *scope, const fr_array *target, const fr_subscript *subscripts,
@@ -186,7 +188,7 @@ static bool update_at(fr_scope *scope, fr_op op, const fr_array *target,
     if (!select_to_write(scope, target, subscripts, count, value, &selection))
         return false;
     if (selection.array_count > 0)
-        return scatter(scope, target, &selection, value, &op);
+        return scatter(scope, target, &selection, value, &op, target->dtype);
     const fr_array *view = fr_view_of(scope, &selection.basic.view);
     value = assignable(scope, value, target, fr_shape_of(&selection.basic.view), NULL);
     return fr_update(scope, op, view, value) == FR_OK;
@@ -198,6 +200,37 @@ fr_status fr_update_at(fr_scope *scope, fr_op op, const fr_array *target,
     if (!FR_ENTER(scope, "at", target, value))
         return fr_scope_status(scope);
     update_at(scope, op, target, subscripts, count, value);
+    return fr_leave_status(scope);
+}
+
+static bool apply_at(fr_scope *scope, fr_op op, const fr_array *target,
+                     const fr_subscript *subscripts, int count, const fr_array *value)
+{
+    if ((unsigned)op >= FR_OP_COUNT || fr_op_arity(op) != (value ? 2 : 1))
+        return fr_refuse(scope, FR_ERROR_VALUE, "needs an operation with %s",
+                         value ? "two operands" : "one operand, or else a value");
+    value = value ? value : fr_bool(scope, false);
+    fr_selection selection;
+    if (!value || !select_to_write(scope, target, subscripts, count, value, &selection))
+        return false;
+    fr_dtype computed, promoted = fr_promote_arrays(FR_ARRAYS(target, value));
+    const fr_dtype dtypes[] = {target->dtype, fr_is_weak(value) ? promoted : value->dtype};
+    if (!fr_succeeded(scope, fr_op_resolve(op, dtypes, &computed, &scope->error)))
+        return false;
+    if (selection.array_count > 0)
+        return scatter(scope, target, &selection, value, &op,
+                       fr_dtype_within(target->queue, computed));
+    const fr_array *view = fr_view_of(scope, &selection.basic.view);
+    return fr_apply(scope, op, (const fr_array *[]){view, value},
+                    &(fr_apply_options){.out = view, .casting = FR_CASTING_UNSAFE});
+}
+
+fr_status fr_apply_at(fr_scope *scope, fr_op op, const fr_array *target,
+                      const fr_subscript *subscripts, int count, const fr_array *value)
+{
+    if (!FR_ENTER(scope, "at", target))
+        return fr_scope_status(scope);
+    apply_at(scope, op, target, subscripts, count, value);
     return fr_leave_status(scope);
 }
 

@@ -314,3 +314,11 @@ const fr_array *fr_contract(fr_scope *scope, fr_contraction *product, int core_r
     }
     return reduce_products(scope, product, &sums);
 }
+
+const fr_array *fr_sum_products(fr_scope *scope, const fr_array *a, const fr_array *b)
+{
+    fr_contraction product;
+    if (!a || !b || !fr_contraction_begin(scope, a, b, &product))
+        return NULL;
+    return fr_as_dtype(scope, fr_contract(scope, &product, 1, a, b), product.dtype);
+}

@@ -25,6 +25,9 @@ bool fr_contraction_begin(fr_scope *scope, const fr_array *a, const fr_array *b,
 const fr_array *fr_contract(fr_scope *scope, fr_contraction *product, int core_rank,
                             const fr_array *a, const fr_array *b);
 
+/* The sums of a * b over their last axes, in their promoted dtype. The others broadcast. */
+const fr_array *fr_sum_products(fr_scope *scope, const fr_array *a, const fr_array *b);
+
 /* Check the arguments that fr_gemm and fr_gemm_run_candidate share. */
 bool fr_check_matrices(fr_scope *scope, unsigned flags, const fr_array *a, const fr_array *b,
                        fr_dtype dtype);

@@ -307,6 +307,13 @@ static void *draw_apply_options(void)
                 seldom(draw_dtype_pointer), draw_member(4));
 }
 
+static void *draw_conv_options(void)
+{
+    return KEPT(fr_conv_options, draw_member(3), draw_dims(draw_below(4) == 0),
+                draw_dims(draw_below(4) == 0), draw_dims(draw_below(4) == 0),
+                draw_dims(draw_below(4) == 0), draw_below(2) ? 0 : draw_int64());
+}
+
 static void *draw_subscripts(void)
 {
     fr_subscript *items = room_for(LIST_LENGTH * sizeof *items);
@@ -404,6 +411,7 @@ static const struct {
     {"fr_dl_managed *", draw_tensor},
     {"fr_overrides *", draw_overrides},
     {"fr_apply_options *", draw_apply_options},
+    {"fr_conv_options *", draw_conv_options},
     {"fr_subscript *", draw_subscripts},
     {"fr_gemm_case *", draw_gemm_case},
     {"fr_kernel_definition *", draw_kernel_definition},
@@ -439,6 +447,10 @@ static const struct {
     {"body", "if (x > 0) { return x; } /* \"}\" */ return '\\n'; // y"},
     {"candidate", "family=portable tile_m=64 tile_n=64 thread_m=4 thread_n=4"},
     {"candidate", "tile_m=16 tile_k=8 split_k=2"},
+    {"subscripts", "ij,jk"},
+    {"subscripts", "...i,...i->..."},
+    {"subscripts", "..."},
+    {"subscripts", "i...,...,...->i..."},
     {"target", "c"},
     {"target", "cuda"},
     {"target", "opencl"},

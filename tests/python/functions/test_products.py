@@ -323,3 +323,22 @@ def test_a_tall_matrix_times_a_vector_goes_along_its_memory(device, order, form)
     product = fr.array(a) @ fr.array(v)
     assert [kernel.form for kernel in fr.explain(product)] == [form]
     same(product, a @ v)
+
+
+def test_random_einsums_agree_with_numpys(either_path):
+    rng = numpy.random.default_rng(0)
+    for _ in range(150):
+        extents = dict(zip("abcde", rng.choice([1, 2, 3, 10], 5), strict=True))
+        terms = [
+            "".join(rng.choice([*extents], rng.integers(4))) for _ in range(rng.integers(1, 8))
+        ]
+        letters = sorted(set("".join(terms)))
+        kept = "".join(rng.permutation(letters)[: rng.integers(len(letters) + 1)])
+        subscripts = f"{','.join(terms)}->{kept}"
+        shapes = [[extents[letter] for letter in term] for term in terms]
+        arrays = [sample(shape, "int64", seed) for seed, shape in enumerate(shapes)]
+        ours = [fr.array(a, device="native") for a in arrays]
+        want = numpy.einsum(subscripts, *arrays)
+        same(fr.einsum(subscripts, *ours), want)
+        path = numpy.einsum_path(subscripts, *arrays)[0]
+        same(fr.einsum(subscripts, *ours, optimize=path), want)

@@ -95,7 +95,7 @@ for name, x, whole in (
     )
 row(
     "cov",
-    "cov(v.reshape(5, -1))",
+    "cov(v[: N // 5 * 5].reshape(5, -1))",
     "cov(v), cov(v, w, bias=True), cov(m, n, rowvar=False, ddof=2)",
     "cov(m, fweights=arange(side + 2), aweights=arange(side + 2) % 3 + 0.5)",
     "cov(m, aweights=[1, 2])",
