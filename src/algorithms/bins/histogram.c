@@ -79,7 +79,7 @@ static void find_places(const binning *job, int64_t axis, int64_t first, int64_t
 {
     double room[FR_LOCATED_AT_ONCE];
     const double *samples = fr_doubles_of(&job->call->operands[2 * axis], first, count, room);
-    fr_locate(&job->locators[axis], samples, count, true, places);
+    fr_find_places(&job->locators[axis], samples, count, true, places);
     if (job->locators[axis].knots[job->call->result.shape[axis]] < INFINITY)
         return;
     /* No number is just above an infinite edge. */

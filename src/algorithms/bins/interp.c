@@ -55,7 +55,7 @@ static void interpolate_batches(void *context, int64_t first, int64_t end, int w
             fr_doubles_of(&job->call->operands[FR_INTERP_POINTS], start, count, room);
         void *out = (char *)fr_host_address(result->buffer) + start * fr_dtype_size(result->dtype);
         double *heights = result->dtype == FR_FLOAT64 ? out : room;
-        fr_locate(&job->locator, points, count, true, places);
+        fr_find_places(&job->locator, points, count, true, places);
         for (int64_t i = 0; i < count; i++)
             heights[i] = height_at(line, points[i], places[i]);
         if (heights != out)

@@ -188,8 +188,8 @@ static void locate_batches(void *context, int64_t first, int64_t end, int worker
     for (int64_t start = first * FR_LOCATED_AT_ONCE; start < stop; start += FR_LOCATED_AT_ONCE) {
         double room[FR_LOCATED_AT_ONCE];
         int64_t count = fr_smaller(FR_LOCATED_AT_ONCE, stop - start);
-        fr_locate(&job->locator, fr_doubles_of(&call->operands[1], start, count, room), count,
-                  call->parameters[FR_SEARCH_RIGHT], places + start);
+        fr_find_places(&job->locator, fr_doubles_of(&call->operands[1], start, count, room), count,
+                       call->parameters[FR_SEARCH_RIGHT], places + start);
         fr_poll_at_pace(&pace, count);
     }
 }

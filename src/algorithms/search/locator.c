@@ -175,8 +175,8 @@ static inline void locate(const fr_locator *locator, const double *values, int64
 }
 
 /* Each constant `counts_equals` gets its own code. */
-FR_INLINES_CALLS void fr_locate(const fr_locator *locator, const double *values, int64_t count,
-                                bool counts_equals, int64_t *places)
+FR_INLINES_CALLS void fr_find_places(const fr_locator *locator, const double *values, int64_t count,
+                                     bool counts_equals, int64_t *places)
 {
     if (counts_equals)
         locate(locator, values, count, true, places);

@@ -35,7 +35,7 @@ fr_locator fr_carve_locator(fr_carver *carver, const double *knots, int64_t leng
 /* Set places[i] to the number of knots below values[i], or with `counts_equals` not above it. NaN
  * is above them all. Knots that do not rise give some number up to theirs. Requires count <=
  * FR_LOCATED_AT_ONCE. */
-void fr_locate(const fr_locator *locator, const double *values, int64_t count, bool counts_equals,
-               int64_t *places);
+void fr_find_places(const fr_locator *locator, const double *values, int64_t count,
+                    bool counts_equals, int64_t *places);
 
 #endif
