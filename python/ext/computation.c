@@ -216,18 +216,6 @@ static PyObject *partial_sort(PyObject *Py_UNUSED(module), PyObject *arguments)
                                               : fr_partial_sort)(scope, array, axis, places.dims));
 }
 
-static PyObject *bincount(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    fr_array *bins;
-    FR_PY_OPERAND weights = {0};
-    long long length;
-    if (!PyArg_ParseTuple(arguments, "O&O&L", fr_py_to_array, &bins, fr_py_to_operand, &weights,
-                          &length))
-        return NULL;
-    fr_scope *scope = fr_py_scope();
-    return fr_py_wrap(scope, fr_bincount(scope, bins, weights.array, length));
-}
-
 static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     PyObject *sorted, *sought;
@@ -343,7 +331,6 @@ PyMethodDef fr_py_computation_functions[] = {
     {"sort", sort, METH_VARARGS, NULL},
     {"argsort", argsort, METH_VARARGS, NULL},
     {"partial_sort", partial_sort, METH_VARARGS, NULL},
-    {"bincount", bincount, METH_VARARGS, NULL},
     {"update_at", fr_py_update_at, METH_VARARGS, NULL},
     {"searchsorted", searchsorted, METH_VARARGS, NULL},
     {"unique", unique, METH_VARARGS, NULL},

@@ -163,6 +163,21 @@ static PyObject *histogram(PyObject *Py_UNUSED(module), PyObject *arguments)
                                             weights, is_density ? FR_DENSITY : 0));
 }
 
+static PyObject *bincount(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    fr_array *bins, *weights;
+    if (!fr_py_check_count(count, 3) || !fr_py_to_array(arguments[0], &bins) ||
+        !to_optional_array(arguments[1], &weights))
+        return NULL;
+    long long length = PyLong_AsLongLong(arguments[2]);
+    if (length == -1 && PyErr_Occurred())
+        return NULL;
+    if (weights && fr_dtype_kind(fr_array_dtype(weights)) == FR_KIND_COMPLEX)
+        return PyErr_Format(PyExc_TypeError, "bincount: the weights must be real");
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_bincount(scope, bins, weights, length));
+}
+
 static PyObject *digitize(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     fr_array *values, *edges;
@@ -213,6 +228,7 @@ PyMethodDef fr_py_statistics_functions[] = {
     {"histogram", histogram, METH_VARARGS, NULL},
     {"digitize", digitize, METH_VARARGS, NULL},
     {"interp_periodic", interp_periodic, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(bincount),
     FR_PY_FAST_FUNCTION(interp),
     {0},
 };

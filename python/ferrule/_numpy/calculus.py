@@ -17,6 +17,7 @@ from .composing import (
     choose_where,
     inexact,
     is_inexact,
+    is_single,
     line_on,
     listed_axes,
     part,
@@ -49,6 +50,8 @@ def diff(
 def ediff1d(ary: ArrayLike, to_end: ArrayLike = None, to_begin: ArrayLike = None) -> ndarray:
     """The differences of the flattened array, between `to_begin` and `to_end`."""
     x = as_array(ary).ravel()
+    if to_begin is None and to_end is None:
+        return x[1:] - x[:-1]
     pieces = [piece for piece in (to_begin, x[1:] - x[:-1], to_end) if piece is not None]
     rows = [
         astype(y, x.dtype, casting="same_kind", copy=False).ravel()
@@ -81,9 +84,10 @@ def _derivative(f: ndarray, spacing: Any, axis: int, edge_order: int) -> ndarray
     def gaps(start: int, stop: int | None) -> Any:
         return spacing if is_even else part(spacing, axis, start, stop)
 
+    rises = _core.diff(f, axis, 1)
+
     def slopes(start: int, stop: int | None) -> Any:
-        rise = part(f, axis, 1, None) - part(f, axis, None, -1)
-        return part(rise, axis, start, stop) / gaps(start, stop)
+        return part(rises, axis, start, stop) / gaps(start, stop)
 
     def end_slope(outer: tuple[int, int | None], inner: tuple[int, int]) -> Any:
         if edge_order == 1:
@@ -109,7 +113,7 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
     samples = samples if samples.dtype.kind == "b" else inexact(samples)
     axes = listed_axes(axis, samples.ndim)
     spacings = varargs or (1.0,)
-    if len(spacings) == 1 and as_parameters(samples, spacings[0]).ndim == 0:
+    if len(spacings) == 1 and is_single(spacings[0]):
         spacings *= len(axes)
     if len(spacings) != len(axes):
         raise TypeError(f"gradient: got {len(spacings)} spacings for {len(axes)} axes")

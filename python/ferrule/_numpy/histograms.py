@@ -26,13 +26,12 @@ __all__ = [
 Range: TypeAlias = Sequence[Any] | None
 
 
+@shortcut(_core.bincount, "x", "weights", "minlength")
 def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> ndarray:
     """How often each of 0, 1, 2, ... occurs in the row `x`, or the sum of its weights there."""
     bins, *given = as_placed_arrays(x) if weights is None else as_placed_arrays(x, weights)
     if isinstance(x, list | tuple) and not x:
         bins = bins.astype("int64")
-    if given and given[0].dtype.kind == "c":
-        raise TypeError("bincount: the weights must be real")
     return _core.bincount(bins, given[0] if given and bins.size else None, minlength)
 
 

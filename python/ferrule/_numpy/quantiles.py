@@ -25,8 +25,8 @@ def _fractions(q: Any, x: ndarray) -> ndarray | float:
     """They are read at the call, so they stay on the host unless they come from a device."""
     if type(q) in (ndarray, int, float):
         return q  # type: ignore[no-any-return]
-    if (literal := _core.from_literal(q, (x.queue, x.usm_type))) is not None:
-        return literal
+    if x.device.backend == "native":
+        return as_array(q, x)
     return asarray(numpy.asarray(q), device="native", copy=True)
 
 

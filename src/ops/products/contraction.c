@@ -2,6 +2,7 @@
  * into which the fuser can take the work that makes its operands. */
 #include "ops/products/contraction.h"
 
+#include "algorithms/dots/dots.h"
 #include "gemm/gemm.h"
 #include "gemm/results.h"
 #include "ir/sum_order.h"
@@ -13,7 +14,11 @@ enum {
     MANY_RESULTS = 16384,
     /* FEW_RESULTS sums of LONG_SUM terms each do not pay for storing an operand. */
     FEW_RESULTS = 128,
-    LONG_SUM = 4096
+    LONG_SUM = 4096,
+    /* fr_dots_routine works on so many sums side by side. From MANY_LANES on, so does the
+     * interpreter, if their terms are neighbours. */
+    FEWEST_DOTS = 8,
+    MANY_LANES = 128
 };
 
 /* Whether `array` has more than one element along an axis of the products. */
@@ -21,6 +26,11 @@ static bool varies(const fr_contraction *product, const fr_array *array, int axi
 {
     int own = axis - (product->rank - array->rank);
     return own >= 0 && array->shape[own] > 1;
+}
+
+static int64_t stride_along(const fr_contraction *product, const fr_array *array, int axis)
+{
+    return varies(product, array, axis) ? array->strides[axis - (product->rank - array->rank)] : 0;
 }
 
 /* Whether each operand has an axis that the other lacks, as two matrices do. */
@@ -93,6 +103,41 @@ static const fr_array *factor(fr_scope *scope, const fr_contraction *product, co
     return array && (product->options & conjugation) ? fr_conj(scope, array) : array;
 }
 
+static bool is_stored(const fr_array *array)
+{
+    return array->storage && !fr_node_is_pending(fr_version_of(array->storage));
+}
+
+/* Stored operands have nothing to fuse, and the sums are few beside them. The routine adds in the
+ * order of a short reduction, so it makes no difference that it depends on what is stored. */
+static bool suits_dots_routine(const fr_contraction *product, const int8_t *order)
+{
+    int summed = product->rank - 1, fastest = summed > 0 ? order[summed - 1] : summed;
+    int64_t k = product->shape[summed], lanes = product->shape[fastest];
+    if (!product->place.queue->device->is_host || summed == 0 || k <= NARROW || k > CPU_SHORT_ROW ||
+        (product->working != FR_FLOAT32 && product->working != FR_FLOAT64) || lanes < FEWEST_DOTS ||
+        is_matrix_by_matrix(product) || !is_stored(product->a) || !is_stored(product->b))
+        return false;
+    return lanes < MANY_LANES || fr_magnitude(stride_along(product, product->a, fastest)) > 1 ||
+           fr_magnitude(stride_along(product, product->b, fastest)) > 1;
+}
+
+static const fr_array *dots_by_routine(fr_scope *scope, const fr_contraction *product,
+                                       const int8_t *order)
+{
+    fr_dims all = {product->rank, product->shape};
+    const fr_array *factors[] = {fr_permuted(scope, fr_stretched(scope, product->a, all), order),
+                                 fr_permuted(scope, fr_stretched(scope, product->b, all), order)};
+    if (scope->status != FR_OK)
+        return NULL;
+    fr_result sums = fr_result_at(product->place, product->working,
+                                  (fr_dims){product->rank - 1, factors[0]->shape});
+    return fr_unpermuted(
+        scope,
+        fr_made(scope, fr_record_routine(&sums, &fr_dots_routine, NULL, factors, 2, &scope->error)),
+        order);
+}
+
 static const fr_array *reduce_products(fr_scope *scope, fr_contraction *product, fr_result *sums)
 {
     product->a = factor(scope, product, product->a, FR_GEMM_CONJUGATE_A);
@@ -111,6 +156,10 @@ static const fr_array *reduce_products(fr_scope *scope, fr_contraction *product,
         return fr_finish_value(fr_made(scope, fr_record_direct_dots(sums, &terms, product->a,
                                                                     product->b, &scope->error)),
                                product->place);
+    int8_t of_result[FR_MAX_RANK];
+    order_of_result(product, of_result);
+    if (suits_dots_routine(product, of_result))
+        return dots_by_routine(scope, product, of_result);
     const fr_array *products =
         fr_made(scope, fr_record_map(&terms, is_logical ? FR_OP_LOGICAL_AND : FR_OP_MULTIPLY,
                                      (const fr_array *[]){product->a, product->b}, &scope->error));
@@ -134,11 +183,6 @@ typedef struct grouping {
     int first_row, first_column; /* places in `order` */
     int64_t m, n;
 } grouping;
-
-static int64_t stride_along(const fr_contraction *product, const fr_array *array, int axis)
-{
-    return varies(product, array, axis) ? array->strides[axis - (product->rank - array->rank)] : 0;
-}
 
 /* Count back from place `end` over the axes that `own` has and `other` lacks, and return where they
  * start. Those of the batch are taken only as far as that needs no copy. */

@@ -1,4 +1,5 @@
 /* einsum: operands are contracted in pairs, each pair as a matrix product or as a fused sum. */
+#include "ir/sum_order.h"
 #include "ops/common/composing.h"
 #include "ops/products/contraction.h"
 #include "ops/products/subscripts.h"
@@ -131,6 +132,44 @@ static const fr_array *multiply_matrices(const einsum *job, term a, term b, cons
                      (fr_dims){result->count, shape});
 }
 
+/* Whether the axes from `first` on step through memory as one. */
+static bool has_one_stride(const fr_array *array, int first)
+{
+    for (int axis = first; axis < array->rank - 1; axis++)
+        if (array->strides[axis] != array->strides[axis + 1] * array->shape[axis + 1])
+            return false;
+    return true;
+}
+
+static const fr_array *with_one_last_axis(fr_scope *scope, const fr_array *array, int first,
+                                          int64_t extent)
+{
+    fr_view_builder builder;
+    fr_view_builder_start(&builder, array);
+    fr_view_builder_add_axes(&builder, array, 0, first);
+    fr_view_builder_add(&builder, extent, array->strides[array->rank - 1]);
+    return fr_view_of(scope, &builder.view);
+}
+
+/* The sum of left * right over several axes, those after the `kept`. Short ones are slow as loops
+ * within loops. So they become one row where they can, and else the last is summed first. */
+static const fr_array *sum_over_several(einsum *job, const fr_array *left, const fr_array *right,
+                                        fr_labels all, int kept)
+{
+    fr_scope *scope = job->scope;
+    int64_t length = fr_shape_size((fr_dims){all.count - kept, left->shape + kept});
+    bool has_short_rows = left->shape[all.count - 1] <= LONGEST_SHORT && length > LONGEST_SHORT;
+    if (has_short_rows && length <= LONGEST_SHORT * LONGEST_SHORT && has_one_stride(left, kept) &&
+        has_one_stride(right, kept))
+        return fr_sum_products(scope, with_one_last_axis(scope, left, kept, length),
+                               with_one_last_axis(scope, right, kept, length));
+    const fr_array *wide = fr_as_dtype(scope, left, fr_dtype_for_sums(left->dtype));
+    const fr_array *terms =
+        (has_short_rows ? fr_sum_products(scope, wide, right) : fr_multiply(scope, wide, right));
+    all.count -= has_short_rows;
+    return fr_as_dtype(scope, sum_last(job, terms, &all, kept), left->dtype);
+}
+
 static const fr_array *multiply_and_sum(einsum *job, term a, term b, const fr_labels *order,
                                         fr_label_set inner, fr_labels *result)
 {
@@ -140,13 +179,10 @@ static const fr_array *multiply_and_sum(einsum *job, term a, term b, const fr_la
     append(&all, order, inner);
     const fr_array *left = arranged(job, a, &all), *right = arranged(job, b, &all);
     job->ends_with_product = inner == 0;
-    if (inner == 0 || !left)
+    if (inner == 0 || !left || !right)
         return fr_multiply(scope, left, right);
-    if (all.count == result->count + 1)
-        return fr_sum_products(scope, left, right);
-    const fr_array *products =
-        fr_multiply(scope, fr_as_dtype(scope, left, fr_dtype_for_sums(left->dtype)), right);
-    return fr_as_dtype(scope, sum_last(job, products, &all, result->count), left->dtype);
+    return all.count == result->count + 1 ? fr_sum_products(scope, left, right)
+                                          : sum_over_several(job, left, right, all, result->count);
 }
 
 /* Make *a the product of the two, summed over the labels that are not `needed` later. */

@@ -1,5 +1,33 @@
 /* Counting how often each integer occurs. */
+#include "algorithms/scatter/scatter.h"
+#include "ops/common/composing.h"
 #include "ops/indexing/indices.h"
+
+/* A row, or one element, as the matrix of one column that a scatter takes. */
+static const fr_array *as_column(fr_view_builder *builder, const fr_array *array, int64_t length)
+{
+    fr_view_builder_start(builder, array);
+    fr_view_builder_add(builder, length, array->rank > 0 ? array->strides[0] : 0);
+    fr_view_builder_add(builder, 1, 1);
+    return &builder->view;
+}
+
+/* totals[bins] += weights, or 1. The bins are known to be in range. */
+static bool add_to_bins(fr_scope *scope, const fr_array *totals, const fr_array *bins,
+                        const fr_array *weights)
+{
+    bins = fr_packed(scope, bins, FR_INT64);
+    weights = weights ? fr_as_dtype(scope, weights, totals->dtype)
+                      : fr_packed_at(scope, fr_int(scope, 1), fr_place_of(totals), totals->dtype);
+    if (!bins || !weights)
+        return false;
+    fr_view_builder target, values;
+    const fr_array *operands[] = {bins, as_column(&values, weights, bins->shape[0])};
+    const int64_t parameters[FR_ROUTINE_PARAMETERS] = {[FR_SCATTER_OP] = FR_OP_ADD};
+    return fr_succeeded(scope, fr_record_routine_into(as_column(&target, totals, totals->shape[0]),
+                                                      &fr_scatter_fold_routine, parameters,
+                                                      operands, 2, &scope->error));
+}
 
 static fr_array *bincount(fr_scope *scope, const fr_array *bins, const fr_array *weights,
                           int64_t length)
@@ -37,8 +65,8 @@ static fr_array *bincount(fr_scope *scope, const fr_array *bins, const fr_array 
     if (!fr_check_result(scope, &result))
         return NULL;
     fr_array *totals = fr_filled(scope, &result, fr_int(scope, 0));
-    fr_update_at(scope, FR_OP_ADD, totals, FR_SUBSCRIPTS(FR_BY(bins)),
-                 weights ? weights : fr_int(scope, 1));
+    if (totals && bins->shape[0] > 0)
+        add_to_bins(scope, totals, bins, weights);
     return totals;
 }
 

@@ -342,3 +342,21 @@ def test_random_einsums_agree_with_numpys(either_path):
         same(fr.einsum(subscripts, *ours), want)
         path = numpy.einsum_path(subscripts, *arrays)[0]
         same(fr.einsum(subscripts, *ours, optimize=path), want)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("rows", "columns"), [(16, 16), (9, 31), (21, 5), (3000, 7)])
+def test_short_sums_have_the_same_bits_stored_or_fused(rows, columns, dtype):
+    rng = numpy.random.default_rng(0)
+    extents = {"a": 3, "b": 40_000 // rows // columns + 1, "i": rows, "j": columns}
+    for subscripts in "abij,bj->abi", "bji,bj->bi", "bij,bij->bi", "bij,bji->b", "bij,bij->b":
+        terms = subscripts.split("->")[0].split(",")
+        a, b = (rng.normal(size=[extents[k] for k in term]).astype(dtype) for term in terms)
+        x, y = fr.array(a, device="native"), fr.array(b[..., ::-1], device="native")[..., ::-1]
+        y = y.copy() if subscripts == "bij,bij->b" else y
+        fr.sync()
+        stored, fused = fr.einsum(subscripts, x, y), fr.einsum(subscripts, x * 1, y)
+        same(stored, fr.asnumpy(fused))
+        numpy.testing.assert_allclose(
+            fr.asnumpy(stored), numpy.einsum(subscripts, a, b), 1e-4, 1e-3
+        )
