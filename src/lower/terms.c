@@ -188,14 +188,43 @@ static void find_step(fr_lowering *state, const fr_term *term, fr_ir_id best, fr
     assign(b, best, FR_APPLY(b, WHERE, wins, element, best));
 }
 
+/* Whether a reduction's loop is written out, where `inner` copies of a body are within it. They
+ * count, since GCC takes minutes over a hundred strided loads. */
+static bool is_written_out_around(const fr_fusion *fusion, int variable, int64_t inner)
+{
+    const fr_variable *along = &fusion->variables[variable];
+    return along->extent <= LONGEST_WRITTEN_OUT && !along->chunk &&
+           along->extent * inner * fusion->weight <= MOST_WRITTEN_OUT;
+}
+
+/* The most copies of one body that the loops within that of `variable` write out. `known` has the
+ * answer for each variable, or else 0. */
+static int64_t copies_within(const fr_fusion *fusion, int variable, int64_t *known)
+{
+    if (known[variable])
+        return known[variable];
+    known[variable] = 1;
+    for (int64_t i = 0; i < fusion->terms.count; i++) {
+        const fr_term *term = fusion->terms.items[i];
+        if ((term->kind != FR_TERM_FOLD && term->kind != FR_TERM_FIND) ||
+            !(term->depends & fr_only(variable)))
+            continue;
+        int64_t copies = copies_within(fusion, term->variable, known);
+        if (is_written_out_around(fusion, term->variable, copies))
+            copies *= fusion->variables[term->variable].extent;
+        known[variable] = fr_larger(known[variable], copies);
+    }
+    return known[variable];
+}
+
 static void lower_serial_loop(fr_lowering *state, const siblings *group)
 {
     fr_builder *b = &state->builder;
     int64_t count = group->terms.count;
     const fr_variable *along = &state->fusion->variables[group->variable];
     /* Written out, short loops over one row share their loads. */
-    bool is_written_out = along->extent <= LONGEST_WRITTEN_OUT && !along->chunk &&
-                          along->extent * state->fusion->weight <= MOST_WRITTEN_OUT;
+    int64_t inner = copies_within(state->fusion, group->variable, (int64_t[FR_MAX_VARIABLES]){0});
+    bool is_written_out = is_written_out_around(state->fusion, group->variable, inner);
     fr_bounds range = is_written_out
                           ? (fr_bounds){fr_build_index(b, 0), fr_build_index(b, along->extent)}
                           : bounds_of(state, group->variable);
