@@ -179,6 +179,7 @@ typedef struct {
     fr_index count;
     fr_index planes, rows; /* the extents of the complex axes, or 1 */
     fr_index length;       /* of the real signal */
+    fr_index inner;        /* the elements of the axes that follow */
     real_argument scale;
 } half_spectrum_arguments;
 
@@ -192,12 +193,12 @@ ALGORITHM_KERNEL copy_half_spectrum(BUFFER(copy), BUFFER(spectrum), half_spectru
     foreach(i, given.count)
     {
         complex_lanes z = in_all_lanes(spectrum[i]);
-        fr_index line = i / columns, k = i - line * columns;
+        fr_index point = i / given.inner, line = point / columns, k = point - line * columns;
         if (k == 0 || 2 * k == given.length) {
             fr_index row = line % given.rows, plane = line / given.rows % given.planes;
-            fr_index partner = i + ((row ? given.rows - 2 * row : 0) +
-                                    (plane ? given.planes - 2 * plane : 0) * given.rows) *
-                                       columns;
+            fr_index lines_to_partner =
+                (row ? given.rows - 2 * row : 0) + (plane ? given.planes - 2 * plane : 0) * given.rows;
+            fr_index partner = i + lines_to_partner * columns * given.inner;
             z = partner == i ? complex_of(z.re, 0)
                              : scaled(plus(z, conjugate(in_all_lanes(spectrum[partner]))),
                                       REAL_LITERAL(0.5));

@@ -84,14 +84,21 @@ static problem problem_of(const fr_routine_call *call)
     return found;
 }
 
-static fr_status configure(fr_cuda_session *session, plan *made, fr_error *error)
+static fr_status configure(fr_cuda_session *session, fr_transform_kind kind, plan *made, fr_error *error)
 {
     problem *p = &made->solves;
-    long long *extents = p->stride > 1 ? p->lengths : NULL; /* with none, signals are packed */
+    long long halved[FR_CUFFT_MOST_AXES], *in = p->lengths, *out = p->lengths;
+    memcpy(halved, p->lengths, sizeof halved);
+    halved[p->rank - 1] = halved[p->rank - 1] / 2 + 1;
+    if (p->stride == 1)
+        in = out = NULL; /* the signals are packed, one after another */
+    else if (kind == FR_TRANSFORM_FROM_REAL)
+        out = halved;
+    else if (kind == FR_TRANSFORM_TO_REAL)
+        in = halved;
     FR_TRY(CUFFT(session, error, cufftSetAutoAllocation, made->handle, false));
-    FR_TRY(CUFFT(session, error, cufftMakePlanMany64, made->handle, (int)p->rank, p->lengths,
-                 extents, p->stride, 1, extents, p->stride, 1, (int)p->type, p->count,
-                 &made->work_bytes));
+    FR_TRY(CUFFT(session, error, cufftMakePlanMany64, made->handle, (int)p->rank, p->lengths, in,
+                 p->stride, 1, out, p->stride, 1, (int)p->type, p->count, &made->work_bytes));
     return CUFFT(session, error, cufftSetStream, made->handle, session->stream);
 }
 
@@ -108,7 +115,7 @@ static fr_status find_plan(fr_cuda_session *session, const fr_routine_call *call
         found = plans->items[place];
     } else {
         FR_TRY(CUFFT(session, error, cufftCreate, &found.handle));
-        fr_status status = configure(session, &found, error);
+        fr_status status = configure(session, kind_of(call), &found, error);
         if (status != FR_OK) {
             destroy_plan(session, found.handle);
             return status;
@@ -160,7 +167,7 @@ static void copy_half_spectrum(fr_steps *steps, const fr_routine_call *call)
         FR_BUFFERS(call->workspace ? call->workspace[INPUT_COPY] : (fr_buffer){0},
                    call->operands->buffer),
         FR_SCALARS(count, p.rank > 2 ? p.lengths[0] : 1, p.rank > 1 ? p.lengths[p.rank - 2] : 1,
-                   p.lengths[p.rank - 1], fr_transform_scale_word(call, fr_transform_scale(call))));
+                   p.lengths[p.rank - 1], p.stride, fr_transform_scale_word(call, fr_transform_scale(call))));
 }
 
 static size_t operand_bytes(const fr_routine_call *call)

@@ -53,10 +53,13 @@ static void transform_groups(void *context, int64_t first, int64_t end, int work
     char *block = task->work->own_block;
     if (!block && !(block = scratch(task->work, plan->block_bytes)))
         return;
+    const fr_sweep *sweep = &task->sweep;
+    const fr_transform_loops *loops = plan->key.loops;
+    int most = sweep->run == sweep->source_inner ? plan->groups_at_once : 1;
     fr_pace pace = {0};
-    for (int64_t group = first; group < end; group++) {
-        plan->key.loops->transform_group(&task->sweep, group, block);
-        fr_poll_at_pace(&pace, task->sweep.plan->points * plan->key.loops->lanes);
+    for (int64_t group = first, done; group < end; group += done) {
+        done = loops->transform_groups(sweep, group, (int)fr_smaller(most, end - group), block);
+        fr_poll_at_pace(&pace, done * sweep->plan->points * loops->lanes);
     }
 }
 

@@ -45,12 +45,20 @@ typedef struct fr_sweep {
     const void *group_twiddles, *lane_twiddles;
 } fr_sweep;
 
+/* A block has room for Nyquist's frequency, and for the overhang of a transpose. */
+static inline int64_t fr_block_points(int64_t points, int lanes)
+{
+    return (points + 1 + lanes / 2) | 1;
+}
+
 typedef struct fr_transform_loops {
     int lanes;
     size_t point_bytes; /* of one complex number */
 
-    /* Transform one group. `block` is aligned, with room for points + lanes + 1 points. */
-    void (*transform_group)(const fr_sweep *sweep, int64_t group, void *block);
+    /* Transform from 1 to `most` groups from number `first` on, and return how many. More than one
+     * requires a source whose inner is the run; those groups move together, which makes better use
+     * of each page and cache line. `blocks` is aligned, with fr_block_points for each. */
+    int (*transform_groups)(const fr_sweep *sweep, int64_t first, int most, void *blocks);
 
     /* The rest work on the points from `first` up to `end` of one contiguous line. */
 

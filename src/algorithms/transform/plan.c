@@ -12,6 +12,14 @@ enum {
     SECOND_CACHE = 512 << 10
 };
 
+/* Moving 4 groups of columns together takes a third less time at 256 x 256, and more gain nothing.
+ * A line that stays in the second-level cache gains nothing either. */
+enum {
+    MOST_AT_ONCE = 4,
+    MOST_BLOCK_BYTES = 1100 << 10, /* of those groups */
+    LONG_LINE = 1 << 15
+};
+
 /* Costs are about the cycles, on a Zen 5, for one point in each lane of a vector. */
 static const double copy_cost = 5, twiddle_cost = 2, product_cost = 4;
 static const double group_overhead = 100;   /* for all its points */
@@ -99,7 +107,7 @@ static size_t choose_passes(fr_block_plan *block, const fr_transform_loops *loop
     int64_t stride = block->points;
     for (int i = 0; i < block->pass_count; i++)
         block->passes[i] = (fr_block_pass){radices[i], stride /= radices[i]};
-    return (size_t)((block->points + loops->lanes + 1) * loops->lanes) * loops->point_bytes;
+    return (size_t)(fr_block_points(block->points, loops->lanes) * loops->lanes) * loops->point_bytes;
 }
 
 fr_plan_key fr_plan_key_of(const fr_axis_transform *axis, bool is_double)
@@ -135,5 +143,10 @@ void fr_choose_plan(fr_transform_plan *plan, fr_plan_key key)
         size_t second = choose_passes(&plan->second, loops, kind, line.columns);
         plan->block_bytes = first > second ? first : second;
     }
+    plan->groups_at_once = 1;
+    if (plan->method == FR_IN_GROUPS ? key.is_strided : fr_matrix_points(plan) >= LONG_LINE)
+        plan->groups_at_once =
+            (int)fr_larger(fr_smaller(MOST_AT_ONCE, MOST_BLOCK_BYTES / (int64_t)plan->block_bytes), 1);
+    plan->block_bytes *= (size_t)plan->groups_at_once;
     fr_place_tables(plan, NULL);
 }

@@ -35,7 +35,8 @@ typedef struct fr_transform_plan {
     void *chirp, *chirp_spectrum;
 
     size_t table_bytes;
-    size_t block_bytes; /* that a thread needs */
+    int groups_at_once; /* of columns */
+    size_t block_bytes; /* that a thread needs for them */
 } fr_transform_plan;
 
 fr_plan_key fr_plan_key_of(const fr_axis_transform *axis, bool is_double);

@@ -37,9 +37,9 @@ enum {
     FR_CUFFT_MOST_AXES = 3
 };
 
-/* The same by cuFFT, for a device of the CUDA back end. The axes are the last few, with the real
- * one last; or, for a complex kind, the first few. They have more than one point in all. Only
- * FR_TRANSFORM_TO_REAL heeds the scale. */
+/* The same by cuFFT, for a device of the CUDA back end. The axes are the first few or the last few,
+ * end with the real one, and have more than one point in all. Only FR_TRANSFORM_TO_REAL heeds the
+ * scale. */
 extern const fr_routine fr_cufft_routine;
 
 #endif

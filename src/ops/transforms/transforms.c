@@ -57,8 +57,8 @@ static const int8_t *order_for_cufft(stage *todo, int rank, int8_t order[FR_MAX_
     bool is_real = fr_transform_is_real(todo->kind);
     int count = __builtin_popcount(todo->axes);
     uint32_t first_few = (1U << count) - 1, last_few = first_few << (rank - count);
-    if (is_real ? todo->axes == last_few && todo->real_axis == rank - 1
-                : todo->axes == last_few || todo->axes == first_few)
+    if ((todo->axes == last_few || todo->axes == first_few) &&
+        (!is_real || todo->axes >> todo->real_axis == 1))
         return NULL;
     for (int axis = 0, others = 0, taken = rank - count; axis < rank; axis++) {
         int place = is_real && axis == todo->real_axis ? rank - 1

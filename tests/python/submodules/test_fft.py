@@ -66,7 +66,7 @@ def test_long_lines(length, dtype):
 @pytest.mark.parametrize(
     "shape",
     [(37, 48, 1), (5, 30, 2), (7, 21, 3), (3, 64, 9), (2, 100, 33), (3, 2048, 1), (2, 6000, 2),
-     (3, 257, 5), (2, 262, 17), (1, 1875, 3)],
+     (3, 257, 5), (2, 262, 17), (1, 1875, 3), (1, 24, 151), (1, 7, 5)],
 )  # fmt: skip
 def test_rows_and_columns(shape, dtype):
     check_along(shape, 1, dtype)
@@ -81,7 +81,7 @@ def test_a_line_too_long_for_a_threads_memory():
 def test_any_axes_in_any_order_in_memory(function):
     x = operand(function, (6, 131, 5, 8), "float64")
     for view in x, x.T, x.transpose(2, 0, 3, 1), x[::-1, 1:, :, ::2]:
-        for axes in (0, 1, 2, 3), (0, 1), (3, 1), (2, 0, 1):
+        for axes in (0, 1, 2, 3), (0, 1), (0, 1, 2), (3, 1), (2, 0, 1):
             check(function, view, None, axes)
         ours, theirs = getattr(fr.fft, function)(fr.array(view)), getattr(np.fft, function)(view)
         assert ours.strides == theirs.strides
@@ -142,7 +142,7 @@ def test_nothing_runs_on_the_host():
 SAMPLES = """
     import hashlib, numpy as np, ferrule as fr
     digest, worst = hashlib.sha256(), 0
-    shapes = (45,), (1000,), (1009,), (2**16,), (3, 20_011), (75, 131), (33, 20, 3), (200, 256)
+    shapes = (45,), (1000,), (1009,), (2**16,), (3, 20_011), (75, 131), (33, 20, 3), (200, 256), (99, 3, 150)
     for shape in shapes:
         for dtype in "float64", "float32":
             x = np.random.default_rng(1).standard_normal(shape).astype(dtype)

@@ -11,5 +11,5 @@
 /* clang-format on */
 
 const fr_transform_loops LANE_JOIN3(LANE_JOIN(fr_transform_loops_, FR_ISA), _, LANE_MASK_BITS) = {
-    LANE_COUNT,    sizeof(complex_number), transform_group,
+    LANE_COUNT,    sizeof(complex_number), transform_groups,
     multiply_line, recombine_line,         mirror_line};

@@ -69,19 +69,25 @@ static void load_rows(real_lanes *block, const group_view *view)
         load_square(block + i, from + i, reals, view->count, reals - i);
 }
 
-LANE_FUNCTION void load_columns(real_lanes *block, const group_view *view, int count)
+/* `groups` groups of `count` columns, a row of them all at a time. Blocks are `pitch` apart. */
+LANE_FUNCTION void load_columns(real_lanes *blocks, int64_t pitch, const group_view *view, int count,
+                                int groups)
 {
     const real_number *from = start_of_line(view, 0);
     const int64_t reals = view->reals, inner = view->inner;
     if (view->parts == 1) {
         for (int64_t i = 0; i < reals; i++)
-            block[i] = OP(load)(from + i * inner, lane_below(count));
+            for (int64_t g = 0; g < groups; g++)
+                blocks[g * pitch + i] =
+                    OP(load)(from + i * inner + g * LANE_COUNT, lane_below(count));
         return;
     }
     for (int64_t i = 0; i < reals; i += 2) {
-        complex_lanes z = load_complex(from + i * inner, count);
-        block[i] = z.re;
-        block[i + 1] = z.im;
+        for (int64_t g = 0; g < groups; g++) {
+            complex_lanes z = load_complex(from + i * inner + 2 * g * LANE_COUNT, count);
+            blocks[g * pitch + i] = z.re;
+            blocks[g * pitch + i + 1] = z.im;
+        }
     }
 }
 
@@ -111,9 +117,9 @@ static void load_group(real_lanes *block, const group_view *view)
     else if (!is_columns(view))
         load_one_by_one(block, *view);
     else if (view->count == LANE_COUNT)
-        load_columns(block, view, LANE_COUNT);
+        load_columns(block, 0, view, LANE_COUNT, 1);
     else
-        load_columns(block, view, view->count);
+        load_columns(block, 0, view, view->count, 1);
 }
 
 /* ---- Storing ---- */
@@ -168,16 +174,25 @@ LANE_FUNCTION void store_rows(const group_view *view, results from, bool is_twid
         store_square(to + i, reals, &from, i, count, reals - i, is_twiddled);
 }
 
-LANE_FUNCTION void store_columns(const group_view *view, results from, int count)
+LANE_FUNCTION void store_columns(const group_view *view, results from, int64_t pitch, int count,
+                                 int groups)
 {
     real_number *to = start_of_line(view, 0);
+    const real_lanes *blocks = from.block;
     const int64_t reals = view->reals, inner = view->inner;
-    if (view->parts == 1)
+    if (view->parts == 1) {
         for (int64_t i = 0; i < reals; i++)
-            OP(store)(to + i * inner, from.block[from.places[i]] * from.scale, lane_below(count));
-    else
-        for (int64_t i = 0; i < reals; i += 2)
-            store_complex(to + i * inner, result_pair(&from, i, false), count);
+            for (int64_t g = 0; g < groups; g++)
+                OP(store)(to + i * inner + g * LANE_COUNT,
+                          blocks[g * pitch + from.places[i]] * from.scale, lane_below(count));
+        return;
+    }
+    for (int64_t i = 0; i < reals; i += 2) {
+        for (int64_t g = 0; g < groups; g++) {
+            from.block = blocks + g * pitch;
+            store_complex(to + i * inner + 2 * g * LANE_COUNT, result_pair(&from, i, false), count);
+        }
+    }
 }
 
 static void store_one_by_one(group_view view, results from)
@@ -198,29 +213,44 @@ static void store_group(const group_view *view, results from)
     else if (!is_columns(view))
         store_one_by_one(*view, from);
     else if (view->count == LANE_COUNT)
-        store_columns(view, from, LANE_COUNT);
+        store_columns(view, from, 0, LANE_COUNT, 1);
     else
-        store_columns(view, from, view->count);
+        store_columns(view, from, 0, view->count, 1);
 }
 
-static void transform_group(const fr_sweep *sweep, int64_t group, void *block)
+static int transform_groups(const fr_sweep *sweep, int64_t group, int most, void *memory)
 {
     const fr_block_plan *plan = sweep->plan;
     int64_t groups_in_run = fr_divide_up(sweep->run, LANE_COUNT);
-    int64_t place_in_run = group % groups_in_run * LANE_COUNT;
+    int64_t place_in_run = group % groups_in_run * LANE_COUNT, left = sweep->run - place_in_run;
     int64_t first = group / groups_in_run * sweep->run + place_in_run;
-    int count = (int)fr_smaller(sweep->run - place_in_run, LANE_COUNT);
+    int count = (int)fr_smaller(left, LANE_COUNT);
+    int groups = (int)fr_larger(fr_smaller(most, left / LANE_COUNT), 1);
     bool is_inverse = fr_transform_is_inverse(plan->kind);
-
-    group_view source =
-        view_of(plan, sweep->source, sweep->source_inner, !is_inverse, first, count);
-    load_group(block, &source);
-    transform_block(plan, block);
-
-    results transformed = {block, plan->places, (real_number)sweep->scale, sweep->group_twiddles,
-                           sweep->lane_twiddles};
-    if (transformed.group_twiddles)
-        transformed.group_twiddles += group * plan->points;
+    group_view source = view_of(plan, sweep->source, sweep->source_inner, !is_inverse, first, count);
     group_view target = view_of(plan, sweep->target, sweep->target_inner, is_inverse, first, count);
-    store_group(&target, transformed);
+    real_lanes *blocks = memory;
+    int64_t pitch = 2 * fr_block_points(plan->points, LANE_COUNT);
+
+    if (groups > 1)
+        load_columns(blocks, pitch, &source, LANE_COUNT, groups);
+    else
+        load_group(blocks, &source);
+    results transformed = {blocks, plan->places, (real_number)sweep->scale, NULL,
+                           sweep->lane_twiddles};
+    bool stores_together = groups > 1 && target.inner > 1;
+    for (int g = 0; g < groups; g++) {
+        transform_block(plan, blocks + g * pitch);
+        if (stores_together)
+            continue;
+        transformed.block = blocks + g * pitch;
+        if (sweep->group_twiddles)
+            transformed.group_twiddles =
+                (const complex_number *)sweep->group_twiddles + (group + g) * plan->points;
+        store_group(&target, transformed);
+        target.first_line += LANE_COUNT;
+    }
+    if (stores_together)
+        store_columns(&target, transformed, pitch, LANE_COUNT, groups);
+    return groups;
 }
