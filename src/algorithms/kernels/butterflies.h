@@ -117,6 +117,13 @@ LANE_FUNCTION void butterfly_8(complex_lanes *a)
     }
 }
 
+/* Of numbers below the modulus. The two sums do not wait for each other. */
+LANE_FUNCTION int add_modulo(int a, int b, int modulus)
+{
+    int wrapped = a + (b - modulus);
+    return wrapped < 0 ? a + b : wrapped;
+}
+
 /* A long sum goes in batches of this many terms, which keeps its rounding error small. */
 #define BATCH 8
 
@@ -141,12 +148,12 @@ LANE_FUNCTION void butterfly_odd(complex_lanes *a, complex_lanes *pairs, int rad
             complex_lanes cosine_sum = start == 1 ? plus_scaled(first, pairs[1], roots[k * step].re)
                                                   : scaled(pairs[start], roots[angle * step].re);
             complex_lanes sine_sum = scaled(pairs[radix - start], roots[angle * step].im);
-            angle += angle + k < radix ? k : k - radix;
+            angle = add_modulo(angle, k, radix);
             UNROLL_BUTTERFLY
             for (int j = start + 1; j < end; j++) {
                 cosine_sum = plus_scaled(cosine_sum, pairs[j], roots[angle * step].re);
                 sine_sum = plus_scaled(sine_sum, pairs[radix - j], roots[angle * step].im);
-                angle += angle + k < radix ? k : k - radix;
+                angle = add_modulo(angle, k, radix);
             }
             cosines = start == 1 ? cosine_sum : plus(cosines, cosine_sum);
             sines = start == 1 ? sine_sum : plus(sines, sine_sum);

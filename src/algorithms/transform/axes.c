@@ -74,7 +74,7 @@ int fr_transform_radices(int64_t length, int largest_radix, int radices[FR_MOST_
         bits = twos == 1 ? 1 : twos % 3 ? 2 : 3;
         radices[count++] = 1 << bits;
     }
-    for (int prime = 3; length > 1 && prime <= largest_radix; prime += 2) {
+    for (int prime = 3; length >= prime && prime <= largest_radix; prime += 2) {
         for (; length % prime == 0; length /= prime) {
             int place = count++;
             for (; place > 0 && radices[place - 1] > prime; place--)

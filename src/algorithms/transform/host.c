@@ -310,10 +310,22 @@ static void transform_lines_alone(void *context, int64_t first, int64_t end, int
         transform_lines(&alone, &room, first, end);
 }
 
-size_t fr_host_axis_workspace(const fr_transform_plan *plan, const fr_axis_transform *axis)
+static size_t workspace_bytes(const fr_transform_plan *plan, const fr_axis_transform *axis)
 {
     size_t bytes = plan->method == FR_IN_GROUPS ? 0 : room_in(NULL, plan, axis).bytes;
     return bytes > LARGEST_OWN_ROOM ? bytes : 0;
+}
+
+size_t fr_host_axis_workspace(const fr_axis_transform *axis, bool is_double)
+{
+    enum {
+        MOST_ROOM_PER_POINT = 11 * sizeof(double[2]) /* a convolution is under 4 times as long */
+    };
+    if (axis->length <= LARGEST_OWN_ROOM / MOST_ROOM_PER_POINT)
+        return 0; /* which spares a small call the choosing */
+    fr_transform_plan plan;
+    fr_choose_plan(&plan, fr_plan_key_of(axis, is_double));
+    return workspace_bytes(&plan, axis);
 }
 
 /* Threads share out the lines, or the work on each. The bits are the same either way. */
@@ -321,7 +333,7 @@ static void transform_line_by_line(job *work, bool is_new, char *workspace)
 {
     const fr_transform_plan *plan = work->plan;
     const fr_axis_transform *axis = work->axis;
-    bool is_long = fr_host_axis_workspace(plan, axis) > 0;
+    bool is_long = workspace_bytes(plan, axis) > 0;
     line_room room;
     if (is_long)
         room = room_in(workspace, plan, axis);

@@ -5,7 +5,7 @@
 #include "algorithms/transform/plan.h"
 
 /* The workspace that an axis needs. Only very long lines need any: threads have the rest. */
-size_t fr_host_axis_workspace(const fr_transform_plan *plan, const fr_axis_transform *axis);
+size_t fr_host_axis_workspace(const fr_axis_transform *axis, bool is_double);
 
 /* Transform the lines, after computing the plan's tables if it `is_new`. Returns false if a thread
  * found no memory. */

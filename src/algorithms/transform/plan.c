@@ -27,7 +27,7 @@ static const double strided_copy_cost = 10; /* of one point of a line, there and
 
 static double pass_cost(int radix)
 {
-    return radix <= 8 ? 1.8 + 0.25 * radix + (radix % 2 ? 0.1 * radix : 0) : 4 + 0.55 * radix;
+    return radix <= 13 ? 1.8 + 0.25 * radix + (radix % 2 ? 0.1 * radix : 0) : 4 + 0.55 * radix;
 }
 
 /* Of `lines` lines in groups. Infinite if the length has a large prime factor. */

@@ -15,11 +15,15 @@ void fr_roots_start(fr_roots *roots, int64_t order)
     roots->bits = (all_bits + roots->levels - 1) / roots->levels;
     for (int level = 0; level < roots->levels; level++) {
         int shift = level * roots->bits;
+        long double unit = eighth_turn * (long double)((int64_t)1 << shift) / (long double)order;
+        long double turn_re = cosl(unit), turn_im = sinl(unit), re = 1, im = 0;
+        /* The extra bits of a long double outlast the errors of so few rotations. */
         for (int64_t digit = 0; digit < 1 << roots->bits && digit << shift <= order; digit++) {
-            long double angle = eighth_turn * (long double)(digit << shift) / (long double)order;
-            long double less = level + 1 < roots->levels;
             roots->tables[level][digit] =
-                (fr_root){(double)(cosl(angle) - less), (double)sinl(angle)};
+                (fr_root){(double)(re - (level + 1 < roots->levels)), (double)im};
+            long double next_re = re * turn_re - im * turn_im;
+            im = re * turn_im + im * turn_re;
+            re = next_re;
         }
     }
 }

@@ -24,9 +24,7 @@ static size_t host_workspace(const fr_routine_call *call)
     int count = fr_transform_list_axes(call, (fr_buffer){0}, axes);
     size_t most = 0;
     for (int i = 0; i < count; i++) {
-        fr_transform_plan plan;
-        fr_choose_plan(&plan, fr_plan_key_of(&axes[i], fr_transform_is_double(call)));
-        size_t bytes = fr_host_axis_workspace(&plan, &axes[i]);
+        size_t bytes = fr_host_axis_workspace(&axes[i], fr_transform_is_double(call));
         most = bytes > most ? bytes : most;
     }
     return spare_bytes(call) + most;

@@ -30,7 +30,7 @@ typedef LANE real_lanes;
 
 #define GLOBAL
 #define SPREAD(number) LANE_SPLAT(DTYPE, number)
-#define UNROLL_BUTTERFLY _Pragma("GCC unroll 8")
+#define UNROLL_BUTTERFLY _Pragma("GCC unroll 13")
 #ifdef __AVX512F__
 #define MULTIPLY_ADD LANE_JOIN(_mm512_fmadd_, X86_SUFFIX)
 #elif defined(__FMA__) && LANE_VECTOR_BYTES == 32
