@@ -79,6 +79,11 @@ LANE_FUNCTION line line_at(GLOBAL real_number *array, GLOBAL const complex_numbe
     return found;
 }
 
+LANE_FUNCTION GLOBAL complex_number *complex_at(line of, fr_index k)
+{
+    return (GLOBAL complex_number *)of.start + k * of.inner;
+}
+
 LANE_FUNCTION bool is_always_real(line_form is, fr_index k)
 {
     return is.form & IS_HALF && (k == 0 || 2 * k == is.points);
@@ -89,10 +94,9 @@ LANE_LONG_FUNCTION complex_lanes read_point(line from, fr_index k)
     if (k >= from.is.points)
         return complex_of(0, 0);
     bool is_mirrored = from.is.form & IS_HALF && 2 * k > from.is.points;
-    fr_index place = (is_mirrored ? from.is.points - k : k) * from.inner;
-    complex_lanes z = from.is.form & IS_REAL
-                          ? complex_of(from.start[place], 0)
-                          : in_all_lanes(((GLOBAL complex_number *)from.start)[place]);
+    fr_index place = is_mirrored ? from.is.points - k : k;
+    complex_lanes z = from.is.form & IS_REAL ? complex_of(from.start[place * from.inner], 0)
+                                             : in_all_lanes(*complex_at(from, place));
     if (is_always_real(from.is, k))
         z.im = 0;
     if (is_mirrored != ((from.is.form & IS_CONJUGATED) != 0))
@@ -113,27 +117,41 @@ LANE_LONG_FUNCTION void write_point(line to, fr_index k, complex_lanes z)
     if (to.is.form & IS_REAL)
         to.start[k * to.inner] = z.re;
     else
-        ((GLOBAL complex_number *)to.start)[k * to.inner] = as_number(z);
+        *complex_at(to, k) = as_number(z);
 }
 
-/* Butterfly number j of a line. */
+/* Butterfly number j of a line. Most passes have plain lines, which need no test for each point. */
 LANE_FUNCTION void stockham_butterfly(line to, line from, GLOBAL const complex_number *roots,
                                       const pass_arguments *given, fr_index j, int radix,
                                       complex_lanes *a, complex_lanes *pairs)
 {
     fr_index stride = given->length / radix, frequency = j % given->done;
     fr_index angle = frequency * (stride / given->done);
-    UNROLL_BUTTERFLY
-    for (int k = 0; k < radix; k++) {
-        a[k] = read_point(from, j + k * stride);
-        if (k > 0 && angle > 0)
+    if (from.is.form == 0 && from.is.points == given->length) {
+        UNROLL_BUTTERFLY
+        for (int k = 0; k < radix; k++)
+            a[k] = in_all_lanes(*complex_at(from, j + k * stride));
+    } else {
+        UNROLL_BUTTERFLY
+        for (int k = 0; k < radix; k++)
+            a[k] = read_point(from, j + k * stride);
+    }
+    if (angle > 0) {
+        UNROLL_BUTTERFLY
+        for (int k = 1; k < radix; k++)
             a[k] = times(a[k], in_all_lanes(roots[k * angle]));
     }
     butterfly(a, pairs, radix, roots, stride);
-    UNROLL_BUTTERFLY
-    for (int k = 0; k < radix; k++)
-        write_point(to, (j - frequency) * radix + frequency + k * given->done,
-                    scaled(a[k], given->scale.number));
+    fr_index first = (j - frequency) * radix + frequency;
+    if (to.is.form == 0 && to.is.points == given->length) {
+        UNROLL_BUTTERFLY
+        for (int k = 0; k < radix; k++)
+            *complex_at(to, first + k * given->done) = as_number(scaled(a[k], given->scale.number));
+    } else {
+        UNROLL_BUTTERFLY
+        for (int k = 0; k < radix; k++)
+            write_point(to, first + k * given->done, scaled(a[k], given->scale.number));
+    }
 }
 
 /* With a constant radix, the points stay in registers. */
@@ -196,8 +214,8 @@ ALGORITHM_KERNEL copy_half_spectrum(BUFFER(copy), BUFFER(spectrum), half_spectru
         fr_index point = i / given.inner, line = point / columns, k = point - line * columns;
         if (k == 0 || 2 * k == given.length) {
             fr_index row = line % given.rows, plane = line / given.rows % given.planes;
-            fr_index lines_to_partner =
-                (row ? given.rows - 2 * row : 0) + (plane ? given.planes - 2 * plane : 0) * given.rows;
+            fr_index lines_to_partner = (row ? given.rows - 2 * row : 0) +
+                                        (plane ? given.planes - 2 * plane : 0) * given.rows;
             fr_index partner = i + lines_to_partner * columns * given.inner;
             z = partner == i ? complex_of(z.re, 0)
                              : scaled(plus(z, conjugate(in_all_lanes(spectrum[partner]))),

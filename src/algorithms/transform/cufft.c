@@ -84,7 +84,8 @@ static problem problem_of(const fr_routine_call *call)
     return found;
 }
 
-static fr_status configure(fr_cuda_session *session, fr_transform_kind kind, plan *made, fr_error *error)
+static fr_status configure(fr_cuda_session *session, fr_transform_kind kind, plan *made,
+                           fr_error *error)
 {
     problem *p = &made->solves;
     long long halved[FR_CUFFT_MOST_AXES], *in = p->lengths, *out = p->lengths;
@@ -162,12 +163,13 @@ static void copy_half_spectrum(fr_steps *steps, const fr_routine_call *call)
 {
     problem p = problem_of(call);
     int64_t count = fr_operand_count(call->operands);
-    fr_step_launch(
-        steps, fr_transform_kernel(call, "copy_half_spectrum"), fr_groups_for(steps, count),
-        FR_BUFFERS(call->workspace ? call->workspace[INPUT_COPY] : (fr_buffer){0},
-                   call->operands->buffer),
-        FR_SCALARS(count, p.rank > 2 ? p.lengths[0] : 1, p.rank > 1 ? p.lengths[p.rank - 2] : 1,
-                   p.lengths[p.rank - 1], p.stride, fr_transform_scale_word(call, fr_transform_scale(call))));
+    fr_step_launch(steps, fr_transform_kernel(call, "copy_half_spectrum"),
+                   fr_groups_for(steps, count),
+                   FR_BUFFERS(call->workspace ? call->workspace[INPUT_COPY] : (fr_buffer){0},
+                              call->operands->buffer),
+                   FR_SCALARS(count, p.rank > 2 ? p.lengths[0] : 1,
+                              p.rank > 1 ? p.lengths[p.rank - 2] : 1, p.lengths[p.rank - 1],
+                              p.stride, fr_transform_scale_word(call, fr_transform_scale(call))));
 }
 
 static size_t operand_bytes(const fr_routine_call *call)

@@ -107,7 +107,8 @@ static size_t choose_passes(fr_block_plan *block, const fr_transform_loops *loop
     int64_t stride = block->points;
     for (int i = 0; i < block->pass_count; i++)
         block->passes[i] = (fr_block_pass){radices[i], stride /= radices[i]};
-    return (size_t)(fr_block_points(block->points, loops->lanes) * loops->lanes) * loops->point_bytes;
+    return (size_t)(fr_block_points(block->points, loops->lanes) * loops->lanes) *
+           loops->point_bytes;
 }
 
 fr_plan_key fr_plan_key_of(const fr_axis_transform *axis, bool is_double)
@@ -145,8 +146,8 @@ void fr_choose_plan(fr_transform_plan *plan, fr_plan_key key)
     }
     plan->groups_at_once = 1;
     if (plan->method == FR_IN_GROUPS ? key.is_strided : fr_matrix_points(plan) >= LONG_LINE)
-        plan->groups_at_once =
-            (int)fr_larger(fr_smaller(MOST_AT_ONCE, MOST_BLOCK_BYTES / (int64_t)plan->block_bytes), 1);
+        plan->groups_at_once = (int)fr_larger(
+            fr_smaller(MOST_AT_ONCE, MOST_BLOCK_BYTES / (int64_t)plan->block_bytes), 1);
     plan->block_bytes *= (size_t)plan->groups_at_once;
     fr_place_tables(plan, NULL);
 }

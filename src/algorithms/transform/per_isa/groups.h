@@ -70,8 +70,8 @@ static void load_rows(real_lanes *block, const group_view *view)
 }
 
 /* `groups` groups of `count` columns, a row of them all at a time. Blocks are `pitch` apart. */
-LANE_FUNCTION void load_columns(real_lanes *blocks, int64_t pitch, const group_view *view, int count,
-                                int groups)
+LANE_FUNCTION void load_columns(real_lanes *blocks, int64_t pitch, const group_view *view,
+                                int count, int groups)
 {
     const real_number *from = start_of_line(view, 0);
     const int64_t reals = view->reals, inner = view->inner;
@@ -183,8 +183,9 @@ LANE_FUNCTION void store_columns(const group_view *view, results from, int64_t p
     if (view->parts == 1) {
         for (int64_t i = 0; i < reals; i++)
             for (int64_t g = 0; g < groups; g++)
-                OP(store)(to + i * inner + g * LANE_COUNT,
-                          blocks[g * pitch + from.places[i]] * from.scale, lane_below(count));
+                OP(store)
+                (to + i * inner + g * LANE_COUNT, blocks[g * pitch + from.places[i]] * from.scale,
+                 lane_below(count));
         return;
     }
     for (int64_t i = 0; i < reals; i += 2) {
@@ -227,7 +228,8 @@ static int transform_groups(const fr_sweep *sweep, int64_t group, int most, void
     int count = (int)fr_smaller(left, LANE_COUNT);
     int groups = (int)fr_larger(fr_smaller(most, left / LANE_COUNT), 1);
     bool is_inverse = fr_transform_is_inverse(plan->kind);
-    group_view source = view_of(plan, sweep->source, sweep->source_inner, !is_inverse, first, count);
+    group_view source =
+        view_of(plan, sweep->source, sweep->source_inner, !is_inverse, first, count);
     group_view target = view_of(plan, sweep->target, sweep->target_inner, is_inverse, first, count);
     real_lanes *blocks = memory;
     int64_t pitch = 2 * fr_block_points(plan->points, LANE_COUNT);

@@ -52,9 +52,9 @@ DEFINE_PASS(pass_of_any_odd, pass->radix | 1, FR_LARGEST_RADIX)
 
 static void make_pass(const fr_block_pass *pass, complex_lanes *x, int64_t points)
 {
-    static void (*const unrolled[])(const fr_block_pass *, complex_lanes *,
-                                    int64_t) = {[2] = pass_of_2, [3] = pass_of_3, [4] = pass_of_4,
-                                                [5] = pass_of_5, [7] = pass_of_7, [8] = pass_of_8, [11] = pass_of_11, [13] = pass_of_13};
+    static void (*const unrolled[])(const fr_block_pass *, complex_lanes *, int64_t) = {
+        [2] = pass_of_2, [3] = pass_of_3, [4] = pass_of_4,   [5] = pass_of_5,
+        [7] = pass_of_7, [8] = pass_of_8, [11] = pass_of_11, [13] = pass_of_13};
     (pass->radix < FR_COUNT_OF(unrolled) ? unrolled[pass->radix] : pass_of_any_odd)(pass, x,
                                                                                     points);
 }
