@@ -142,8 +142,8 @@ def test_nothing_runs_on_the_host():
 SAMPLES = """
     import hashlib, numpy as np, ferrule as fr
     digest, worst = hashlib.sha256(), 0
-    shapes = (45,), (1000,), (1009,), (2**16,), (3, 20_011), (75, 131), (33, 20, 3), (200, 256), (99, 3, 150)
-    for shape in shapes:
+    shapes = [(45,), (1000,), (1009,), (2**16,), (3, 20_011), (75, 131), (33, 20, 3), (200, 256)]
+    for shape in [*shapes, (99, 3, 150)]:
         for dtype in "float64", "float32":
             x = np.random.default_rng(1).standard_normal(shape).astype(dtype)
             for name in "fftn", "ifftn", "rfftn", "irfftn":
