@@ -189,6 +189,20 @@ def test_the_libraries_suit_the_card_and_the_driver(run, tmp_path, card, driver,
     assert run(code, card, driver, nvrtc=["12.6"]).startswith(f"cuFFT {version} plans")
 
 
+def test_the_kernel_that_precedes_cufft_compiles(run, tmp_path):
+    build_cufft(tmp_path, 12)
+    build_cufft(tmp_path, 11)
+    code = """
+        for dtype in ("complex64", "complex128") if fr.devices("cuda") else ():
+            x = fr.asarray(numpy.ones((4, 5, 3), dtype), device="cuda")
+            fr.sync(fr.fft.irfft2(x, axes=(0, 1)))
+    """
+    plans = run(code, "90", nvrtc=[])
+    if not plans:
+        pytest.skip("NVRTC is not installed")
+    assert plans.count("plans 3 of 4 8, 3 apart") == 2
+
+
 def test_a_library_that_cannot_be_loaded_is_named_with_its_wheel(run, folders, tmp_path):
     (tmp_path / "libcufft.so.11").symlink_to(folders["12.9"] / "libnvrtc.so.12")
     code = """
