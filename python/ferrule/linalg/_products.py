@@ -1,6 +1,7 @@
 """Chains and powers of matrices, and the array API's forms of the main namespace's products."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import index
 
 from numpy.linalg import LinAlgError
@@ -36,7 +37,8 @@ def matrix_power(a: ArrayLike, n: int) -> ndarray:
     return power
 
 
-def _best_cuts(extents: list[int]) -> dict[tuple[int, int], int]:
+@lru_cache(maxsize=64)
+def _best_cuts(extents: tuple[int, ...]) -> dict[tuple[int, int], int]:
     """For each range of a chain of matrices, where to cut it for the fewest multiplications."""
     count = len(extents) - 1
     costs, cuts = {(first, first + 1): 0 for first in range(count)}, {}
@@ -62,7 +64,7 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> nda
     if any(x.ndim != 2 for x in middle) or not {head.ndim, tail.ndim} <= {1, 2}:
         raise LinAlgError("multi_dot: takes matrices, or vectors at the ends")
     rows, columns = len(head) if head.ndim == 2 else 1, tail.shape[1] if tail.ndim == 2 else 1
-    cuts = _best_cuts([rows, *map(len, chain[1:]), columns])
+    cuts = _best_cuts((rows, *map(len, chain[1:]), columns))
 
     def product(first: int, end: int) -> ndarray:
         if end - first == 1:
