@@ -43,8 +43,8 @@ def wait_for(library):
 
 def best_seconds(library, name, operands, seconds):
     function, arrays = getattr(library.linalg, name), [library.array(x) for x in operands]
-    times = []
-    while len(times) < 2 or sum(times[1:]) < seconds:
+    times, deadline = [], time.perf_counter() + seconds
+    while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
         _result = function(*arrays)  # held, or ferrule would have nothing to compute
         wait_for(library)

@@ -30,6 +30,7 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 target_link_options(test_cgroups PRIVATE LINKER:--wrap=fopen)
+target_link_options(test_linalg PRIVATE LINKER:--wrap=dlopen)
 
 file(GLOB public_headers CONFIGURE_DEPENDS include/ferrule/*)
 add_custom_command(

@@ -5,6 +5,15 @@
 
 static const fr_dtype dtypes[] = {FR_FLOAT32, FR_FLOAT64, FR_COMPLEX64, FR_COMPLEX128};
 
+static bool hides_libraries;
+
+void *__real_dlopen(const char *path, int flags);
+
+void *__wrap_dlopen(const char *path, int flags)
+{
+    return __real_dlopen(hides_libraries ? "/absent/library.so" : path, flags);
+}
+
 /* A stack of two matrices that have full rank. */
 static fr_array *matrices(fr_scope *s, fr_dtype dtype, int64_t rows, int64_t columns)
 {
@@ -58,15 +67,27 @@ static void check_equations(fr_scope *s, fr_dtype dtype, int64_t n)
     assert_near(s, fr_cholesky(s, fr_triu(s, positive, 0), FR_UPPER), adjoint(s, lower));
 }
 
+/* It runs first, before LAPACK has been loaded. */
 static void small_matrices_need_no_library(void **state)
 {
-    fr_scope *s = *state;
+    (void)state;
+    fr_scope *s = fr_scope_open("cpu");
+    hides_libraries = true;
     for (int i = 0; i < 4; i++)
         check_equations(s, dtypes[i], 3 + i);
     fr_array *a = fr_reshape(s, VECTOR(s, 0, 2, 4, 1), FR_SHAPE(2, 2));
     assert_elements(s, fr_solve(s, a, VECTOR(s, 6, 11)), 2, 3);
     assert_elements(s, fr_det(s, a), -8);
     assert_true(fr_array_is_value(fr_det(s, a)));
+
+    fr_array *ones = fr_ones_like(s, fr_astype(s, a, FR_FLOAT64), NULL);
+    assert_refused(s, fr_inv(s, ones), FR_ERROR_LINALG, "Singular matrix");
+    assert_elements(s, fr_det(s, ones), 0);
+    fr_array *nearly = fr_add(s, ones, fr_multiply(s, a, fr_float(s, 0x1p-50)));
+    assert_non_null(fr_inv(s, nearly));
+    assert_refused(s, fr_svdvals(s, a), FR_ERROR_DEVICE, "Install OpenBLAS (libopenblas0");
+    hides_libraries = false;
+    fr_scope_close(s);
 }
 
 static void factors_multiply_back(void **state)
@@ -145,7 +166,7 @@ static void a_library_without_lapack_changes_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCOPED_TEST(small_matrices_need_no_library),
+        cmocka_unit_test(small_matrices_need_no_library),
         SCOPED_TEST(factors_multiply_back),
         SCOPED_TEST(least_squares_fits_a_line),
         SCOPED_TEST(bad_matrices_are_refused),
