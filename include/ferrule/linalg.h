@@ -6,8 +6,9 @@
  * member of a returned struct is NULL.
  *
  * Up to 8 x 8, fr_solve, fr_inv, fr_det, fr_slogdet and fr_cholesky are ferrule's own kernels. The
- * rest runs at the call, by cuSOLVER on CUDA and otherwise by LAPACK on the host. Each library is
- * loaded at first use; without it, the error is FR_ERROR_DEVICE and says what to install. */
+ * rest runs at the call, by cuSOLVER on CUDA and otherwise by LAPACK on the host, which also finds
+ * fr_eig of all but large matrices. Each library is loaded at first use; without it, the
+ * error is FR_ERROR_DEVICE and says what to install. */
 #ifndef FERRULE_LINALG_H
 #define FERRULE_LINALG_H
 
