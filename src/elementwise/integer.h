@@ -113,8 +113,26 @@ LANE_FUNCTION lane_uint8 OP(bitwise_count)(LANE a)
     return LANE_RESIZE(uint8, UNSIGNED, sums);
 }
 
-#if LANE_COUNT > 1 && LANE_COUNT * BITS >= 64
-/* Vectors divide only floats, but float64 is exact for integers below 2^52, and the low bits of
+#if LANE_COUNT > 1 && LANE_COUNT * BITS >= 32 && BITS <= 16
+/* Vectors divide only floats, but float32 is exact for so few bits. Each turn takes one lane out of
+ * every 32 bits. */
+LANE_LONG_FUNCTION MAGNITUDE OP(divide_magnitudes)(MAGNITUDE a, MAGNITUDE b)
+{
+    typedef LANE_VECTOR_OF(int32, sizeof(LANE)) words;
+    typedef LANE_VECTOR_OF(uint32, sizeof(LANE)) fields;
+    typedef LANE_VECTOR_OF(float32, sizeof(LANE)) floats;
+    const stored_int32 field = (1 << BITS) - 1;
+    fields quotients = {0};
+    LANE_UNROLLED
+    for (int shift = 0; shift < 32; shift += BITS) {
+        floats ratio = __builtin_convertvector(((words)a >> shift) & field, floats) /
+                       __builtin_convertvector(((words)b >> shift) & field, floats);
+        quotients |= (fields) __builtin_convertvector(ratio, words) << shift;
+    }
+    return (MAGNITUDE)quotients;
+}
+#elif LANE_COUNT > 1 && LANE_COUNT * BITS >= 64
+/* Likewise float64 is exact for integers below 2^52, and the low bits of
  * 2^52 + n are those of n. Each turn takes one lane out of every 64 bits. */
 LANE_LONG_FUNCTION MAGNITUDE OP(divide_magnitudes)(MAGNITUDE a, MAGNITUDE b)
 {

@@ -76,7 +76,7 @@ typedef struct fr_node_notes {
 /* The result of nonzero() for one view of a node, kept so that a mask that is used again is not
  * searched again. */
 typedef struct fr_mask_note {
-    fr_node *positions; /* a memory node that the note holds; NULL if no element or all are true */
+    fr_node *positions; /* held by the note; NULL if no element or all are true */
     int64_t count;      /* of the true elements */
     fr_view view;
     int64_t extents[]; /* the view's shape, then its strides */

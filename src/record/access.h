@@ -25,6 +25,12 @@ fr_status fr_read(const fr_array *array, void *to, fr_error *error);
 /* Likewise for the one element at `offset` in the array's storage. */
 fr_status fr_read_element(const fr_array *array, int64_t offset, void *to, fr_error *error);
 
+/* Whether `array` is bools that lie side by side in host memory, which fr_find_truth takes. */
+bool fr_is_stored_mask(const fr_array *array);
+
+/* Set *place to that of the first element that is `truth`, or to -1. It reads no further. */
+fr_status fr_find_truth(const fr_array *mask, bool truth, int64_t *place, fr_error *error);
+
 /* A copy of `array`, which has a storage and elements, on a peer of its device. `result` is in C
  * order. The call does not wait, unless a user's kernel has yet to report a fault. */
 fr_array *fr_copy_to_peer(const fr_result *result, const fr_array *array, fr_error *error);
@@ -47,7 +53,7 @@ fr_status fr_move_storage(const fr_array *array, fr_memory_kind kind, fr_error *
 const fr_mask_note *fr_known_mask(const fr_array *mask);
 
 /* Remember, until the mask's storage is written, that `mask` has `count` true elements at
- * `positions`. `positions` is the whole of a storage that is in memory, or NULL if none or all are
+ * `positions`. `positions` is the whole of a storage that does not read the mask, or NULL if none or all are
  * true. Does nothing if the mask is exported, or memory runs out. */
 void fr_note_mask(const fr_array *mask, int64_t count, const fr_array *positions);
 

@@ -27,6 +27,7 @@ __all__ = [
 
 _FEW_CANDIDATES = 16  # comparing with each costs less than a table
 _TABLE_BYTES_PER_ELEMENT = 6
+_FIRST_COLUMNS = 8
 
 
 class UniqueAllResult(NamedTuple):
@@ -49,9 +50,15 @@ class UniqueInverseResult(NamedTuple):
 def _row_numbers(rows: ndarray) -> ndarray:
     """A number for each row of a matrix, such that the numbers compare as the rows do."""
     numbers = filled(rows, len(rows), 0, "int64")
-    if rows.size:
-        order = lexsort(rows.T[::-1])
-        numbers[order[1:]] = (rows[order[1:]] != rows[order[:-1]]).any(1).cumsum()
+    width = _FIRST_COLUMNS
+    while rows.size:  # the first few columns often tell all the rows apart
+        heads = rows[:, :width]
+        order = lexsort(heads.T[::-1])
+        is_new = (heads[order[1:]] != heads[order[:-1]]).any(1)
+        if width >= rows.shape[1] or is_new.all():
+            numbers[order[1:]] = is_new.cumsum()
+            break
+        width = 8 * width if 32 * width <= rows.shape[1] else rows.shape[1]
     return numbers
 
 

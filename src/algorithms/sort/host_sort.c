@@ -9,6 +9,7 @@
 #include "algorithms/sort/word_sort.h"
 #include "core/arithmetic.h"
 #include "host/column_sort.h"
+#include "host/loops.h"
 
 #include <string.h>
 
@@ -20,6 +21,9 @@ enum {
     BUCKETS_PER_TASK = 8,
     WORKER_GAP = 512, /* words that keep workers off each other's cache lines */
     LOOK_AHEAD = 48,  /* elements fetched before their turn, to wait for many at once */
+    LEAST_CHECKED_ROW = 256,
+    ORDER_BLOCK = 2048, /* neighbours that are compared at once */
+    TALLIES = 3,
     SORT_COST = 50
 };
 
@@ -35,6 +39,7 @@ typedef struct sorting {
     fr_partition *partition;  /* for long rows */
     int64_t spare_per_worker; /* there, unless a bucket is too large for each to have its own */
     const int64_t *parameters;
+    fr_loop is_in_order; /* of neighbours; false for NaN */
 } sorting;
 
 static bool is_tallied(const sorting *job)
@@ -53,6 +58,7 @@ static sorting describe(const fr_routine_call *call)
         .result_size = (int)fr_dtype_size(call->result.dtype),
         .gives_positions = call->routine == &fr_argsort_routine,
         .parameters = call->parameters,
+        .is_in_order = fr_op_loop(call->parameters[FR_SORT_DESCENDING] ? FR_OP_GREATER_EQUAL : FR_OP_LESS_EQUAL, source->dtype),
     };
     job.sorts_positions = job.gives_positions || job.sequence.is_complex;
     int64_t lanes = sizeof(fr_column_row) / (job.sequence.size == 8 ? 8 : 4);
@@ -71,7 +77,7 @@ typedef struct sort_space {
 
 static sort_space carve_space(fr_carver *carver, const sorting *job)
 {
-    int64_t count = is_tallied(job) ? 1 << 16 : job->tasks * job->batch * job->length;
+    int64_t count = is_tallied(job) ? TALLIES << 16 : job->tasks * job->batch * job->length;
     sort_space space = {.has_words = !job->gives_positions &&
                                      (job->result_size != 8 || job->sorts_positions)};
     space.words = fr_carve(carver, space.has_words ? count : 0, sizeof(uint64_t));
@@ -169,6 +175,31 @@ static sorting row_of(const sorting *job, int64_t index, int64_t task)
     return row;
 }
 
+/* Write the result of a row that is in order already. False, and soon, for most others. */
+static bool copy_if_sorted(const sorting *row)
+{
+    const char *elements = row->sequence.elements;
+    int64_t size = row->sequence.size;
+    char truths[ORDER_BLOCK];
+    for (int64_t i = 0, block = 32; i < row->length - 1; i += block, block = ORDER_BLOCK) {
+        fr_poll();
+        int64_t count = fr_smaller(block, row->length - 1 - i);
+        row->is_in_order(truths, (const void *[]){elements + i * size, elements + (i + 1) * size}, 0,
+                         count);
+        if (memchr(truths, 0, (size_t)count))
+            return false;
+    }
+    for (int64_t i = 0; i < row->length; i += FR_ELEMENTS_PER_POLL) {
+        fr_poll();
+        int64_t end = fr_smaller(i + FR_ELEMENTS_PER_POLL, row->length);
+        for (int64_t k = i; row->gives_positions && k < end; k++)
+            ((int64_t *)row->result)[k] = k;
+        if (!row->gives_positions)
+            memmove(row->result + i * size, elements + i * size, (size_t)((end - i) * size));
+    }
+    return true;
+}
+
 static void sort_short_row(const sorting *row)
 {
     bool loses_bits = false;
@@ -231,7 +262,7 @@ static void sort_short_rows(void *context, int64_t first, int64_t end, int worke
         sorting row = row_of(job, i, first);
         if (job->batch > 1)
             sort_batch(&row, fr_smaller(job->batch, stop - i));
-        else
+        else if (job->length < LEAST_CHECKED_ROW || !copy_if_sorted(&row))
             sort_short_row(&row);
     }
 }
@@ -292,26 +323,47 @@ static void sort_long_row(sorting *row)
         fr_restore_lost_bits(&row->sequence, row->length, row->result);
 }
 
+/* Inlined for each `size`. Neighbours go to different tallies, or equal ones would wait for each
+ * other. */
+static inline void tally_bits(const sorting *row, int size, uint64_t *even, uint64_t *odd)
+{
+    const char *elements = row->sequence.elements;
+    for (int64_t start = 0; start < row->length; start += FR_ELEMENTS_PER_POLL) {
+        fr_poll();
+        int64_t i = start, end = fr_smaller(start + FR_ELEMENTS_PER_POLL, row->length);
+        for (; i + 1 < end; i += 2) {
+            even[fr_load_bits(elements, size, i)]++;
+            odd[fr_load_bits(elements, size, i + 1)]++;
+        }
+        if (i < end)
+            even[fr_load_bits(elements, size, i)]++;
+    }
+}
+
 /* Elements of one or two bytes have so few values that counting them is enough. */
 static void tally_row(const sorting *row)
 {
     int size = row->sequence.size;
-    uint64_t *tally = row->spare;
-    uint64_t keys = fr_last_key(row->sequence.order) + 1;
-    memset(tally, 0, keys * sizeof *tally);
+    uint64_t patterns = (uint64_t)1 << 8 * size;
+    uint64_t *even = row->spare, *odd = even + patterns, *by_key = odd + patterns;
+    memset(even, 0, TALLIES * patterns * sizeof *even);
+    if (size == 1)
+        tally_bits(row, 1, even, odd);
+    else
+        tally_bits(row, 2, even, odd);
+    for (uint64_t bits = 0; bits < patterns; bits++)
+        if (even[bits] + odd[bits] > 0)
+            by_key[fr_real_key(row->sequence.order, bits)] += even[bits] + odd[bits];
+    char *next = row->result;
     fr_pace pace = {0};
-    for (int64_t i = 0; i < row->length; i++) {
-        fr_poll_at_pace(&pace, 1);
-        tally[fr_key_at(&row->sequence, i).major]++;
-    }
-    int64_t place = 0;
-    for (uint64_t key = 0; key < keys; key++) {
+    for (uint64_t key = 0; key < patterns; key++) {
+        if (by_key[key] == 0)
+            continue;
         uint64_t element;
-        fr_poll_at_pace(&pace, (int64_t)tally[key]);
+        fr_poll_at_pace(&pace, (int64_t)by_key[key]);
         fr_decode_keys(&row->sequence, &key, 1, &element);
-        fr_bits bits = fr_load_bits(&element, size, 0);
-        for (int64_t end = place + (int64_t)tally[key]; place < end; place++)
-            fr_store_bits(row->result, size, place, bits);
+        fr_copy_strided(next, 1, &element, 0, (size_t)size, (int64_t)by_key[key]);
+        next += by_key[key] * (uint64_t)size;
     }
     if (row->sequence.order.infinity != 0)
         fr_restore_lost_bits(&row->sequence, row->length, row->result);
@@ -332,6 +384,8 @@ void fr_host_sort(const fr_routine_call *call)
     }
     for (int64_t i = 0; i < job.rows; i++) {
         sorting row = row_of(&job, i, 0);
+        if (copy_if_sorted(&row))
+            continue;
         if (is_tallied(&job))
             tally_row(&row);
         else if (!settle_cuts(&row))

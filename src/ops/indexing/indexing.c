@@ -1,6 +1,7 @@
 /* x[...], x[...] = value, take and take_along_axis. */
 #include "core/operation.h"
 #include "ops/indexing/indices.h"
+#include "ops/indexing/masked_update.h"
 #include "ops/indexing/selection.h"
 #include "record/access.h"
 
@@ -153,7 +154,16 @@ static bool assign_at(fr_scope *scope, const fr_array *target, const fr_subscrip
     if (selection.array_count == 1 && first->dtype == FR_BOOL && first->rank > 0 &&
         fr_array_count(first) > 0 && fr_array_count(value) == 1)
         return write_masked(scope, &selection, value);
-    return scatter(scope, target, &selection, value, NULL, target->dtype);
+    const fr_array *view = &selection.basic.view;
+    bool has_full_mask = selection.array_count == 1 && first->dtype == FR_BOOL &&
+                         first->queue == view->queue && first->rank > 0 &&
+                         fr_shape_equal(fr_shape_of(first), fr_shape_of(view));
+    const fr_array *everywhere = has_full_mask ? fr_unmasked(scope, value, first) : NULL;
+    if (everywhere) {
+        everywhere = fr_where(scope, first, fr_as_dtype(scope, everywhere, view->dtype), view);
+        return everywhere && write_view(scope, view, everywhere);
+    }
+    return scope->status == FR_OK && scatter(scope, target, &selection, value, NULL, target->dtype);
 }
 
 fr_status fr_assign_at(fr_scope *scope, const fr_array *target, const fr_subscript *subscripts,

@@ -2,7 +2,7 @@
 
 #include "algorithms/search/search.h"
 #include "record/access.h"
-#include "record/input.h"
+#include "record/immediate.h"
 
 #include <inttypes.h>
 
@@ -94,10 +94,15 @@ fr_array *fr_true_positions(fr_scope *scope, const fr_array *array)
     const fr_mask_note *note = array ? fr_known_mask(array) : NULL;
     if (note)
         return recall_positions(scope, note, fr_place_of(array));
-    const fr_array *mask = fr_packed(scope, array, FR_BOOL);
+    const fr_node *version = array && array->storage ? fr_version_of(array->storage) : NULL;
+    const fr_array *given = fr_packed(scope, array, FR_BOOL), *mask = given;
+    /* The positions stay pending, as an update through the mask may never need them. They read a
+     * copy, since the mask's note holds them and would otherwise keep the mask alive. */
+    if (given && fr_version_of(given->storage) == version && !fr_is_small(given->queue, fr_array_count(given)))
+        mask = fr_packed(scope, fr_logical_or(scope, given, given), FR_BOOL);
     const fr_array *total = fr_count_nonzero(scope, mask, FR_ALL_AXES, 0);
     int64_t count;
-    if (!total || !fr_succeeded(scope, fr_compute(FR_ARRAYS(mask, total), &scope->error)) ||
+    if (!total || !fr_succeeded(scope, fr_compute(FR_ARRAYS(given, mask, total), &scope->error)) ||
         !fr_succeeded(scope, fr_read(total, &count, &scope->error)))
         return NULL;
     if (count == 0 || count == fr_array_count(mask)) {
@@ -108,7 +113,7 @@ fr_array *fr_true_positions(fr_scope *scope, const fr_array *array)
     const int64_t parameters[FR_ROUTINE_PARAMETERS] = {0};
     fr_array *positions = fr_made(scope, fr_record_routine(&result, &fr_nonzero_routine, parameters,
                                                            &mask, 1, &scope->error));
-    if (!positions || !fr_succeeded(scope, fr_compute(FR_ARRAYS(positions), &scope->error)))
+    if (!positions)
         return NULL;
     fr_note_range(positions, 0, fr_array_count(mask) - 1);
     fr_note_mask(array, count, positions);

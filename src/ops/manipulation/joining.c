@@ -1,4 +1,5 @@
 /* Arrays made of other arrays, or of one over again: concat, stack, roll, repeat and tile. */
+#include "algorithms/repeat/repeat.h"
 #include "ops/common/order.h"
 #include "ops/indexing/indices.h"
 #include "record/access.h"
@@ -221,12 +222,10 @@ static fr_array *multiplied(fr_scope *scope, const fr_array *array, int axis, in
                            FR_ORDER_C, FR_COPY_ALWAYS);
 }
 
-/* For each place in the result, the element that it repeats. */
-static fr_array *repeated_indices(fr_scope *scope, const fr_array *repeats, fr_place place)
+/* The running totals of a row of repeats, which is not empty. Sets *total to the last. */
+static const fr_array *ends_of_runs(fr_scope *scope, const fr_array *repeats, int64_t *total)
 {
     int64_t extent = repeats->shape[0];
-    if (extent == 0)
-        return fr_counting(scope, place, 0);
     fr_interval range;
     if (!fr_range_measure(scope, repeats, &range))
         return NULL;
@@ -235,14 +234,42 @@ static fr_array *repeated_indices(fr_scope *scope, const fr_array *repeats, fr_p
     if (range.greatest > INT64_MAX / extent)
         return fr_refuse(scope, FR_ERROR_VALUE, "the result is too big: its size overflows");
     const fr_array *ends = fr_accumulate(scope, FR_OP_ADD, repeats, 0, 0, FR_INT64);
-    fr_number total;
-    if (fr_item(scope, fr_index(scope, ends, FR_SUBSCRIPTS(FR_AT(-1))), &total) != FR_OK)
+    return fr_element_to_host(scope, ends, FR_SHAPE(-1), total) == FR_OK ? ends : NULL;
+}
+
+static fr_array *write_runs(fr_scope *scope, const fr_array *array, const fr_array *ends, int axis,
+                            int64_t total)
+{
+    int64_t sets = fr_shape_size((fr_dims){axis, array->shape});
+    int64_t width = fr_shape_size((fr_dims){array->rank - axis - 1, array->shape + axis + 1});
+    const fr_array *rows = fr_reshape(scope, array, FR_SHAPE(sets, array->shape[axis], width));
+    const fr_array *operands[] = {fr_packed(scope, rows, array->dtype), ends};
+    fr_result result = fr_result_at(fr_place_of(array), array->dtype, FR_SHAPE(sets, total, width));
+    if (!fr_check_result(scope, &result))
         return NULL;
+    int64_t shape[FR_MAX_RANK];
+    for (int k = 0; k < array->rank; k++)
+        shape[k] = k == axis ? total : array->shape[k];
+    const fr_array *runs = fr_made(
+        scope, fr_record_routine(&result, &fr_repeat_routine, NULL, operands, 2, &scope->error));
+    return fr_reshape(scope, runs, (fr_dims){array->rank, shape});
+}
+
+/* A GPU finds, for each place in the result, the element that it repeats. */
+static fr_array *repeated_unevenly(fr_scope *scope, const fr_array *array, const fr_array *repeats,
+                                   int axis, fr_place place)
+{
+    int64_t total = 0;
+    if (array->shape[axis] == 0)
+        return fr_copy(scope, array);
+    const fr_array *ends = ends_of_runs(scope, repeats, &total);
+    if (ends && place.queue->device->is_host)
+        return write_runs(scope, array, ends, axis, total);
     fr_array *indices =
-        fr_searchsorted(scope, ends, fr_counting(scope, place, total.integer), FR_SIDE_RIGHT);
+        fr_searchsorted(scope, ends, fr_counting(scope, place, total), FR_SIDE_RIGHT);
     if (indices)
-        fr_note_range(indices, 0, extent - 1);
-    return indices;
+        fr_note_range(indices, 0, array->shape[axis] - 1);
+    return fr_take(scope, array, indices, axis);
 }
 
 static fr_array *repeated(fr_scope *scope, const fr_array *array, const fr_array *repeats, int axis)
@@ -263,7 +290,7 @@ static fr_array *repeated(fr_scope *scope, const fr_array *array, const fr_array
     if (!fr_shape_equal(fr_shape_of(repeats), FR_SHAPE(array->shape[axis])))
         return fr_refuse(scope, FR_ERROR_VALUE, "got repeats of shape %s for %" PRId64 " elements",
                          fr_shape_show(fr_shape_of(repeats)).text, array->shape[axis]);
-    return fr_take(scope, array, repeated_indices(scope, repeats, place), axis);
+    return repeated_unevenly(scope, array, repeats, axis, place);
 }
 
 fr_array *fr_repeat(fr_scope *scope, const fr_array *array, const fr_array *repeats, int axis)

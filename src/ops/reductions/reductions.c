@@ -42,6 +42,25 @@ static bool find_axes(fr_scope *scope, const fr_array *array, fr_dims axes, unsi
     return true;
 }
 
+/* A full reduction of a stored mask, which stops at the first element that settles it. */
+static fr_array *settled_early(fr_scope *scope, const fr_result *result, fr_reduction reduction,
+                               fr_op op, const fr_array *mask)
+{
+    bool truth = op == FR_OP_LOGICAL_OR || op == FR_OP_MAXIMUM;
+    int64_t place;
+    if (!fr_succeeded(scope, fr_find_truth(mask, truth, &place, &scope->error)))
+        return NULL;
+    fr_scalar answer = {{reduction == FR_REDUCE_FIND ? fr_larger(place, 0) : (place >= 0) == truth}};
+    return fr_made(scope, fr_record_value(result, answer, &scope->error));
+}
+
+static bool can_settle_early(fr_op op, const fr_array *array, const reduced_axes *reduced)
+{
+    return reduced->rank == 0 && fr_is_stored_mask(array) &&
+           (op == FR_OP_LOGICAL_OR || op == FR_OP_LOGICAL_AND || op == FR_OP_MAXIMUM ||
+            op == FR_OP_MINIMUM);
+}
+
 static fr_array *record(fr_scope *scope, fr_reduction reduction, fr_op op, const fr_array *source,
                         const reduced_axes *reduced)
 {
@@ -53,6 +72,8 @@ static fr_array *record(fr_scope *scope, fr_reduction reduction, fr_op op, const
     result.is_value = reduced->rank == 0;
     if (!fr_check_result(scope, &result))
         return NULL;
+    if (can_settle_early(op, source, reduced))
+        return fr_finish_value(settled_early(scope, &result, reduction, op, source), place);
     /* A copy would order the axes of a broadcast otherwise than NumPy's reductions do. */
     fr_array *array =
         reduced->mask == 0 && !fr_strides_may_repeat(fr_shape_of(source), source->strides)
@@ -304,7 +325,9 @@ static const fr_array *find_extreme(fr_scope *scope, fr_op op, const fr_array *a
     fr_dims shape = {reduced.rank, reduced.shape};
     const fr_array *places;
     bool is_along_rows = is_flattened || (uint64_t)reduced.mask << 1 == (uint64_t)1 << array->rank;
-    if (is_along_rows && fr_array_count(array) > 0 && suits_blocks(array, reduced.count)) {
+    if (can_settle_early(op, array, &reduced)) {
+        places = record(scope, FR_REDUCE_FIND, op, array, &reduced);
+    } else if (is_along_rows && fr_array_count(array) > 0 && suits_blocks(array, reduced.count)) {
         places = find_by_blocks(scope, op, fr_reshape(scope, array, FR_SHAPE(-1, reduced.count)));
         places = fr_reshape(scope, places, shape);
     } else if (is_flattened && has_long_rows(array)) {

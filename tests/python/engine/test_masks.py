@@ -62,3 +62,57 @@ def test_a_mask_that_numpy_shares_is_counted_every_time():
     same(x[mask], [0])
     shared[2] = True
     same(x[mask], [0, 2])
+
+
+UPDATES = [
+    "x[x > 3] = 1 / x[x > 3]",
+    "m = x > 3; x[m] += y[m] * 2",
+    "m = x > 3; x[m].sum(); x[m] = x[m] ** 2 - y.max()",
+    "x[y % 3 > 0] = (x[y % 3 > 0] > 9).astype('int8')",
+    "x.T[x.T > 3] = y.T[x.T > 3] - x.T[x.T > 3]",
+    "x[x > 3] = x[::-1, ::-1][x[::-1, ::-1] > 3] * 2",
+    "x[x > 3] = y[x < x.max() - 3] * 2",
+    "x[x > 3] = x[x > 3][::-1] * 2",
+    "x[x > 3] = x[x > 3] + x[x > 3].cumsum()",
+    "picked = x[x > 3] + 1; y[:] = 0; x[x > 3] = picked; y[0, 0] = picked[5]",
+    "picked = y[x > 3] + 1; y[:] = 0; x[x > 3] = picked",
+    "m = x > 3; picked = y[m] + 1; m[:] = m[::-1].copy(); x[m] = picked",
+    "x[1:][y[1:] > 8] *= -1",
+]
+
+
+@pytest.mark.parametrize("update", UPDATES)
+def test_an_update_through_a_mask(device, lazy, update):
+    results = []
+    for xp in fr, np:
+        names = {"x": xp.array(HOST), "y": xp.array(HOST + 1)}
+        exec(update, names)
+        results.append(xp.stack([names["x"], names["y"]]))
+    same(*results)
+
+
+@pytest.mark.parametrize("update", UPDATES[:2])
+def test_such_an_update_is_one_kernel(device, lazy, update):
+    names = {"x": fr.array(HOST), "y": fr.array(HOST + 1)}
+    exec(update, names)
+    assert len(fr.explain(names["x"])) == 1
+
+
+def test_a_mask_with_pending_positions_is_freed(lazy):
+    fr.sync()
+    x = fr.array(HOST, device="cpu")
+    mask = x > 3
+    x[mask]
+    assert counters()["pending_nodes"] > 0
+    del mask
+    assert counters()["pending_nodes"] == 0
+
+
+@pytest.mark.parametrize("place", [0, 63, 64, 4095, 4096, 65536, 99_999, None])
+def test_the_first_element_that_settles_a_question(place):
+    for usual in False, True:
+        host = np.full(100_000, usual)
+        host[slice(0) if place is None else place] = not usual
+        mask = fr.array(host, device="cpu")
+        for name in "any", "all", "argmax", "argmin", "max", "min":
+            same(getattr(mask, name)(), getattr(host, name)())

@@ -1,0 +1,68 @@
+/* Questions about a mask that its first true or false element settles. */
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "core/interruption.h"
+#include "host/long_work.h"
+#include "record/access.h"
+#include "record/immediate.h"
+
+#include <string.h>
+
+enum {
+    BLOCK = 4096, /* bytes, which are searched at once */
+    PART = 64,
+    FIRST_STRETCH = 1 << 16 /* which is too short to be worth suspending the call for */
+};
+
+typedef struct search {
+    const char *mask;
+    bool truth;
+    int64_t next, end;
+    bool is_found; /* at `next` */
+} search;
+
+static const char *first_true(const char *block, size_t count)
+{
+    static const char zeros[BLOCK];
+    if (memcmp(block, zeros, count) == 0)
+        return NULL;
+    for (; count > PART && memcmp(block, zeros, PART) == 0; count -= PART)
+        block += PART;
+    for (; count > 1 && !*block; count--)
+        block++;
+    return block;
+}
+
+static void search_blocks(void *context)
+{
+    search *state = context;
+    for (fr_pace pace = {0}; state->next < state->end && !state->is_found;) {
+        const char *block = state->mask + state->next;
+        size_t count = (size_t)fr_smaller(BLOCK, state->end - state->next);
+        const char *found = state->truth ? first_true(block, count) : memchr(block, 0, count);
+        state->is_found = found != NULL;
+        state->next += found ? found - block : (int64_t)count;
+        fr_poll_at_pace(&pace, BLOCK);
+    }
+}
+
+bool fr_is_stored_mask(const fr_array *array)
+{
+    fr_view elements = fr_array_elements(array);
+    return array->dtype == FR_BOOL && array->storage && fr_is_small(array->queue, 1) &&
+           !fr_node_is_pending(fr_version_of(array->storage)) && fr_view_is_packed(&elements) &&
+           fr_view_count(&elements) > 0;
+}
+
+fr_status fr_find_truth(const fr_array *mask, bool truth, int64_t *place, fr_error *error)
+{
+    const char *first = (const char *)fr_version_of(mask->storage)->block->handle + mask->offset;
+    search state = {first, truth};
+    int64_t count = fr_array_count(mask), ends[] = {fr_smaller(count, FIRST_STRETCH), count};
+    for (int k = 0; k < FR_COUNT_OF(ends) && !state.is_found; k++) {
+        state.end = ends[k];
+        FR_TRY(fr_work_stoppably((state.end - state.next) / 8, search_blocks, &state, error));
+    }
+    *place = state.is_found ? state.next : -1;
+    return FR_OK;
+}
