@@ -1,6 +1,7 @@
 /* The calls of routines whose kernels are compiled ahead of need. Sizes are arguments, so a call of
  * each form stands for all. */
-#include "algorithms/scan/scan.h"
+#include "algorithms/bins/bins.h"
+#include "algorithms/scan/segments.h"
 #include "algorithms/scatter/scatter.h"
 #include "algorithms/search/search.h"
 #include "algorithms/sort/sort.h"
@@ -28,6 +29,9 @@ static const struct sample {
     {&fr_scan_routine, USUAL, {LONG, 1}, {FR_OP_ADD, 0}},
     {&fr_scan_routine, USUAL, {LONG, 2}, {FR_OP_ADD, 0}},
     {&fr_searchsorted_routine, USUAL, {LONG, 1}},
+    {&fr_interp_routine, SET(FLOAT64), {LONG, 1}},
+    {&fr_histogram_routine, SET(FLOAT64) | SET(FLOAT32), {SHORT, 1}},
+    {&fr_segments_routine, SET(FLOAT64), {LONG, 1}, {FR_OP_ADD, 0}},
     {&fr_sort_routine, USUAL, {1, SHORT}},
     {&fr_sort_routine, USUAL, {1, LONG}},
     {&fr_argsort_routine, USUAL, {1, LONG}},
@@ -44,8 +48,8 @@ static void stock(fr_queue *queue, const struct sample *sample, fr_dtype dtype)
                             .queue = queue,
                             .parameters = sample->parameters,
                             .result = array,
-                            .operands = (fr_operand[]){array, array},
-                            .operand_count = 2};
+                            .operands = (fr_operand[]){array, array, array, array, array},
+                            .operand_count = FR_INTERP_OPERANDS /* the most that any takes */};
     fr_steps_stock(sample->routine->versions->steps, &call);
 }
 

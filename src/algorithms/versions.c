@@ -83,7 +83,7 @@ static fr_status run_on_host(fr_routine_call call, fr_error *error)
     for (int i = 0; i < call.operand_count; i++)
         work += WORK_PER_ELEMENT * fr_operand_count(&call.operands[i]);
     if (call.routine->versions->host_work)
-        work = fr_larger(work, call.routine->versions->host_work(&call));
+        work = call.routine->versions->host_work(&call);
     if (is_scatter)
         return fr_work_in_slices(
             &(fr_sliced_work){call.operands[0].shape[0], work, 1, scatter_slice, &call},

@@ -148,12 +148,20 @@ LANE_FUNCTION LANE OP(minimum)(LANE a, LANE b)
 
 LANE_FUNCTION LANE OP(fmax)(LANE a, LANE b)
 {
+#ifdef LANE_EXTREME
+    return OP(pick)(b != b, a, LANE_BINARY(max, BITS, a, b));
+#else
     return OP(pick)((a > b) | (b != b), a, b);
+#endif
 }
 
 LANE_FUNCTION LANE OP(fmin)(LANE a, LANE b)
 {
+#ifdef LANE_EXTREME
+    return OP(pick)(b != b, a, LANE_BINARY(min, BITS, a, b));
+#else
     return OP(pick)((a < b) | (b != b), a, b);
+#endif
 }
 
 LANE_FUNCTION LANE OP(heaviside)(LANE a, LANE b)

@@ -64,13 +64,20 @@ static void interpolate_batches(void *context, int64_t first, int64_t end, int w
     }
 }
 
+/* A few points take no pass over the knots, unless those must be converted. */
+static int64_t work_of(const fr_routine_call *call)
+{
+    int64_t work = WORK_PER_POINT * fr_operand_count(&call->result);
+    return call->result.dtype == FR_FLOAT64 ? work : work + call->operands[FR_INTERP_KNOTS].shape[0];
+}
+
 static void on_host(const fr_routine_call *call)
 {
     interpolation job = carve(&(fr_carver){.buffer = call->workspace[0]}, call);
     double room;
     job.line.left = *fr_doubles_of(&call->operands[FR_INTERP_LEFT], 0, 1, &room);
     job.line.right = *fr_doubles_of(&call->operands[FR_INTERP_RIGHT], 0, 1, &room);
-    fr_share_out(fr_divide_up(job.count, FR_LOCATED_AT_ONCE), job.count * WORK_PER_POINT,
+    fr_share_out(fr_divide_up(job.count, FR_LOCATED_AT_ONCE), work_of(call),
                  interpolate_batches, &job);
 }
 
@@ -91,6 +98,6 @@ static void steps_on_gpu(fr_steps *steps, const fr_routine_call *call)
                    FR_SCALARS(call->operands[FR_INTERP_KNOTS].shape[0], count));
 }
 
-static const fr_versions versions = {host_workspace, on_host, steps_on_gpu};
+static const fr_versions versions = {host_workspace, on_host, steps_on_gpu, .host_work = work_of};
 
 const fr_routine fr_interp_routine = {"interp", fr_versions_prepare, fr_versions_run, &versions};

@@ -9,7 +9,8 @@
 
 enum {
     SHORTEST_IN_LANES = 3 * FR_FOLD_LANES,
-    LONGEST_IN_LANES = 4096, /* longer ones are halved, which keeps rounding errors small */
+    STRIP_BYTES = 2048, /* of partial results, so many that no step waits for the one before */
+    MOST_STRIPS = 64,   /* a longer segment is halved, which keeps rounding errors small */
     WIDE = 8,                /* columns that are worth a vector loop for each row */
     NODE_CHILDREN = 32
 };
@@ -29,14 +30,24 @@ typedef struct segmenting {
 
 static void fold_in_lanes(const segmenting *job, void *out, const char *in, int64_t count)
 {
-    if (count > LONGEST_IN_LANES) {
+    int64_t strip = STRIP_BYTES / job->size;
+    if (count > MOST_STRIPS * strip) {
         fr_scalar second;
-        int64_t half = fr_round_up(count / 2, FR_FOLD_LANES);
+        int64_t half = fr_round_up(count / 2, strip);
         fr_poll();
         fold_in_lanes(job, out, in, half);
         fold_in_lanes(job, &second, in + half * job->size, count - half);
         job->loop(out, (const void *[]){out, &second}, 0, 1);
         return;
+    }
+    _Alignas(64) char partials[STRIP_BYTES];
+    if (count >= 2 * strip) {
+        job->loop(partials, (const void *[]){in, in + STRIP_BYTES}, 0, strip);
+        for (int64_t done = 2 * strip; done < count; done += strip)
+            job->loop(partials, (const void *[]){partials, in + done * job->size}, 0,
+                      fr_smaller(strip, count - done));
+        in = partials;
+        count = strip;
     }
     _Alignas(64) fr_scalar lanes[FR_FOLD_LANES];
     memcpy(lanes, in, (size_t)(FR_FOLD_LANES * job->size));

@@ -14,6 +14,8 @@ enum {
     MOST_CELLS_PER_KNOT = 16, /* for uneven knots, where there are look-ups enough... */
     MOST_CACHED_CELLS = 1 << 14, /* ...and the guide still fits a cache */
     PROBES_PER_KNOT = 8,         /* that take as long as making the guide does */
+    FEWEST_GUESSED_KNOTS = 64,
+    GUESSED_WINDOW = 3,
     FEWEST_GUIDED_KNOTS = 8,
     MOST_GUIDED_KNOTS = 1 << 28
 };
@@ -126,6 +128,23 @@ static inline void narrow_down(const double *knots, int64_t window, const double
     }
 }
 
+/* Without a guide: guess where each search's window starts, as if the knots were evenly spaced. False
+ * as soon as a guess is wrong. */
+static inline bool guess_windows(const double *knots, int64_t length, const double *values,
+                                 int64_t count, bool counts_equals, int64_t *places)
+{
+    int64_t last = length - GUESSED_WINDOW;
+    double knots_per_unit = (double)(length - 1) / (knots[length - 1] - knots[0]);
+    for (int64_t i = 0; i < count; i++) {
+        double guess = (values[i] - knots[0]) * knots_per_unit - 0.5;
+        int64_t place = places[i] = guess < (double)last ? (guess > 0 ? (int64_t)guess : 0) : last;
+        if ((place > 0 && !is_counted(knots[place - 1], values[i], counts_equals)) ||
+            (place < last && is_counted(knots[place + GUESSED_WINDOW], values[i], counts_equals)))
+            return false;
+    }
+    return true;
+}
+
 static inline void search_each(const fr_locator *locator, const double *restrict values,
                                int64_t count, bool counts_equals, int64_t *restrict places)
 {
@@ -133,7 +152,11 @@ static inline void search_each(const fr_locator *locator, const double *restrict
     const int32_t *guide = locator->guide;
     int64_t window = locator->window, step = (window + 1) / 2;
     if (!guide) {
-        memset(places, 0, (size_t)count * sizeof *places);
+        if (window >= FEWEST_GUESSED_KNOTS &&
+            guess_windows(knots, window, values, count, counts_equals, places))
+            window = GUESSED_WINDOW;
+        else
+            memset(places, 0, (size_t)count * sizeof *places);
         narrow_down(knots, window, values, count, counts_equals, places);
         return;
     }

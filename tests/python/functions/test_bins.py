@@ -15,6 +15,7 @@ KNOTS = {
     "infinite": np.array([-np.inf, *np.linspace(-1, 1, 20), np.inf]),
     "vast": np.linspace(-1, 1, 20) * 1.7e308,
     "constant": np.ones(12),
+    "long and even": np.linspace(-3, 3, 200_001),
     "long": np.sort(rng.normal(size=9000)),
 }
 
@@ -26,7 +27,7 @@ def points_around(knots, count):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("count", [9, 20_000])
+@pytest.mark.parametrize("count", [30, 20_000])
 @pytest.mark.parametrize("kind", KNOTS)
 def test_each_search_agrees_with_numpys(device, kind, count):
     knots, heights = KNOTS[kind], rng.normal(size=len(KNOTS[kind]))
