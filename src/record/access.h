@@ -53,8 +53,8 @@ fr_status fr_move_storage(const fr_array *array, fr_memory_kind kind, fr_error *
 const fr_mask_note *fr_known_mask(const fr_array *mask);
 
 /* Remember, until the mask's storage is written, that `mask` has `count` true elements at
- * `positions`. `positions` is the whole of a storage that does not read the mask, or NULL if none or all are
- * true. Does nothing if the mask is exported, or memory runs out. */
+ * `positions`. `positions` is the whole of a storage that does not read the mask, or NULL if none
+ * or all are true. Does nothing if the mask is exported, or memory runs out. */
 void fr_note_mask(const fr_array *mask, int64_t count, const fr_array *positions);
 
 #endif

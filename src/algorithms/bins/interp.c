@@ -68,7 +68,8 @@ static void interpolate_batches(void *context, int64_t first, int64_t end, int w
 static int64_t work_of(const fr_routine_call *call)
 {
     int64_t work = WORK_PER_POINT * fr_operand_count(&call->result);
-    return call->result.dtype == FR_FLOAT64 ? work : work + call->operands[FR_INTERP_KNOTS].shape[0];
+    return call->result.dtype == FR_FLOAT64 ? work
+                                            : work + call->operands[FR_INTERP_KNOTS].shape[0];
 }
 
 static void on_host(const fr_routine_call *call)
@@ -77,8 +78,8 @@ static void on_host(const fr_routine_call *call)
     double room;
     job.line.left = *fr_doubles_of(&call->operands[FR_INTERP_LEFT], 0, 1, &room);
     job.line.right = *fr_doubles_of(&call->operands[FR_INTERP_RIGHT], 0, 1, &room);
-    fr_share_out(fr_divide_up(job.count, FR_LOCATED_AT_ONCE), work_of(call),
-                 interpolate_batches, &job);
+    fr_share_out(fr_divide_up(job.count, FR_LOCATED_AT_ONCE), work_of(call), interpolate_batches,
+                 &job);
 }
 
 static void steps_on_gpu(fr_steps *steps, const fr_routine_call *call)

@@ -56,7 +56,8 @@ static void repeat_on_host(const fr_routine_call *call)
     job.rows_per_task = fr_divide_up(TASK_BYTES, job.row_bytes);
     job.tasks_per_set = fr_divide_up(job.total, job.rows_per_task);
     fr_share_out(source->shape[0] * job.tasks_per_set,
-                 source->shape[0] * (job.total * job.row_bytes / 4 + job.rows * 16), write_runs, &job);
+                 source->shape[0] * (job.total * job.row_bytes / 4 + job.rows * 16), write_runs,
+                 &job);
 }
 
 static const fr_versions versions = {.host = repeat_on_host};

@@ -11,7 +11,7 @@ enum {
     SHORTEST_IN_LANES = 3 * FR_FOLD_LANES,
     STRIP_BYTES = 2048, /* of partial results, so many that no step waits for the one before */
     MOST_STRIPS = 64,   /* a longer segment is halved, which keeps rounding errors small */
-    WIDE = 8,                /* columns that are worth a vector loop for each row */
+    WIDE = 8,           /* columns that are worth a vector loop for each row */
     NODE_CHILDREN = 32
 };
 

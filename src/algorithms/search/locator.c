@@ -128,8 +128,8 @@ static inline void narrow_down(const double *knots, int64_t window, const double
     }
 }
 
-/* Without a guide: guess where each search's window starts, as if the knots were evenly spaced. False
- * as soon as a guess is wrong. */
+/* Without a guide: guess where each search's window starts, as if the knots were evenly spaced.
+ * False as soon as a guess is wrong. */
 static inline bool guess_windows(const double *knots, int64_t length, const double *values,
                                  int64_t count, bool counts_equals, int64_t *places)
 {

@@ -58,7 +58,9 @@ static sorting describe(const fr_routine_call *call)
         .result_size = (int)fr_dtype_size(call->result.dtype),
         .gives_positions = call->routine == &fr_argsort_routine,
         .parameters = call->parameters,
-        .is_in_order = fr_op_loop(call->parameters[FR_SORT_DESCENDING] ? FR_OP_GREATER_EQUAL : FR_OP_LESS_EQUAL, source->dtype),
+        .is_in_order = fr_op_loop(call->parameters[FR_SORT_DESCENDING] ? FR_OP_GREATER_EQUAL
+                                                                       : FR_OP_LESS_EQUAL,
+                                  source->dtype),
     };
     job.sorts_positions = job.gives_positions || job.sequence.is_complex;
     int64_t lanes = sizeof(fr_column_row) / (job.sequence.size == 8 ? 8 : 4);
@@ -184,8 +186,8 @@ static bool copy_if_sorted(const sorting *row)
     for (int64_t i = 0, block = 32; i < row->length - 1; i += block, block = ORDER_BLOCK) {
         fr_poll();
         int64_t count = fr_smaller(block, row->length - 1 - i);
-        row->is_in_order(truths, (const void *[]){elements + i * size, elements + (i + 1) * size}, 0,
-                         count);
+        row->is_in_order(truths, (const void *[]){elements + i * size, elements + (i + 1) * size},
+                         0, count);
         if (memchr(truths, 0, (size_t)count))
             return false;
     }

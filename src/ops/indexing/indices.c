@@ -98,7 +98,8 @@ fr_array *fr_true_positions(fr_scope *scope, const fr_array *array)
     const fr_array *given = fr_packed(scope, array, FR_BOOL), *mask = given;
     /* The positions stay pending, as an update through the mask may never need them. They read a
      * copy, since the mask's note holds them and would otherwise keep the mask alive. */
-    if (given && fr_version_of(given->storage) == version && !fr_is_small(given->queue, fr_array_count(given)))
+    if (given && fr_version_of(given->storage) == version &&
+        !fr_is_small(given->queue, fr_array_count(given)))
         mask = fr_packed(scope, fr_logical_or(scope, given, given), FR_BOOL);
     const fr_array *total = fr_count_nonzero(scope, mask, FR_ALL_AXES, 0);
     int64_t count;

@@ -61,7 +61,8 @@ static const fr_array *spread_out(fr_scope *scope, const fr_edge *edge, int64_t 
 {
     if (edge->source)
         fr_node_hold(edge->source);
-    fr_array *array = edge->source ? fr_array_of_node(edge->source, mask->queue, mask->rank)
+    fr_array *array = edge->source
+                          ? fr_array_of_node(edge->source, mask->queue, mask->rank)
                           : fr_array_constant(mask->queue, edge->view.dtype, edge->constant);
     if (!array)
         return fr_refuse_memory(scope);
@@ -74,8 +75,8 @@ static const fr_array *spread_out(fr_scope *scope, const fr_edge *edge, int64_t 
     return fr_made(scope, array);
 }
 
-/* The steps of the work, each after its operands, as they were found. Recording anything may compute
- * and free the nodes themselves. */
+/* The steps of the work, each after its operands, as they were found. Recording anything may
+ * compute and free the nodes themselves. */
 typedef struct step_list {
     struct copied_step {
         fr_node_kind kind;
@@ -133,8 +134,8 @@ const fr_array *fr_unmasked(fr_scope *scope, const fr_array *value, const fr_arr
     const fr_node *node = fr_version_of(value->storage);
     selected_work work = {mask, fr_array_count(value)};
     fr_view elements = fr_array_elements(value);
-    if (work.count < fr_array_count(mask) / SPARSEST_SHARE ||
-        !is_whole(&work, node, &elements) || !is_elementwise(&work, node) || !work.positions || node->queue != mask->queue)
+    if (work.count < fr_array_count(mask) / SPARSEST_SHARE || !is_whole(&work, node, &elements) ||
+        !is_elementwise(&work, node) || !work.positions || node->queue != mask->queue)
         return NULL;
     const fr_mask_note *note = fr_known_mask(mask);
     bool is_same_mask = note && note->positions == work.positions;

@@ -50,7 +50,8 @@ static fr_array *settled_early(fr_scope *scope, const fr_result *result, fr_redu
     int64_t place;
     if (!fr_succeeded(scope, fr_find_truth(mask, truth, &place, &scope->error)))
         return NULL;
-    fr_scalar answer = {{reduction == FR_REDUCE_FIND ? fr_larger(place, 0) : (place >= 0) == truth}};
+    fr_scalar answer = {
+        {reduction == FR_REDUCE_FIND ? fr_larger(place, 0) : (place >= 0) == truth}};
     return fr_made(scope, fr_record_value(result, answer, &scope->error));
 }
 
