@@ -3,6 +3,7 @@
 #include "core/chores.h"
 #include "device/allocator.h"
 #include "device/cuda_interface.h"
+#include "device/timeline.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ static void release_stale_memory(void)
 
 static bool look(void)
 {
+    fr_timeline_omit_thread();
     fr_visit_locked(release_stale_memory);
     return is_any_left;
 }

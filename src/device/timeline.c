@@ -30,6 +30,7 @@ typedef struct timing {
 int64_t fr_open_profile;
 
 static _Thread_local int thread_mark;
+static _Thread_local bool is_omitted;
 
 static struct timeline {
     int64_t opened_at;
@@ -52,6 +53,11 @@ const char *fr_activity_name(fr_activity activity)
 void fr_profile_mark(int mark)
 {
     thread_mark = mark;
+}
+
+void fr_timeline_omit_thread(void)
+{
+    is_omitted = true;
 }
 
 int fr_timeline_mark(void)
@@ -113,7 +119,8 @@ static fr_event *record(fr_queue *queue)
 
 void fr_timeline_stop(const fr_stopwatch *watch)
 {
-    if (timeline.is_waiting_for_itself || !fr_open_profile) /* it may close during a wait */
+    /* The profile may have closed during a wait. */
+    if (is_omitted || timeline.is_waiting_for_itself || !fr_open_profile)
         return;
     double seconds = fr_timeline_now() - watch->start;
     add((fr_span){.activity = watch->activity,

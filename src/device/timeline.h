@@ -16,6 +16,9 @@ fr_status fr_timeline_close(fr_profile *profile, fr_error *error);
 /* Keep a failure to find memory for fr_timeline_close. */
 void fr_timeline_fail(void);
 
+/* Leave out the spans of this thread, which is the library's own and which no call waits for. */
+void fr_timeline_omit_thread(void);
+
 /* This thread's mark. */
 int fr_timeline_mark(void);
 

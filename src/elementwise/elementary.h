@@ -129,19 +129,38 @@ LANE_FUNCTION LANE OP(hypot)(LANE a, LANE b)
     return OP(round)(LANE_MATH_2(hypot, BITS, a, b));
 }
 
-/* Likewise, the common powers of zeros and negative numbers are found without it. */
+#ifndef LANE_VECTOR_BYTES
+/* GPUs' libraries miss exact powers, such as 2 ** -3. Repeated squaring has rounded nothing if its
+ * result has no more digits than fit above the same power of the base's last bit. */
+LANE_LONG_FUNCTION LANE OP(any_power)(LANE a, LANE b)
+{
+    const LANE_STORED(UNSIGNED) significands = (LANE_STORED(UNSIGNED))1 << LANE_PRECISION(FLOATING);
+    LANE_STORED(UNSIGNED) bits = OP(to_bits)(OP(abs)(a)), fraction = bits % (significands / 2);
+    CONDITION is_short = fraction % (1 << LANE_PRECISION(FLOATING) / 2) == 0;
+    if (is_short && OP(rint)(b) == b && OP(abs)(b) < 2048) {
+        LANE unit = OP(abs)(a) - (fraction ? OP(of_bits)(bits & (bits - 1)) : 0);
+        LANE factor = a, power = 1, last_bit = 1;
+        for (int n = (int)OP(abs)(b); n > 0; n /= 2, factor *= factor, unit *= unit) {
+            power *= n % 2 ? factor : 1;
+            last_bit *= n % 2 ? unit : 1;
+        }
+        if (OP(abs)(power) < last_bit * (LANE)significands)
+            return b < 0 ? 1 / power : power;
+    }
+    return LANE_MATH_2(pow, BITS, a, b);
+}
+#else
+/* As for logarithms, the common powers of zeros and negative numbers are found without the library.
+ */
 LANE_FUNCTION LANE OP(any_power)(LANE a, LANE b)
 {
-#ifndef LANE_VECTOR_BYTES
-    return LANE_MATH_2(pow, BITS, a, b);
-#else
     LANE half = b * NUMBER(0.5), base = OP(pick)(OP(rint)(b) == b, OP(abs)(a), a);
     CONDITION is_zero = (a == 0) & (b > 0), is_odd = (OP(rint)(b) == b) & (OP(rint)(half) != half);
     LANE power = LANE_MATH_2(pow, BITS, OP(pick)(is_zero, NUMBER(1.0), base), b);
     power = OP(pick)(is_zero, NUMBER(0.0), power);
     return OP(pick)(is_odd, OP(copysign)(power, a), power);
-#endif
 }
+#endif
 
 /* Two multiplications give a cube or a fourth power within 2 ULP, many times sooner. */
 LANE_FUNCTION LANE OP(pow)(LANE a, LANE b)
@@ -174,7 +193,7 @@ LANE_FUNCTION LANE OP(log10)(LANE a)
     LANE miss = OP(abs)(logarithm - whole), bit = BITS == 32 ? NUMBER(0x1p-23) : NUMBER(0x1p-52);
     CONDITION suspect = (miss > 0) & (miss < 4 * bit * OP(abs)(whole));
     if (LANE_ANY(SIGNED, suspect)) {
-        LANE power = LANE_MATH_2(pow, BITS, NUMBER(10.0), whole);
+        LANE power = OP(any_power)(NUMBER(10.0), whole);
         logarithm = OP(pick)(suspect & (power == a), whole, logarithm);
     }
     return OP(round)(logarithm);

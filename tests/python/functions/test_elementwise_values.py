@@ -263,8 +263,17 @@ def test_round_numbers_give_round_results_on_the_cpu(dtype):
     check("log2", [2.0**n for n in range(-126, 127)], want=range(-126, 127))
     check("exp2", range(-126, 127), want=[2.0**n for n in range(-126, 127)])
     check("hypot", [3, 5, 8, 7, 20], [4, 12, 15, 24, 21], want=[5, 13, 17, 25, 29])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_powers_that_fit_are_exact(device, dtype):
+    require(device, dtype)
+    limit = 2 ** (numpy.finfo(dtype).nmant + 1)
     powers = [(base, n) for base in range(-40, 41) for n in range(54) if abs(base) ** n < limit]
-    check("pow", *zip(*powers, strict=True), want=[base**n for base, n in powers])
+    powers += [(base, n) for base in (2, -2, 0.5, 0.25) for n in range(-60, 61)]
+    powers += [(base, n) for base in (1.5, -0.75, 2.5) for n in range(10)]
+    bases, exponents = (fr.array(numpy.array(x, dtype)) for x in zip(*powers, strict=True))
+    same(fr.pow(bases, exponents), [float(base) ** n for base, n in powers], dtype)
 
 
 @pytest.mark.parametrize("name", oracle.OPERATIONS)
