@@ -51,6 +51,10 @@ FR_API fr_array *fr_index(fr_scope *scope, const fr_array *array, const fr_subsc
 FR_API fr_status fr_element_to_host(fr_scope *scope, const fr_array *array, fr_dims place,
                                     void *to);
 
+/* target[place] = number, which is likewise quicker than by subscripts. */
+FR_API fr_status fr_assign_element(fr_scope *scope, const fr_array *target, fr_dims place,
+                                   const fr_number *number);
+
 /* target[subscripts] = value, which is broadcast and converted, and may overlap the target. Of
  * duplicate indices the last wins. On failure nothing is written. */
 FR_API fr_status fr_assign_at(fr_scope *scope, const fr_array *target,

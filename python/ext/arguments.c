@@ -1,6 +1,69 @@
 /* Converters for the arguments that are not operands. */
 #include "extension.h"
 
+#include <stdarg.h>
+
+static bool read_int(PyObject *object, int *integer)
+{
+    long value = PyLong_AsLong(object);
+    *integer = (int)value;
+    if (*integer != value)
+        PyErr_Format(PyExc_OverflowError, "the integer %ld does not fit in 32 bits", value);
+    return *integer == value && (value != -1 || !PyErr_Occurred());
+}
+
+static bool check_type(PyObject *object, PyTypeObject *type)
+{
+    if (!Py_IS_TYPE(object, type))
+        PyErr_Format(PyExc_TypeError, "expected %s, but got %s", type->tp_name,
+                     Py_TYPE(object)->tp_name);
+    return Py_IS_TYPE(object, type);
+}
+
+typedef int (*converter)(PyObject *object, void *place);
+
+/* Read one argument by the format at *format, and step past that. */
+static bool parse_one(PyObject *object, const char **format, va_list *places)
+{
+    char letter = *(*format)++, mark = **format;
+    *format += mark == '&' || mark == '!';
+    if (mark == '&') {
+        converter convert = va_arg(*places, converter);
+        return convert(object, va_arg(*places, void *));
+    }
+    if (mark == '!' && !check_type(object, va_arg(*places, PyTypeObject *)))
+        return false;
+    void *place = va_arg(*places, void *);
+    switch (letter) {
+    case 'L':
+        return (*(long long *)place = PyLong_AsLongLong(object)) != -1 || !PyErr_Occurred();
+    case 'd':
+        return (*(double *)place = PyFloat_AsDouble(object)) != -1 || !PyErr_Occurred();
+    case 'i':
+        return read_int(object, place);
+    case 'p':
+        return (*(int *)place = PyObject_IsTrue(object)) >= 0;
+    default:
+        *(PyObject **)place = object;
+        return true;
+    }
+}
+
+bool fr_py_parse(PyObject *const *arguments, Py_ssize_t count, const char *format, ...)
+{
+    va_list places;
+    va_start(places, format);
+    bool is_read = true;
+    Py_ssize_t taken = 0;
+    while (is_read && *format && taken < count)
+        is_read = parse_one(arguments[taken++], &format, &places);
+    va_end(places);
+    if (!is_read || (!*format && taken == count))
+        return is_read;
+    PyErr_Format(PyExc_TypeError, "got too %s arguments", *format ? "few" : "many");
+    return false;
+}
+
 int fr_py_to_array(PyObject *object, fr_array **array)
 {
     if ((*array = fr_py_unwrap(object)))

@@ -35,10 +35,19 @@ static fr_py_caller classify(PyObject *module, PyObject *globals)
     return fr_py_is_installed(globals) ? FR_PY_LIBRARY : FR_PY_PROGRAM;
 }
 
+/* Borrowed, or NULL. It is a module's first global, and so is mostly found with no search. */
+static PyObject *name_of_module(PyObject *globals)
+{
+    Py_ssize_t place = 0;
+    PyObject *key, *value;
+    bool is_first = PyDict_Next(globals, &place, &key, &value) && key == name_key;
+    return is_first ? value : PyDict_GetItem(globals, name_key);
+}
+
 fr_py_caller fr_py_find_caller(void)
 {
     PyObject *globals = PyEval_GetGlobals();
-    PyObject *module = globals ? PyDict_GetItem(globals, name_key) : NULL;
+    PyObject *module = globals ? name_of_module(globals) : NULL;
     if (!module || !PyUnicode_CheckExact(module))
         return FR_PY_PROGRAM;
     if (module != last_module) {

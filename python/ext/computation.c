@@ -1,11 +1,11 @@
 /* Conversions, reductions, scans, sorts and products. */
 #include "extension.h"
 
-static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype) ||
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     if (dtype == FR_DEFAULT_DTYPE)
@@ -14,12 +14,12 @@ static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, fr_astype(scope, array, dtype));
 }
 
-static PyObject *can_cast(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *can_cast(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_dtype from, to;
     fr_casting casting;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_dtype, &from, fr_py_to_dtype, &to,
-                          fr_py_to_casting, &casting))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_dtype, &from, fr_py_to_dtype, &to,
+                     fr_py_to_casting, &casting))
         return NULL;
     if (from == FR_DEFAULT_DTYPE || to == FR_DEFAULT_DTYPE)
         return PyErr_Format(PyExc_TypeError, "can_cast: None is not a dtype");
@@ -48,20 +48,21 @@ static PyObject *result_type(PyObject *Py_UNUSED(module), PyObject *sequence)
 }
 
 /* The name of the operation that raises a dtype to a constant power. */
-static PyObject *op_for_power(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *op_for_power(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count)
 {
     fr_dtype dtype;
     double exponent;
-    if (!PyArg_ParseTuple(arguments, "O&d", fr_py_to_dtype, &dtype, &exponent))
+    if (!fr_py_parse(arguments, count, "O&d", fr_py_to_dtype, &dtype, &exponent))
         return NULL;
     return PyUnicode_FromString(fr_op_name(fr_op_for_power(dtype, exponent)));
 }
 
-static PyObject *clip(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *clip(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     PyObject *self, *low, *high;
     FR_PY_OPERAND least = {0}, greatest = {0};
-    if (!PyArg_ParseTuple(arguments, "O!OO", fr_py_array_type, &self, &low, &high) ||
+    if (!fr_py_parse(arguments, count, "O!OO", fr_py_array_type, &self, &low, &high) ||
         (low != Py_None && !fr_py_read_operand(low, self, &least)) ||
         (high != Py_None && !fr_py_read_operand(high, self, &greatest)))
         return NULL;
@@ -69,11 +70,11 @@ static PyObject *clip(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, fr_clip(scope, fr_py_unwrap(self), least.array, greatest.array));
 }
 
-static PyObject *round_to(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *round_to(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     int decimals;
-    if (!PyArg_ParseTuple(arguments, "O&i", fr_py_to_array, &array, &decimals))
+    if (!fr_py_parse(arguments, count, "O&i", fr_py_to_array, &array, &decimals))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_round(scope, array, decimals));
@@ -134,14 +135,14 @@ static PyObject *count_nonzero(PyObject *Py_UNUSED(module), PyObject *const *arg
     return call_reduction(fr_count_nonzero, arguments, count);
 }
 
-static PyObject *mean(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *mean(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims axes;
     int keepdims;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&pO&", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims, fr_py_to_dtype, &dtype) ||
+    if (!fr_py_parse(arguments, count, "O&O&pO&", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, fr_py_to_dtype, &dtype) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -150,14 +151,14 @@ static PyObject *mean(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* The variance, or its root. */
-static PyObject *variance(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *variance(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims axes;
     int keepdims, is_root;
     double correction;
-    if (!PyArg_ParseTuple(arguments, "O&O&pdp", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims, &correction, &is_root))
+    if (!fr_py_parse(arguments, count, "O&O&pdp", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, &correction, &is_root))
         return NULL;
     fr_scope *scope = fr_py_scope();
     unsigned flags = flag_if(keepdims, FR_KEEPDIMS);
@@ -165,14 +166,15 @@ static PyObject *variance(PyObject *Py_UNUSED(module), PyObject *arguments)
                       (is_root ? fr_std : fr_var)(scope, array, axes.dims, flags, correction));
 }
 
-static PyObject *accumulate(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *accumulate(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                            Py_ssize_t count)
 {
     fr_op op;
     fr_array *array;
     int axis, include_initial;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&pO&", fr_py_to_op, &op, fr_py_to_array, &array,
-                          fr_py_to_axis, &axis, &include_initial, fr_py_to_dtype, &dtype) ||
+    if (!fr_py_parse(arguments, count, "O&O&O&pO&", fr_py_to_op, &op, fr_py_to_array, &array,
+                     fr_py_to_axis, &axis, &include_initial, fr_py_to_dtype, &dtype) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -181,47 +183,49 @@ static PyObject *accumulate(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 static PyObject *call_sort(fr_array *(*function)(fr_scope *, const fr_array *, int, fr_direction),
-                           PyObject *arguments)
+                           PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     int axis, is_descending;
-    if (!PyArg_ParseTuple(arguments, "O&O&p", fr_py_to_array, &array, fr_py_to_axis, &axis,
-                          &is_descending))
+    if (!fr_py_parse(arguments, count, "O&O&p", fr_py_to_array, &array, fr_py_to_axis, &axis,
+                     &is_descending))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope,
                       function(scope, array, axis, is_descending ? FR_DESCENDING : FR_ASCENDING));
 }
 
-static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_sort(fr_sort, arguments);
+    return call_sort(fr_sort, arguments, count);
 }
 
-static PyObject *argsort(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *argsort(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_sort(fr_argsort, arguments);
+    return call_sort(fr_argsort, arguments, count);
 }
 
-static PyObject *partial_sort(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *partial_sort(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count)
 {
     fr_array *array;
     int axis, gives_positions;
     fr_py_dims places;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&p", fr_py_to_array, &array, fr_py_to_axis, &axis,
-                          fr_py_to_dims, &places, &gives_positions))
+    if (!fr_py_parse(arguments, count, "O&O&O&p", fr_py_to_array, &array, fr_py_to_axis, &axis,
+                     fr_py_to_dims, &places, &gives_positions))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, (gives_positions ? fr_partial_argsort
                                               : fr_partial_sort)(scope, array, axis, places.dims));
 }
 
-static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count)
 {
     PyObject *sorted, *sought;
     int is_right;
     FR_PY_OPERAND values = {0};
-    if (!PyArg_ParseTuple(arguments, "O!Op", fr_py_array_type, &sorted, &sought, &is_right) ||
+    if (!fr_py_parse(arguments, count, "O!Op", fr_py_array_type, &sorted, &sought, &is_right) ||
         !fr_py_read_operand(sought, sorted, &values))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -229,12 +233,12 @@ static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *arguments)
                                              is_right ? FR_SIDE_RIGHT : FR_SIDE_LEFT));
 }
 
-static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array, *results[4];
     int indices, inverse, counts, equal_nan;
-    if (!PyArg_ParseTuple(arguments, "O&pppp", fr_py_to_array, &array, &indices, &inverse, &counts,
-                          &equal_nan))
+    if (!fr_py_parse(arguments, count, "O&pppp", fr_py_to_array, &array, &indices, &inverse,
+                     &counts, &equal_nan))
         return NULL;
     unsigned flags = flag_if(indices, FR_UNIQUE_INDICES) | flag_if(inverse, FR_UNIQUE_INVERSE) |
                      flag_if(counts, FR_UNIQUE_COUNTS) | flag_if(equal_nan, FR_UNIQUE_EQUAL_NAN);
@@ -244,21 +248,21 @@ static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap_several(scope, results, 1 + indices + inverse + counts);
 }
 
-static PyObject *isin(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *isin(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array, *candidates;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_array, &candidates))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &array, fr_py_to_array, &candidates))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_isin(scope, array, candidates));
 }
 
-static PyObject *diff(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *diff(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     int axis;
     long long order;
-    if (!PyArg_ParseTuple(arguments, "O&iL", fr_py_to_array, &array, &axis, &order))
+    if (!fr_py_parse(arguments, count, "O&iL", fr_py_to_array, &array, &axis, &order))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_diff(scope, array, axis, order));
@@ -292,53 +296,54 @@ static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *const *arguments,
     return multiply(fr_matmul, arguments, count);
 }
 
-static PyObject *vecdot(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *vecdot(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a, *b;
     int axis;
-    if (!PyArg_ParseTuple(arguments, "O&O&i", fr_py_to_array, &a, fr_py_to_array, &b, &axis))
+    if (!fr_py_parse(arguments, count, "O&O&i", fr_py_to_array, &a, fr_py_to_array, &b, &axis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_vecdot(scope, a, b, axis));
 }
 
-static PyObject *tensordot(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *tensordot(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
 {
     fr_array *a, *b;
     fr_py_dims axes_of_a, axes_of_b;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", fr_py_to_array, &a, fr_py_to_array, &b,
-                          fr_py_to_dims, &axes_of_a, fr_py_to_dims, &axes_of_b))
+    if (!fr_py_parse(arguments, count, "O&O&O&O&", fr_py_to_array, &a, fr_py_to_array, &b,
+                     fr_py_to_dims, &axes_of_a, fr_py_to_dims, &axes_of_b))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap_product(scope, fr_tensordot(scope, a, b, axes_of_a.dims, axes_of_b.dims));
 }
 
 PyMethodDef fr_py_computation_functions[] = {
-    {"astype", astype, METH_VARARGS, NULL},
-    {"can_cast", can_cast, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(astype),
+    FR_PY_FAST_FUNCTION(can_cast),
     {"weak", weak, METH_O, NULL},
     {"result_type", result_type, METH_O, NULL},
-    {"op_for_power", op_for_power, METH_VARARGS, NULL},
-    {"clip", clip, METH_VARARGS, NULL},
-    {"round", round_to, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(op_for_power),
+    FR_PY_FAST_FUNCTION(clip),
+    FR_PY_FAST_FUNCTION_AS("round", round_to),
     FR_PY_FAST_FUNCTION(reduce),
     FR_PY_FAST_FUNCTION(argmin),
     FR_PY_FAST_FUNCTION(argmax),
     FR_PY_FAST_FUNCTION(count_nonzero),
-    {"mean", mean, METH_VARARGS, NULL},
-    {"variance", variance, METH_VARARGS, NULL},
-    {"accumulate", accumulate, METH_VARARGS, NULL},
-    {"sort", sort, METH_VARARGS, NULL},
-    {"argsort", argsort, METH_VARARGS, NULL},
-    {"partial_sort", partial_sort, METH_VARARGS, NULL},
-    {"update_at", fr_py_update_at, METH_VARARGS, NULL},
-    {"searchsorted", searchsorted, METH_VARARGS, NULL},
-    {"unique", unique, METH_VARARGS, NULL},
-    {"isin", isin, METH_VARARGS, NULL},
-    {"diff", diff, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(mean),
+    FR_PY_FAST_FUNCTION(variance),
+    FR_PY_FAST_FUNCTION(accumulate),
+    FR_PY_FAST_FUNCTION(sort),
+    FR_PY_FAST_FUNCTION(argsort),
+    FR_PY_FAST_FUNCTION(partial_sort),
+    FR_PY_FAST_FUNCTION_AS("update_at", fr_py_update_at),
+    FR_PY_FAST_FUNCTION(searchsorted),
+    FR_PY_FAST_FUNCTION(unique),
+    FR_PY_FAST_FUNCTION(isin),
+    FR_PY_FAST_FUNCTION(diff),
     FR_PY_FAST_FUNCTION(dot),
     FR_PY_FAST_FUNCTION(matmul),
-    {"vecdot", vecdot, METH_VARARGS, NULL},
-    {"tensordot", tensordot, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(vecdot),
+    FR_PY_FAST_FUNCTION(tensordot),
     {0},
 };

@@ -31,16 +31,15 @@ static PyObject *slide(PyObject *Py_UNUSED(module), PyObject *const *arguments, 
                       (arguments[3] == Py_True ? fr_correlate : fr_convolve)(scope, a, b, overlap));
 }
 
-static PyObject *conv(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *conv(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *input, *filters;
     fr_layout layout;
     fr_py_dims strides, before, after, dilations;
     long long groups;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O&O&L", fr_py_to_array, &input, fr_py_to_array,
-                          &filters, fr_py_to_layout, &layout, fr_py_to_dims, &strides,
-                          fr_py_to_dims, &before, fr_py_to_dims, &after, fr_py_to_dims, &dilations,
-                          &groups))
+    if (!fr_py_parse(arguments, count, "O&O&O&O&O&O&O&L", fr_py_to_array, &input, fr_py_to_array,
+                     &filters, fr_py_to_layout, &layout, fr_py_to_dims, &strides, fr_py_to_dims,
+                     &before, fr_py_to_dims, &after, fr_py_to_dims, &dilations, &groups))
         return NULL;
     fr_conv_options options = {layout,     strides.dims,   before.dims,
                                after.dims, dilations.dims, groups};
@@ -48,14 +47,14 @@ static PyObject *conv(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap_product(scope, fr_conv(scope, input, filters, &options));
 }
 
-static PyObject *pad(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *pad(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims before, after;
     int mode;
     FR_PY_ARRAYS values = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&iO&", fr_py_to_array, &array, fr_py_to_dims, &before,
-                          fr_py_to_dims, &after, &mode, fr_py_to_weak_arrays, &values))
+    if (!fr_py_parse(arguments, count, "O&O&O&iO&", fr_py_to_array, &array, fr_py_to_dims, &before,
+                     fr_py_to_dims, &after, &mode, fr_py_to_weak_arrays, &values))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_pad(scope, array, before.dims, after.dims, (fr_pad_mode)mode,
@@ -64,7 +63,7 @@ static PyObject *pad(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 PyMethodDef fr_py_convolution_functions[] = {
     FR_PY_FAST_FUNCTION(slide),
-    {"conv", conv, METH_VARARGS, NULL},
-    {"pad", pad, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(conv),
+    FR_PY_FAST_FUNCTION(pad),
     {0},
 };

@@ -156,16 +156,17 @@ static PyObject *arange(PyObject *Py_UNUSED(module), PyObject *const *arguments,
     return finish(scope, fr_arange(scope, start.array, stop.array, step.array, dtype));
 }
 
-static PyObject *linspace(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *linspace(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                          Py_ssize_t argument_count)
 {
     FR_PY_OPERAND start = {0}, stop = {0};
     long long count;
     int with_endpoint;
     fr_dtype dtype;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "O&O&LpO&O&", fr_py_to_operand, &start, fr_py_to_operand,
-                          &stop, &count, &with_endpoint, fr_py_to_dtype, &dtype, to_placement,
-                          &place))
+    if (!fr_py_parse(arguments, argument_count, "O&O&LpO&O&", fr_py_to_operand, &start,
+                     fr_py_to_operand, &stop, &count, &with_endpoint, fr_py_to_dtype, &dtype,
+                     to_placement, &place))
         return NULL;
     fr_scope *scope = open_at(&place);
     return finish(scope, fr_linspace(scope, start.array, stop.array, count, with_endpoint, dtype));
@@ -177,15 +178,15 @@ static int to_clipped(PyObject *object, long long *integer)
     return !PyErr_Occurred();
 }
 
-static PyObject *eye(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *eye(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     long long rows, columns, diagonal;
     fr_dtype dtype;
     fr_order order;
     placement place;
     PyObject *given_columns;
-    if (!PyArg_ParseTuple(arguments, "LOO&O&O&O&", &rows, &given_columns, to_clipped, &diagonal,
-                          fr_py_to_dtype, &dtype, fr_py_to_order, &order, to_placement, &place))
+    if (!fr_py_parse(arguments, count, "LOO&O&O&O&", &rows, &given_columns, to_clipped, &diagonal,
+                     fr_py_to_dtype, &dtype, fr_py_to_order, &order, to_placement, &place))
         return NULL;
     columns = given_columns == Py_None ? rows : PyLong_AsLongLong(given_columns);
     if (PyErr_Occurred())
@@ -221,15 +222,16 @@ static bool hold_memory(PyObject *object, fr_dtype dtype, host_memory *memory)
     return true;
 }
 
-static PyObject *from_host(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *from_host(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
 {
     PyObject *object;
     fr_dtype dtype;
     fr_order order;
     placement place;
     host_memory memory;
-    if (!PyArg_ParseTuple(arguments, "OO&O&O&", &object, fr_py_to_dtype, &dtype, fr_py_to_order,
-                          &order, to_placement, &place) ||
+    if (!fr_py_parse(arguments, count, "OO&O&O&", &object, fr_py_to_dtype, &dtype, fr_py_to_order,
+                     &order, to_placement, &place) ||
         !hold_memory(object, dtype, &memory))
         return NULL;
     int rank = memory.view.ndim;
@@ -328,13 +330,14 @@ static PyObject *plain_array(PyObject *Py_UNUSED(module), PyObject *const *argum
 }
 
 /* share_host(array, dtype, place), for NumPy's array with elements of that size. */
-static PyObject *share_host(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *share_host(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                            Py_ssize_t count)
 {
     PyObject *object;
     fr_dtype dtype;
     placement place;
-    if (!PyArg_ParseTuple(arguments, "OO&O&", &object, fr_py_to_dtype, &dtype, to_placement,
-                          &place))
+    if (!fr_py_parse(arguments, count, "OO&O&", &object, fr_py_to_dtype, &dtype, to_placement,
+                     &place))
         return NULL;
     if (!fr_py_is_numpy_array(object) || dtype == FR_DEFAULT_DTYPE)
         return PyErr_Format(PyExc_TypeError, "share_host takes NumPy's array and its dtype");
@@ -345,12 +348,12 @@ static PyObject *share_host(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* A value that goes with any queue, from the bytes of its element. */
-static PyObject *value(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *value(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     PyObject *object;
     fr_dtype dtype;
     host_memory memory;
-    if (!PyArg_ParseTuple(arguments, "OO&", &object, fr_py_to_dtype, &dtype) ||
+    if (!fr_py_parse(arguments, count, "OO&", &object, fr_py_to_dtype, &dtype) ||
         !hold_memory(object, dtype, &memory))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -359,29 +362,23 @@ static PyObject *value(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, result);
 }
 
-static PyObject *to_device(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *to_device(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
 {
     fr_array *array;
     fr_queue *queue;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_queue, &queue))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &array, fr_py_to_queue, &queue))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_to_device(scope, array, queue));
 }
 
 PyMethodDef fr_py_creation_functions[] = {
-    FR_PY_FAST_FUNCTION(create),
-    FR_PY_FAST_FUNCTION(create_of_number),
-    FR_PY_FAST_FUNCTION(create_like),
-    FR_PY_FAST_FUNCTION(plain_array),
-    FR_PY_FAST_FUNCTION(copy_as),
-    FR_PY_FAST_FUNCTION(copy_of_array),
-    FR_PY_FAST_FUNCTION(arange),
-    {"linspace", linspace, METH_VARARGS, NULL},
-    {"eye", eye, METH_VARARGS, NULL},
-    {"from_host", from_host, METH_VARARGS, NULL},
-    {"share_host", share_host, METH_VARARGS, NULL},
-    {"value", value, METH_VARARGS, NULL},
-    {"to_device", to_device, METH_VARARGS, NULL},
-    {0},
+    FR_PY_FAST_FUNCTION(create),      FR_PY_FAST_FUNCTION(create_of_number),
+    FR_PY_FAST_FUNCTION(create_like), FR_PY_FAST_FUNCTION(plain_array),
+    FR_PY_FAST_FUNCTION(copy_as),     FR_PY_FAST_FUNCTION(copy_of_array),
+    FR_PY_FAST_FUNCTION(arange),      FR_PY_FAST_FUNCTION(linspace),
+    FR_PY_FAST_FUNCTION(eye),         FR_PY_FAST_FUNCTION(from_host),
+    FR_PY_FAST_FUNCTION(share_host),  FR_PY_FAST_FUNCTION(value),
+    FR_PY_FAST_FUNCTION(to_device),   {0},
 };

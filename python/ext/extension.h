@@ -189,11 +189,14 @@ extern const PyType_Slot fr_py_operator_slots[], fr_py_number_slots[], fr_py_ind
 
 /* indexing.c */
 
+/* array[place], with an index for each axis: a scalar, if the caller gets those. */
+PyObject *fr_py_element(const fr_array *array, fr_dims place);
+
 /* The module's update_at(ufunc, array, key, value, takes_any_dtype). */
-PyObject *fr_py_update_at(PyObject *module, PyObject *arguments);
+PyObject *fr_py_update_at(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 /* The module's assign_flat(array, key, values). */
-PyObject *fr_py_assign_flat(PyObject *module, PyObject *arguments);
+PyObject *fr_py_assign_flat(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 /* number.c */
 
@@ -243,7 +246,7 @@ void fr_py_operand_clear(fr_py_operand *operand);
  * False, with no exception, for anything else. */
 bool fr_py_read_number(PyObject *object, fr_number *number);
 
-/* Likewise for a scalar of float64 or int64, whose element such a number holds exactly. */
+/* Likewise for a scalar of float64, int64 or bool, whose element such a number holds exactly. */
 bool fr_py_read_scalar(PyObject *object, fr_number *number);
 
 /* The one element of an array. False with an exception. */
@@ -426,10 +429,14 @@ static inline void fr_py_note_call(void)
 /* What each file adds to the module */
 
 /* For the functions that are so quick that parsing a tuple of arguments would show. */
-#define FR_PY_FAST_FUNCTION(name)                                                                  \
+#define FR_PY_FAST_FUNCTION_AS(name, function)                                                     \
     {                                                                                              \
-#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL                              \
+        name, (PyCFunction)(void (*)(void))function, METH_FASTCALL, NULL                           \
     }
+#define FR_PY_FAST_FUNCTION(name) FR_PY_FAST_FUNCTION_AS(#name, name)
+
+/* PyArg_ParseTuple for the arguments of those, with the formats O, O!, O&, L, d, i and p. */
+bool fr_py_parse(PyObject *const *arguments, Py_ssize_t count, const char *format, ...);
 
 static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 {

@@ -101,24 +101,26 @@ static PyObject *transform_axes(over_axes *function, PyObject *const *arguments,
 
 EACH_TRANSFORM(DEFINE)
 
-static PyObject *frequencies(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *frequencies(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t argument_count)
 {
     long long length;
     FR_PY_OPERAND spacing = {0};
     int is_half;
-    if (!PyArg_ParseTuple(arguments, "LO&p", &length, fr_py_to_operand, &spacing, &is_half))
+    if (!fr_py_parse(arguments, argument_count, "LO&p", &length, fr_py_to_operand, &spacing,
+                     &is_half))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, (is_half ? fr_rfftfreq : fr_fftfreq)(scope, length, spacing.array));
 }
 
-static PyObject *fftshift(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *fftshift(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims axes;
     int is_inverse;
-    if (!PyArg_ParseTuple(arguments, "O&O&p", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &is_inverse))
+    if (!fr_py_parse(arguments, count, "O&O&p", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &is_inverse))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, (is_inverse ? fr_ifftshift : fr_fftshift)(scope, array, axes.dims));
@@ -127,7 +129,7 @@ static PyObject *fftshift(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define LIST(name, caller) FR_PY_FAST_FUNCTION(name),
 
 PyMethodDef fr_py_fft_functions[] = {
-    {"frequencies", frequencies, METH_VARARGS, NULL},
-    {"fftshift", fftshift, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(frequencies),
+    FR_PY_FAST_FUNCTION(fftshift),
     EACH_TRANSFORM(LIST){0},
 };

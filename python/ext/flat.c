@@ -12,12 +12,12 @@ static bool check_safe_cast(const fr_py_operand *values, const fr_array *target,
     return false;
 }
 
-static PyObject *put(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *put(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *target, *places;
     FR_PY_OPERAND values = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &target, fr_py_to_array, &places,
-                          fr_py_to_array_or_number, &values))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &target, fr_py_to_array, &places,
+                     fr_py_to_array_or_number, &values))
         return NULL;
     fr_kind kind = fr_dtype_kind(fr_array_dtype(places));
     if (kind != FR_KIND_SIGNED && kind != FR_KIND_UNSIGNED)
@@ -30,12 +30,12 @@ static PyObject *put(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_none_or_raise(scope, fr_assign_flat(scope, target, &FR_BY(places), values.array));
 }
 
-static PyObject *putmask(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *putmask(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *target, *mask;
     FR_PY_OPERAND values = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &target, fr_py_to_array, &mask,
-                          fr_py_to_array_or_number, &values) ||
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &target, fr_py_to_array, &mask,
+                     fr_py_to_array_or_number, &values) ||
         !check_safe_cast(&values, target, "putmask"))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -43,12 +43,12 @@ static PyObject *putmask(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* The mask is a row of bools, and there are values. */
-static PyObject *place(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *place(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *target, *mask;
     FR_PY_OPERAND values = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &target, fr_py_to_array, &mask,
-                          fr_py_to_array_or_number, &values) ||
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &target, fr_py_to_array, &mask,
+                     fr_py_to_array_or_number, &values) ||
         !check_safe_cast(&values, target, "place"))
         return NULL;
     if (fr_array_dtype(mask) != FR_BOOL || fr_array_size(values.array) == 0 ||
@@ -72,12 +72,13 @@ static PyObject *copy_alike(PyObject *Py_UNUSED(module), PyObject *const *argume
     return fr_py_none_or_raise(scope, fr_assign(scope, target, source));
 }
 
-static PyObject *fill_diagonal(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *fill_diagonal(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                               Py_ssize_t count)
 {
     fr_array *target;
     FR_PY_OPERAND values = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &target, fr_py_to_array_or_number,
-                          &values) ||
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &target, fr_py_to_array_or_number,
+                     &values) ||
         !fr_py_check_conversion(values.array, fr_array_dtype(target)))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -85,12 +86,12 @@ static PyObject *fill_diagonal(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* diag(array, k, is_flattened) */
-static PyObject *diag(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *diag(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     long long diagonal;
     int is_flattened;
-    if (!PyArg_ParseTuple(arguments, "O&Lp", fr_py_to_array, &array, &diagonal, &is_flattened))
+    if (!fr_py_parse(arguments, count, "O&Lp", fr_py_to_array, &array, &diagonal, &is_flattened))
         return NULL;
     int rank = is_flattened ? 1 : fr_array_shape(array).count;
     if (rank != 1 && rank != 2)
@@ -101,11 +102,13 @@ static PyObject *diag(PyObject *Py_UNUSED(module), PyObject *arguments)
                                        : fr_diagonal(scope, array, diagonal, 0, 1));
 }
 
-static PyObject *ravel_indices(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *ravel_indices(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                               Py_ssize_t count)
 {
     FR_PY_ARRAYS coordinates = {0};
     fr_py_dims shape;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_arrays, &coordinates, fr_py_to_dims, &shape))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_arrays, &coordinates, fr_py_to_dims,
+                     &shape))
         return NULL;
     if (coordinates.count != shape.dims.count)
         return PyErr_Format(PyExc_ValueError, "ravel_multi_index: got %d coordinates for %d axes",
@@ -114,12 +117,13 @@ static PyObject *ravel_indices(PyObject *Py_UNUSED(module), PyObject *arguments)
     return fr_py_wrap(scope, fr_ravel_indices(scope, coordinates.items, shape.dims));
 }
 
-static PyObject *unravel_indices(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *unravel_indices(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                 Py_ssize_t count)
 {
     PyObject *given;
     fr_py_dims shape;
     FR_PY_OPERAND indices = {0};
-    if (!PyArg_ParseTuple(arguments, "OO&", &given, fr_py_to_dims, &shape) ||
+    if (!fr_py_parse(arguments, count, "OO&", &given, fr_py_to_dims, &shape) ||
         !fr_py_read_operand(given, NULL, &indices))
         return NULL;
     fr_array *coordinates[FR_MAX_RANK];
@@ -129,24 +133,24 @@ static PyObject *unravel_indices(PyObject *Py_UNUSED(module), PyObject *argument
     return fr_py_wrap_several(scope, coordinates, shape.dims.count);
 }
 
-static PyObject *choose(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *choose(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *numbers;
     FR_PY_ARRAYS choices = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &numbers, fr_py_to_weak_arrays,
-                          &choices))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &numbers, fr_py_to_weak_arrays,
+                     &choices))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_choose(scope, numbers, choices.items, choices.count));
 }
 
 /* The slices along an axis, or the elements, at which a vector is not zero. */
-static PyObject *compress(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *compress(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *condition, *array, *places;
     int axis;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &condition, fr_py_to_array, &array,
-                          fr_py_to_axis, &axis))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &condition, fr_py_to_array, &array,
+                     fr_py_to_axis, &axis))
         return NULL;
     if (fr_array_shape(condition).count != 1)
         return PyErr_Format(PyExc_ValueError, "compress: the condition must be a vector, not %d-d",
@@ -160,17 +164,17 @@ static PyObject *compress(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef fr_py_flat_functions[] = {
-    {"assign_flat", fr_py_assign_flat, METH_VARARGS, NULL},
-    {"item", (PyCFunction)(void (*)(void))fr_py_item_at, METH_FASTCALL, NULL},
-    {"put", put, METH_VARARGS, NULL},
-    {"putmask", putmask, METH_VARARGS, NULL},
-    {"place", place, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION_AS("assign_flat", fr_py_assign_flat),
+    FR_PY_FAST_FUNCTION_AS("item", fr_py_item_at),
+    FR_PY_FAST_FUNCTION(put),
+    FR_PY_FAST_FUNCTION(putmask),
+    FR_PY_FAST_FUNCTION(place),
     FR_PY_FAST_FUNCTION(copy_alike),
-    {"fill_diagonal", fill_diagonal, METH_VARARGS, NULL},
-    {"diag", diag, METH_VARARGS, NULL},
-    {"ravel_indices", ravel_indices, METH_VARARGS, NULL},
-    {"unravel_indices", unravel_indices, METH_VARARGS, NULL},
-    {"choose", choose, METH_VARARGS, NULL},
-    {"compress", compress, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(fill_diagonal),
+    FR_PY_FAST_FUNCTION(diag),
+    FR_PY_FAST_FUNCTION(ravel_indices),
+    FR_PY_FAST_FUNCTION(unravel_indices),
+    FR_PY_FAST_FUNCTION(choose),
+    FR_PY_FAST_FUNCTION(compress),
     {0},
 };

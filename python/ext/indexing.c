@@ -67,22 +67,30 @@ static bool read_foreign(PyObject *self, PyObject *object, subscripts *key, fr_s
     return is_read;
 }
 
+static inline bool read_plain_index(PyObject *object, int64_t *index)
+{
+    int overflow = 1;
+    if (PyLong_CheckExact(object)) {
+        *index = PyLong_AsLongLongAndOverflow(object, &overflow);
+    } else if (Py_IS_TYPE(object, (PyTypeObject *)fr_py_scalar_type(FR_INT64))) {
+        *index = *(const int64_t *)fr_py_scalar_element(object);
+        overflow = 0;
+    }
+    return !overflow;
+}
+
 static bool read_subscript(PyObject *self, PyObject *object, subscripts *key)
 {
     fr_subscript *item = &key->items[key->count++];
-    if (PyLong_CheckExact(object)) {
-        int overflow;
-        *item = FR_AT(PyLong_AsLongLongAndOverflow(object, &overflow));
-        return !overflow || read_integer(object, item);
+    int64_t index;
+    if (read_plain_index(object, &index)) {
+        *item = FR_AT(index);
+        return true;
     }
     if (PySlice_Check(object))
         return read_slice((PySliceObject *)object, item);
     if (object == Py_None || object == Py_Ellipsis) {
         *item = object == Py_None ? FR_NEWAXIS : FR_ELLIPSIS;
-        return true;
-    }
-    if (Py_IS_TYPE(object, (PyTypeObject *)fr_py_scalar_type(FR_INT64))) {
-        *item = FR_AT(*(const int64_t *)fr_py_scalar_element(object));
         return true;
     }
     const fr_array *array = fr_py_unwrap(object);
@@ -113,29 +121,53 @@ static bool read_key(PyObject *self, PyObject *object, subscripts *key)
     return true;
 }
 
-static inline PyObject *indexed(const fr_array *array, const fr_subscript *items, int count)
+/* Whether a key is one plain integer for each axis, as in a loop over elements. */
+static inline bool read_place(const fr_array *array, PyObject *key, fr_py_dims *place)
 {
-    int64_t place[FR_MAX_RANK];
-    bool is_element = count > 0 && count == fr_array_shape(array).count;
-    for (int k = 0; is_element && k < count; k++) {
-        is_element = items[k].kind == FR_SUBSCRIPT_INTEGER;
-        place[k] = items[k].start;
-    }
+    int rank = fr_array_shape(array).count;
+    place->dims = (fr_dims){rank, place->values};
+    if (!PyTuple_CheckExact(key))
+        return rank == 1 && read_plain_index(key, place->values);
+    bool is_place = rank > 0 && PyTuple_GET_SIZE(key) == rank;
+    for (int axis = 0; is_place && axis < rank; axis++)
+        is_place = read_plain_index(PyTuple_GET_ITEM(key, axis), &place->values[axis]);
+    return is_place;
+}
+
+PyObject *fr_py_element(const fr_array *array, fr_dims place)
+{
     fr_scope *scope = fr_py_scope();
-    if (!is_element || !fr_py_gives_scalars(array))
-        return fr_py_wrap_for_caller(scope, fr_index(scope, array, items, count));
-    double element[2];
-    return fr_element_to_host(scope, array, (fr_dims){count, place}, element) == FR_OK
-               ? fr_py_scalar(fr_array_dtype(array), element)
-               : fr_py_raise_scope(scope);
+    if (fr_py_gives_scalars(array)) {
+        double element[2];
+        return fr_element_to_host(scope, array, place, element) == FR_OK
+                   ? fr_py_scalar(fr_array_dtype(array), element)
+                   : fr_py_raise_scope(scope);
+    }
+    fr_subscript items[FR_MAX_RANK];
+    for (int axis = 0; axis < place.count; axis++)
+        items[axis] = FR_AT(place.values[axis]);
+    return fr_py_wrap_for_caller(scope, fr_index(scope, array, items, place.count));
+}
+
+static PyObject *indexed(PyObject *self, PyObject *object)
+{
+    subscripts key;
+    PyObject *result = NULL;
+    if (read_key(self, object, &key)) {
+        fr_scope *scope = fr_py_scope();
+        result =
+            fr_py_wrap_for_caller(scope, fr_index(scope, fr_py_unwrap(self), key.items, key.count));
+    }
+    Py_XDECREF(key.converted);
+    return result;
 }
 
 static PyObject *get_item(PyObject *self, PyObject *object)
 {
-    subscripts key;
-    PyObject *result =
-        read_key(self, object, &key) ? indexed(fr_py_unwrap(self), key.items, key.count) : NULL;
-    Py_XDECREF(key.converted);
+    fr_py_dims place;
+    const fr_array *array = ((fr_py_array *)self)->array;
+    PyObject *result = read_place(array, object, &place) ? fr_py_element(array, place.dims)
+                                                         : indexed(self, object);
     return result ? result : fr_py_recover_operator("getitem", (PyObject *[]){self, object}, 2);
 }
 
@@ -175,35 +207,52 @@ static bool selects_nothing_of_a_value(PyObject *self, PyObject *key)
            PyObject_Not(key) == 1;
 }
 
+static bool assign_by_key(PyObject *self, PyObject *object, PyObject *value)
+{
+    if (selects_nothing_of_a_value(self, object))
+        return true;
+    if (PyErr_Occurred())
+        return false;
+    subscripts key;
+    bool is_assigned = read_key(self, object, &key) && assign(self, &key, value);
+    Py_XDECREF(key.converted);
+    return is_assigned;
+}
+
+static bool assign_element(const fr_array *target, fr_dims place, const fr_number *number)
+{
+    fr_scope *scope = fr_py_scope();
+    return fr_assign_element(scope, target, place, number) == FR_OK || fr_py_raise_scope(scope);
+}
+
 static int set_item(PyObject *self, PyObject *object, PyObject *value)
 {
     if (!value) {
         PyErr_SetString(PyExc_ValueError, "cannot delete the elements of an array");
         return -1;
     }
-    if (selects_nothing_of_a_value(self, object))
-        return 0;
-    if (PyErr_Occurred())
-        return -1;
-    subscripts key;
-    bool is_assigned = read_key(self, object, &key) && assign(self, &key, value);
-    Py_XDECREF(key.converted);
-    if (is_assigned)
+    fr_py_dims place;
+    fr_number number;
+    const fr_array *target = ((fr_py_array *)self)->array;
+    bool is_element = read_place(target, object, &place) &&
+                      (fr_py_read_number(value, &number) || fr_py_read_scalar(value, &number));
+    if (is_element ? assign_element(target, place.dims, &number)
+                   : assign_by_key(self, object, value))
         return 0;
     PyObject *none = fr_py_recover_operator("setitem", (PyObject *[]){self, object, value}, 3);
     Py_XDECREF(none);
     return none ? 0 : -1;
 }
 
-PyObject *fr_py_update_at(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *fr_py_update_at(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_op op;
     PyObject *self, *object;
     PyObject *operand;
     fr_array *value = NULL;
     int takes_any_dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O!OOp", fr_py_to_op, &op, fr_py_array_type, &self, &object,
-                          &operand, &takes_any_dtype) ||
+    if (!fr_py_parse(arguments, count, "O&O!OOp", fr_py_to_op, &op, fr_py_array_type, &self,
+                     &object, &operand, &takes_any_dtype) ||
         (operand != Py_None && !fr_py_to_array(operand, &value)))
         return NULL;
     if (!takes_any_dtype && (!value || fr_array_dtype(value) != fr_array_dtype(fr_py_unwrap(self))))
@@ -219,12 +268,13 @@ PyObject *fr_py_update_at(PyObject *Py_UNUSED(module), PyObject *arguments)
     return result;
 }
 
-PyObject *fr_py_assign_flat(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *fr_py_assign_flat(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                            Py_ssize_t count)
 {
     PyObject *self, *object;
     fr_array *values;
-    if (!PyArg_ParseTuple(arguments, "O!OO&", fr_py_array_type, &self, &object, fr_py_to_array,
-                          &values))
+    if (!fr_py_parse(arguments, count, "O!OO&", fr_py_array_type, &self, &object, fr_py_to_array,
+                     &values))
         return NULL;
     subscripts key = {0};
     PyObject *result = NULL;
@@ -254,7 +304,10 @@ static PyObject *get_row(PyObject *self, Py_ssize_t row)
         PyErr_SetNone(PyExc_IndexError);
         return NULL;
     }
-    return indexed(fr_py_unwrap(self), FR_SUBSCRIPTS(FR_AT(row)));
+    if (shape.count == 1)
+        return fr_py_element(fr_py_unwrap(self), FR_SHAPE(row));
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope, fr_index(scope, fr_py_unwrap(self), FR_SUBSCRIPTS(FR_AT(row))));
 }
 
 static PyObject *iterate(PyObject *self)

@@ -11,17 +11,12 @@ static PyObject *call_on_matrices(fr_array *(*function)(fr_scope *, const fr_arr
     return fr_py_wrap(scope, function(scope, a));
 }
 
-static bool read_with_choice(PyObject *arguments, fr_array **a, int *choice)
-{
-    return PyArg_ParseTuple(arguments, "O&i", fr_py_to_array, a, choice);
-}
-
 static PyObject *call_on_triangle(fr_array *(*function)(fr_scope *, const fr_array *, fr_triangle),
-                                  PyObject *arguments)
+                                  PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a;
     int triangle;
-    if (!read_with_choice(arguments, &a, &triangle))
+    if (!fr_py_parse(arguments, count, "O&i", fr_py_to_array, &a, &triangle))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, function(scope, a, triangle));
@@ -41,10 +36,10 @@ static PyObject *wrap_results(fr_scope *scope, fr_array **results, int count)
     return found ? fr_py_wrap_several(scope, results, found) : fr_py_raise_scope(scope);
 }
 
-static PyObject *solve(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *solve(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a, *b;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &a, fr_py_to_array, &b))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &a, fr_py_to_array, &b))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_solve(scope, a, b));
@@ -55,11 +50,11 @@ static PyObject *inv(PyObject *Py_UNUSED(module), PyObject *object)
     return call_on_matrices(fr_inv, object);
 }
 
-static PyObject *lstsq(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *lstsq(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a, *b;
     double rcond;
-    if (!PyArg_ParseTuple(arguments, "O&O&d", fr_py_to_array, &a, fr_py_to_array, &b, &rcond))
+    if (!fr_py_parse(arguments, count, "O&O&d", fr_py_to_array, &a, fr_py_to_array, &b, &rcond))
         return NULL;
     fr_scope *scope = fr_py_scope();
     fr_lstsq_result fit = fr_lstsq(scope, a, b, rcond);
@@ -81,9 +76,9 @@ static PyObject *slogdet(PyObject *Py_UNUSED(module), PyObject *object)
     return WRAP_RESULTS(scope, found.sign, found.logabsdet);
 }
 
-static PyObject *cholesky(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *cholesky(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_on_triangle(fr_cholesky, arguments);
+    return call_on_triangle(fr_cholesky, arguments, count);
 }
 
 static PyObject *lu_factor(PyObject *Py_UNUSED(module), PyObject *object)
@@ -96,22 +91,22 @@ static PyObject *lu_factor(PyObject *Py_UNUSED(module), PyObject *object)
     return WRAP_RESULTS(scope, lu.factors, lu.pivots);
 }
 
-static PyObject *lu_solve(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *lu_solve(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *factors, *pivots, *b;
     int transposition;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&i", fr_py_to_array, &factors, fr_py_to_array, &pivots,
-                          fr_py_to_array, &b, &transposition))
+    if (!fr_py_parse(arguments, count, "O&O&O&i", fr_py_to_array, &factors, fr_py_to_array, &pivots,
+                     fr_py_to_array, &b, &transposition))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_lu_solve(scope, factors, pivots, b, transposition));
 }
 
-static PyObject *qr(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *qr(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a;
     int basis;
-    if (!read_with_choice(arguments, &a, &basis))
+    if (!fr_py_parse(arguments, count, "O&i", fr_py_to_array, &a, &basis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     fr_qr_result found = fr_qr(scope, a, basis);
@@ -128,11 +123,11 @@ static PyObject *householder_qr(PyObject *Py_UNUSED(module), PyObject *object)
     return WRAP_RESULTS(scope, found.reflectors, found.scales);
 }
 
-static PyObject *svd(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *svd(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a;
     int basis;
-    if (!read_with_choice(arguments, &a, &basis))
+    if (!fr_py_parse(arguments, count, "O&i", fr_py_to_array, &a, &basis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     fr_svd_result found = fr_svd(scope, a, basis);
@@ -144,20 +139,20 @@ static PyObject *svdvals(PyObject *Py_UNUSED(module), PyObject *object)
     return call_on_matrices(fr_svdvals, object);
 }
 
-static PyObject *eigh(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *eigh(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *a;
     int triangle;
-    if (!read_with_choice(arguments, &a, &triangle))
+    if (!fr_py_parse(arguments, count, "O&i", fr_py_to_array, &a, &triangle))
         return NULL;
     fr_scope *scope = fr_py_scope();
     fr_eig_result found = fr_eigh(scope, a, triangle);
     return WRAP_RESULTS(scope, found.values, found.vectors);
 }
 
-static PyObject *eigvalsh(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *eigvalsh(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return call_on_triangle(fr_eigvalsh, arguments);
+    return call_on_triangle(fr_eigvalsh, arguments, count);
 }
 
 static PyObject *eig(PyObject *Py_UNUSED(module), PyObject *object)
@@ -175,14 +170,15 @@ static PyObject *eigvals(PyObject *Py_UNUSED(module), PyObject *object)
     return call_on_matrices(fr_eigvals, object);
 }
 
-static PyObject *vector_norm(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *vector_norm(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t count)
 {
     fr_array *x;
     double order;
     fr_py_dims axes;
     int keepdims;
-    if (!PyArg_ParseTuple(arguments, "O&dO&p", fr_py_to_array, &x, &order, fr_py_to_axes, &axes,
-                          &keepdims))
+    if (!fr_py_parse(arguments, count, "O&dO&p", fr_py_to_array, &x, &order, fr_py_to_axes, &axes,
+                     &keepdims))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope,
@@ -216,24 +212,24 @@ static PyObject *ran_on_host(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(un
 }
 
 PyMethodDef fr_py_linalg_functions[] = {
-    {"cholesky", cholesky, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(cholesky),
     {"det", det, METH_O, NULL},
     {"eig", eig, METH_O, NULL},
-    {"eigh", eigh, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(eigh),
     {"eigvals", eigvals, METH_O, NULL},
-    {"eigvalsh", eigvalsh, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(eigvalsh),
     {"householder_qr", householder_qr, METH_O, NULL},
     {"inv", inv, METH_O, NULL},
-    {"lstsq", lstsq, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(lstsq),
     {"lu_factor", lu_factor, METH_O, NULL},
-    {"lu_solve", lu_solve, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(lu_solve),
     {"offer_lapack", offer_lapack, METH_O, NULL},
-    {"qr", qr, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(qr),
     {"ran_on_host", ran_on_host, METH_NOARGS, NULL},
     {"slogdet", slogdet, METH_O, NULL},
-    {"solve", solve, METH_VARARGS, NULL},
-    {"svd", svd, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(solve),
+    FR_PY_FAST_FUNCTION(svd),
     {"svdvals", svdvals, METH_O, NULL},
-    {"vector_norm", vector_norm, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(vector_norm),
     {0},
 };

@@ -30,11 +30,12 @@ DEFINE_WITH_DIMS(broadcast_to, fr_py_to_dims)
 DEFINE_WITH_DIMS(tile, fr_py_to_dims)
 DEFINE_WITH_DIMS(resize, fr_py_to_dims)
 
-static PyObject *swapaxes(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *swapaxes(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                          Py_ssize_t argument_count)
 {
     fr_array *array;
     int first, second;
-    if (!PyArg_ParseTuple(arguments, "O&ii", fr_py_to_array, &array, &first, &second))
+    if (!fr_py_parse(arguments, argument_count, "O&ii", fr_py_to_array, &array, &first, &second))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_swapaxes(scope, array, first, second));
@@ -78,68 +79,69 @@ static PyObject *ravel(PyObject *Py_UNUSED(module), PyObject *const *arguments, 
     return fr_py_wrap(scope, row);
 }
 
-static PyObject *moveaxis(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *moveaxis(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims from, to;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &from,
-                          fr_py_to_dims, &to))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &from,
+                     fr_py_to_dims, &to))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_moveaxis(scope, array, from.dims, to.dims));
 }
 
-static PyObject *roll(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *roll(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims shifts, axes;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &shifts,
-                          fr_py_to_axes, &axes))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &shifts,
+                     fr_py_to_axes, &axes))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_roll(scope, array, shifts.dims, axes.dims));
 }
 
-static PyObject *diagonal(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *diagonal(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     long long offset;
     int row_axis, column_axis;
-    if (!PyArg_ParseTuple(arguments, "O&Lii", fr_py_to_array, &array, &offset, &row_axis,
-                          &column_axis))
+    if (!fr_py_parse(arguments, count, "O&Lii", fr_py_to_array, &array, &offset, &row_axis,
+                     &column_axis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_diagonal(scope, array, offset, row_axis, column_axis));
 }
 
-static PyObject *triangle(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *triangle(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     long long offset;
     int is_upper;
-    if (!PyArg_ParseTuple(arguments, "O&Lp", fr_py_to_array, &array, &offset, &is_upper))
+    if (!fr_py_parse(arguments, count, "O&Lp", fr_py_to_array, &array, &offset, &is_upper))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, (is_upper ? fr_triu : fr_tril)(scope, array, offset));
 }
 
-static PyObject *view_as(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *view_as(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &array, fr_py_to_dtype, &dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(
         scope, fr_view_as(scope, array, dtype == FR_DEFAULT_DTYPE ? fr_array_dtype(array) : dtype));
 }
 
-static PyObject *as_strided(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *as_strided(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                            Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims shape, strides;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &shape,
-                          fr_py_to_dims, &strides))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &array, fr_py_to_dims, &shape,
+                     fr_py_to_dims, &strides))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_as_strided(scope, array, shape.dims, strides.dims));
@@ -182,52 +184,53 @@ static PyObject *reshape(PyObject *Py_UNUSED(module), PyObject *const *arguments
 }
 
 static PyObject *join(fr_array *(*function)(fr_scope *, const fr_array *const *, int64_t, int),
-                      PyObject *arguments)
+                      PyObject *const *arguments, Py_ssize_t count)
 {
     FR_PY_ARRAYS arrays = {0};
     int axis;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_arrays, &arrays, fr_py_to_axis, &axis))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_arrays, &arrays, fr_py_to_axis, &axis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, function(scope, arrays.items, arrays.count, axis));
 }
 
-static PyObject *concat(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *concat(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return join(fr_concat, arguments);
+    return join(fr_concat, arguments, count);
 }
 
-static PyObject *stack(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *stack(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return join(fr_stack, arguments);
+    return join(fr_stack, arguments, count);
 }
 
 static PyObject *gather(fr_array *(*function)(fr_scope *, const fr_array *, const fr_array *, int),
-                        PyObject *arguments)
+                        PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     FR_PY_OPERAND integers = {0};
     int axis;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", fr_py_to_array, &array, fr_py_to_array_or_number,
-                          &integers, fr_py_to_axis, &axis))
+    if (!fr_py_parse(arguments, count, "O&O&O&", fr_py_to_array, &array, fr_py_to_array_or_number,
+                     &integers, fr_py_to_axis, &axis))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, function(scope, array, integers.array, axis));
 }
 
-static PyObject *take(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *take(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return gather(fr_take, arguments);
+    return gather(fr_take, arguments, count);
 }
 
-static PyObject *take_along_axis(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *take_along_axis(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                 Py_ssize_t count)
 {
-    return gather(fr_take_along_axis, arguments);
+    return gather(fr_take_along_axis, arguments, count);
 }
 
-static PyObject *repeat(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *repeat(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    return gather(fr_repeat, arguments);
+    return gather(fr_repeat, arguments, count);
 }
 
 PyObject *fr_py_wrap_several(fr_scope *scope, fr_array **results, int count)
@@ -265,11 +268,12 @@ static PyObject *finish_several(fr_scope *scope, fr_status status, fr_array **re
     return tuple;
 }
 
-static PyObject *unstack(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *unstack(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                         Py_ssize_t argument_count)
 {
     fr_array *array;
     int axis, count;
-    if (!PyArg_ParseTuple(arguments, "O&ii", fr_py_to_array, &array, &axis, &count))
+    if (!fr_py_parse(arguments, argument_count, "O&ii", fr_py_to_array, &array, &axis, &count))
         return NULL;
     fr_array **results = PyMem_New(fr_array *, count);
     if (!results)
@@ -303,10 +307,11 @@ static PyObject *meshgrid(PyObject *Py_UNUSED(module), PyObject *sequence)
     return view_each(fr_meshgrid, sequence);
 }
 
-static PyObject *may_share_memory(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *may_share_memory(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                  Py_ssize_t count)
 {
     fr_array *a, *b;
-    if (!PyArg_ParseTuple(arguments, "O&O&", fr_py_to_array, &a, fr_py_to_array, &b))
+    if (!fr_py_parse(arguments, count, "O&O&", fr_py_to_array, &a, fr_py_to_array, &b))
         return NULL;
     return PyBool_FromLong(fr_may_share_memory(a, b));
 }
@@ -314,7 +319,7 @@ static PyObject *may_share_memory(PyObject *Py_UNUSED(module), PyObject *argumen
 PyMethodDef fr_py_manipulation_functions[] = {
     FR_PY_FAST_FUNCTION(permute_dims),
     FR_PY_FAST_FUNCTION(expand_dims),
-    {"unstack", unstack, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(unstack),
     {"broadcast_arrays", broadcast_arrays, METH_O, NULL},
     {"meshgrid", meshgrid, METH_O, NULL},
     FR_PY_FAST_FUNCTION(squeeze),
@@ -324,21 +329,21 @@ PyMethodDef fr_py_manipulation_functions[] = {
     FR_PY_FAST_FUNCTION(resize),
     FR_PY_FAST_FUNCTION(with_rank),
     FR_PY_FAST_FUNCTION(ravel),
-    {"swapaxes", swapaxes, METH_VARARGS, NULL},
-    {"moveaxis", moveaxis, METH_VARARGS, NULL},
-    {"roll", roll, METH_VARARGS, NULL},
-    {"diagonal", diagonal, METH_VARARGS, NULL},
-    {"triangle", triangle, METH_VARARGS, NULL},
-    {"view_as", view_as, METH_VARARGS, NULL},
-    {"as_strided", as_strided, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(swapaxes),
+    FR_PY_FAST_FUNCTION(moveaxis),
+    FR_PY_FAST_FUNCTION(roll),
+    FR_PY_FAST_FUNCTION(diagonal),
+    FR_PY_FAST_FUNCTION(triangle),
+    FR_PY_FAST_FUNCTION(view_as),
+    FR_PY_FAST_FUNCTION(as_strided),
     {"read_only", read_only, METH_O, NULL},
     FR_PY_FAST_FUNCTION(reshape),
-    {"concat", concat, METH_VARARGS, NULL},
-    {"stack", stack, METH_VARARGS, NULL},
-    {"take", take, METH_VARARGS, NULL},
-    {"take_along_axis", take_along_axis, METH_VARARGS, NULL},
-    {"repeat", repeat, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(concat),
+    FR_PY_FAST_FUNCTION(stack),
+    FR_PY_FAST_FUNCTION(take),
+    FR_PY_FAST_FUNCTION(take_along_axis),
+    FR_PY_FAST_FUNCTION(repeat),
     {"nonzero", nonzero, METH_O, NULL},
-    {"may_share_memory", may_share_memory, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(may_share_memory),
     {0},
 };

@@ -54,7 +54,9 @@ bool fr_py_read_scalar(PyObject *object, fr_number *number)
         *number = (fr_number){.kind = FR_KIND_FLOAT, .real = *(const double *)element};
     else if (dtype == FR_INT64)
         *number = (fr_number){.kind = FR_KIND_SIGNED, .integer = *(const int64_t *)element};
-    return dtype == FR_FLOAT64 || dtype == FR_INT64;
+    else if (dtype == FR_BOOL)
+        *number = (fr_number){.kind = FR_KIND_BOOL, .integer = *(const char *)element != 0};
+    return dtype == FR_FLOAT64 || dtype == FR_INT64 || dtype == FR_BOOL;
 }
 
 static bool respond(const char *event, const char *function)

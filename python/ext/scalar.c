@@ -20,7 +20,9 @@ PyObject *fr_py_numpy_scalar(fr_dtype dtype, const void *element)
         return Py_NewRef(truths[*(const char *)element != 0]);
     PyTypeObject *type = (PyTypeObject *)fr_py_scalar_type(dtype);
     PyObject *scalar = type->tp_alloc(type, 0);
-    if (scalar)
+    if (scalar && fr_dtype_size(dtype) == sizeof(int64_t)) /* in one move */
+        memcpy(fr_py_scalar_element(scalar), element, sizeof(int64_t));
+    else if (scalar)
         memcpy(fr_py_scalar_element(scalar), element, fr_dtype_size(dtype));
     return scalar;
 }

@@ -79,6 +79,16 @@ static inline bool bind(const fr_py_shortcut *shortcut, PyObject *const *positio
     return (shortcut->required & ~call->filled) == 0;
 }
 
+typedef PyObject *(*fast_function)(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+
+static inline PyObject *call_target(PyObject *target, PyObject *const *arguments, Py_ssize_t count)
+{
+    if (!PyCFunction_CheckExact(target) || PyCFunction_GET_FLAGS(target) != METH_FASTCALL)
+        return PyObject_Vectorcall(target, arguments, (size_t)count, NULL);
+    fast_function function = (fast_function)(void (*)(void))PyCFunction_GET_FUNCTION(target);
+    return function(PyCFunction_GET_SELF(target), arguments, count);
+}
+
 bool fr_py_take_shortcut(const fr_py_shortcut *shortcut, PyObject *const *arguments,
                          Py_ssize_t count, PyObject *names, PyObject **result)
 {
@@ -98,9 +108,7 @@ bool fr_py_take_shortcut(const fr_py_shortcut *shortcut, PyObject *const *argume
     PyObject *rest = has_rest ? fr_py_tuple_of_objects(arguments + last, count - last) : NULL;
     if (has_rest)
         call.slots[shortcut->slot_by_position[last]] = rest;
-    *result = has_rest && !rest
-                  ? NULL
-                  : PyObject_Vectorcall(shortcut->function, call.slots, (size_t)slot_count, NULL);
+    *result = has_rest && !rest ? NULL : call_target(shortcut->function, call.slots, slot_count);
     Py_XDECREF(rest);
     if (*result == Py_NotImplemented)
         Py_DECREF(*result);

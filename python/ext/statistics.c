@@ -13,16 +13,17 @@ static unsigned flags_of(int keepdims, int skips_nan)
     return (keepdims ? FR_KEEPDIMS : 0) | (skips_nan ? FR_SKIP_NAN : 0);
 }
 
-static PyObject *reduce_where(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *reduce_where(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count)
 {
     fr_op op;
     fr_array *array, *where, *initial;
     fr_py_dims axes;
     int keepdims, skips_nan;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&ppO&O&O&", fr_py_to_op, &op, fr_py_to_array, &array,
-                          fr_py_to_axes, &axes, &keepdims, &skips_nan, fr_py_to_dtype, &dtype,
-                          to_optional_array, &where, to_optional_array, &initial) ||
+    if (!fr_py_parse(arguments, count, "O&O&O&ppO&O&O&", fr_py_to_op, &op, fr_py_to_array, &array,
+                     fr_py_to_axes, &axes, &keepdims, &skips_nan, fr_py_to_dtype, &dtype,
+                     to_optional_array, &where, to_optional_array, &initial) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -30,15 +31,15 @@ static PyObject *reduce_where(PyObject *Py_UNUSED(module), PyObject *arguments)
                                              flags_of(keepdims, skips_nan), dtype, where, initial));
 }
 
-static PyObject *mean_where(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *mean_where(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                            Py_ssize_t count)
 {
     fr_array *array, *where;
     fr_py_dims axes;
     int keepdims, skips_nan;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&ppO&O&", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims, &skips_nan, fr_py_to_dtype, &dtype, to_optional_array,
-                          &where) ||
+    if (!fr_py_parse(arguments, count, "O&O&ppO&O&", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, &skips_nan, fr_py_to_dtype, &dtype, to_optional_array, &where) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -47,15 +48,16 @@ static PyObject *mean_where(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* The variance, or its root. */
-static PyObject *variance_where(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *variance_where(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                Py_ssize_t count)
 {
     fr_array *array, *where, *mean;
     fr_py_dims axes;
     int keepdims, skips_nan, is_root;
     double correction;
-    if (!PyArg_ParseTuple(arguments, "O&O&ppdpO&O&", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims, &skips_nan, &correction, &is_root, to_optional_array, &where,
-                          to_optional_array, &mean))
+    if (!fr_py_parse(arguments, count, "O&O&ppdpO&O&", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, &skips_nan, &correction, &is_root, to_optional_array, &where,
+                     to_optional_array, &mean))
         return NULL;
     fr_scope *scope = fr_py_scope();
     unsigned flags = flags_of(keepdims, skips_nan);
@@ -64,27 +66,29 @@ static PyObject *variance_where(PyObject *Py_UNUSED(module), PyObject *arguments
 }
 
 /* nanargmin, or nanargmax. */
-static PyObject *find_number(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *find_number(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims axes;
     int keepdims, is_greatest;
-    if (!PyArg_ParseTuple(arguments, "O&O&pp", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims, &is_greatest))
+    if (!fr_py_parse(arguments, count, "O&O&pp", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, &is_greatest))
         return NULL;
     fr_scope *scope = fr_py_scope();
     unsigned flags = flags_of(keepdims, true);
     return fr_py_wrap(scope, (is_greatest ? fr_argmax : fr_argmin)(scope, array, axes.dims, flags));
 }
 
-static PyObject *accumulate_numbers(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *accumulate_numbers(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                    Py_ssize_t count)
 {
     fr_op op;
     fr_array *array;
     int axis;
     fr_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", fr_py_to_op, &op, fr_py_to_array, &array,
-                          fr_py_to_axis, &axis, fr_py_to_dtype, &dtype) ||
+    if (!fr_py_parse(arguments, count, "O&O&O&O&", fr_py_to_op, &op, fr_py_to_array, &array,
+                     fr_py_to_axis, &axis, fr_py_to_dtype, &dtype) ||
         !fr_py_check_conversion(array, dtype))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -107,28 +111,28 @@ static PyObject *reduce_segments(PyObject *Py_UNUSED(module), PyObject *const *a
     return fr_py_wrap(scope, fr_reduce_segments(scope, op, array, starts, axis, dtype));
 }
 
-static PyObject *median(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *median(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
     fr_py_dims axes;
     int keepdims, skips_nan;
-    if (!PyArg_ParseTuple(arguments, "O&O&pp", fr_py_to_array, &array, fr_py_to_axes, &axes,
-                          &keepdims, &skips_nan))
+    if (!fr_py_parse(arguments, count, "O&O&pp", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, &skips_nan))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_median(scope, array, axes.dims, flags_of(keepdims, skips_nan)));
 }
 
 /* Quantiles, or percentiles. */
-static PyObject *quantile(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *quantile(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array, *weights;
     FR_PY_OPERAND q = {0};
     fr_py_dims axes;
     int keepdims, skips_nan, method, is_in_hundredths;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&ppiO&p", fr_py_to_array, &array,
-                          fr_py_to_array_or_number, &q, fr_py_to_axes, &axes, &keepdims, &skips_nan,
-                          &method, to_optional_array, &weights, &is_in_hundredths))
+    if (!fr_py_parse(arguments, count, "O&O&O&ppiO&p", fr_py_to_array, &array,
+                     fr_py_to_array_or_number, &q, fr_py_to_axes, &axes, &keepdims, &skips_nan,
+                     &method, to_optional_array, &weights, &is_in_hundredths))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, (is_in_hundredths ? fr_percentile : fr_quantile)(
@@ -136,25 +140,27 @@ static PyObject *quantile(PyObject *Py_UNUSED(module), PyObject *arguments)
                                  (fr_quantile_method)method, weights));
 }
 
-static PyObject *bin_edges(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *bin_edges(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
 {
     fr_array *samples;
     long long bins;
     FR_PY_OPERAND low = {0}, high = {0};
-    if (!PyArg_ParseTuple(arguments, "O&LO&O&", fr_py_to_array, &samples, &bins, fr_py_to_operand,
-                          &low, fr_py_to_operand, &high))
+    if (!fr_py_parse(arguments, count, "O&LO&O&", fr_py_to_array, &samples, &bins, fr_py_to_operand,
+                     &low, fr_py_to_operand, &high))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_bin_edges(scope, samples, bins, low.array, high.array));
 }
 
-static PyObject *histogram(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *histogram(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
 {
     FR_PY_ARRAYS coordinates = {0}, edges = {0};
     fr_array *weights;
     int is_density;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&p", fr_py_to_arrays, &coordinates, fr_py_to_arrays,
-                          &edges, to_optional_array, &weights, &is_density))
+    if (!fr_py_parse(arguments, count, "O&O&O&p", fr_py_to_arrays, &coordinates, fr_py_to_arrays,
+                     &edges, to_optional_array, &weights, &is_density))
         return NULL;
     if (coordinates.count != edges.count)
         return PyErr_Format(PyExc_ValueError, "histogram: each coordinate needs its edges");
@@ -178,12 +184,12 @@ static PyObject *bincount(PyObject *Py_UNUSED(module), PyObject *const *argument
     return fr_py_wrap(scope, fr_bincount(scope, bins, weights, length));
 }
 
-static PyObject *digitize(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *digitize(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *values, *edges;
     int is_right;
-    if (!PyArg_ParseTuple(arguments, "O&O&p", fr_py_to_array, &values, fr_py_to_array, &edges,
-                          &is_right))
+    if (!fr_py_parse(arguments, count, "O&O&p", fr_py_to_array, &values, fr_py_to_array, &edges,
+                     &is_right))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope,
@@ -204,30 +210,31 @@ static PyObject *interp(PyObject *Py_UNUSED(module), PyObject *const *arguments,
                       fr_interp(scope, points.array, knots, heights, left.array, right.array));
 }
 
-static PyObject *interp_periodic(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *interp_periodic(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                                 Py_ssize_t count)
 {
     fr_array *points, *knots, *heights;
     double period;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&d", fr_py_to_array, &points, fr_py_to_array, &knots,
-                          fr_py_to_array, &heights, &period))
+    if (!fr_py_parse(arguments, count, "O&O&O&d", fr_py_to_array, &points, fr_py_to_array, &knots,
+                     fr_py_to_array, &heights, &period))
         return NULL;
     fr_scope *scope = fr_py_scope();
     return fr_py_wrap(scope, fr_interp_periodic(scope, points, knots, heights, period));
 }
 
 PyMethodDef fr_py_statistics_functions[] = {
-    {"reduce_where", reduce_where, METH_VARARGS, NULL},
-    {"mean_where", mean_where, METH_VARARGS, NULL},
-    {"variance_where", variance_where, METH_VARARGS, NULL},
-    {"find_number", find_number, METH_VARARGS, NULL},
-    {"accumulate_numbers", accumulate_numbers, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(reduce_where),
+    FR_PY_FAST_FUNCTION(mean_where),
+    FR_PY_FAST_FUNCTION(variance_where),
+    FR_PY_FAST_FUNCTION(find_number),
+    FR_PY_FAST_FUNCTION(accumulate_numbers),
     FR_PY_FAST_FUNCTION(reduce_segments),
-    {"median", median, METH_VARARGS, NULL},
-    {"quantile", quantile, METH_VARARGS, NULL},
-    {"bin_edges", bin_edges, METH_VARARGS, NULL},
-    {"histogram", histogram, METH_VARARGS, NULL},
-    {"digitize", digitize, METH_VARARGS, NULL},
-    {"interp_periodic", interp_periodic, METH_VARARGS, NULL},
+    FR_PY_FAST_FUNCTION(median),
+    FR_PY_FAST_FUNCTION(quantile),
+    FR_PY_FAST_FUNCTION(bin_edges),
+    FR_PY_FAST_FUNCTION(histogram),
+    FR_PY_FAST_FUNCTION(digitize),
+    FR_PY_FAST_FUNCTION(interp_periodic),
     FR_PY_FAST_FUNCTION(bincount),
     FR_PY_FAST_FUNCTION(interp),
     {0},

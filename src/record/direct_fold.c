@@ -1,6 +1,7 @@
 #include "record/direct_fold.h"
 
 #include "core/operation.h"
+#include "host/short_dots.h"
 #include "ir/sum_order.h"
 #include "record/direct.h"
 #include "record/immediate.h"
@@ -12,7 +13,8 @@ enum {
      * less than planning for a length that has not come before. */
     LONG_ROWS_ALLOWANCE = 16,
     LONG_ROW = 512,
-    FEW_ROWS = 16, /* that are taken one by one, at some 30 ns each */
+    FEW_ROWS = 16,           /* that are taken one by one, at some 30 ns each */
+    FEWEST_SIDE_BY_SIDE = 8, /* short sums, for host/short_dots.h to be quicker */
     FACTORS = 2
 };
 
@@ -240,6 +242,21 @@ static inline void sum_in_order(const row *terms, int64_t length, void *result)
 #undef SUM_IN_ORDER
 }
 
+/* One row of short sums. A factor that they all share goes second. */
+static void sum_side_by_side(const fr_result *terms, const char *const first[FACTORS],
+                             const int64_t *const strides[FACTORS], void *to)
+{
+    int b = strides[0][COLUMN] == 0 ? 0 : 1, a = 1 - b;
+    fr_dots dots = {.dtype = terms->dtype,
+                    .count = extent_of(terms, COLUMN),
+                    .length = extent_of(terms, SUMMED),
+                    .a_between = strides[a][COLUMN],
+                    .a_within = strides[a][SUMMED],
+                    .b_between = strides[b][COLUMN],
+                    .b_within = strides[b][SUMMED]};
+    fr_short_dots()(&dots, to, first[a], first[b]);
+}
+
 static const char *first_element(const fr_array *array, int64_t size)
 {
     return (const char *)fr_version_of(array->storage)->block->handle + array->offset * size;
@@ -259,8 +276,17 @@ fr_array *fr_record_direct_dots(const fr_result *sums, const fr_result *terms, c
     spread_over_axes(a, of_a);
     spread_over_axes(b, of_b);
     const char *first_a = first_element(a, size), *first_b = first_element(b, size);
+    int64_t columns = extent_of(terms, COLUMN);
     for (int64_t i = 0, rows = extent_of(terms, ROW); i < rows; i++) {
-        for (int64_t j = 0, columns = extent_of(terms, COLUMN); j < columns; j++, to += size) {
+        if (length <= LONGEST_SHORT && columns >= FEWEST_SIDE_BY_SIDE) {
+            sum_side_by_side(
+                terms,
+                (const char *[]){first_a + i * of_a[ROW] * size, first_b + i * of_b[ROW] * size},
+                (const int64_t *[]){of_a, of_b}, to);
+            to += columns * size;
+            continue;
+        }
+        for (int64_t j = 0; j < columns; j++, to += size) {
             row products = {FR_OP_ADD,
                             terms->dtype,
                             size,

@@ -6,6 +6,8 @@
 #include "core/operation.h"
 #include "exec/evaluate.h"
 
+#include <string.h>
+
 /* A small operation on part of a pending array computes the whole array, up to this size: a loop
  * that takes the array row by row will soon have needed all of it. */
 enum {
@@ -62,11 +64,24 @@ static bool is_transposition(const fr_view *to, const int64_t *from_strides)
            fr_smaller(to->shape[0], to->shape[1]) > FR_WIDEST_ROW;
 }
 
+static bool are_both_packed(const fr_view *to, const int64_t *from_strides)
+{
+    int64_t stride = 1;
+    for (int axis = to->rank - 1; axis >= 0; stride *= to->shape[axis--])
+        if (to->strides[axis] != stride || from_strides[axis] != stride)
+            return false;
+    return true;
+}
+
 static void copy_view(char *to, const fr_view *view, const char *from, const int64_t *from_strides)
 {
     int64_t size = (int64_t)fr_dtype_size(view->dtype);
     if (view->rank == 0) {
         fr_copy_element(to, from, (size_t)size);
+        return;
+    }
+    if (view->rank > 1 && are_both_packed(view, from_strides)) {
+        memmove(to, from, (size_t)fr_view_bytes(view));
         return;
     }
     if (is_transposition(view, from_strides)) {

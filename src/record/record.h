@@ -76,6 +76,10 @@ fr_array *fr_record_product(const fr_result *result, const fr_array *a, const fr
 /* target[...] = value, which has the same dtype and broadcasts to it. They may overlap. */
 fr_status fr_record_write(const fr_array *target, const fr_array *value, fr_error *error);
 
+/* Likewise for the one element at `offset` in the target's storage. */
+fr_status fr_write_element(const fr_array *target, int64_t offset, const fr_scalar *element,
+                           fr_error *error);
+
 /* Run `routine` on the operands, to make the result. */
 fr_array *fr_record_routine(const fr_result *result, const fr_routine *routine,
                             const int64_t parameters[FR_ROUTINE_PARAMETERS],

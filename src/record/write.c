@@ -144,21 +144,6 @@ static fr_status record_update(fr_storage *storage, const region *written, fr_in
     return status;
 }
 
-/* The fast path for `x[i] = number`, which loops in Python do for one element after another. It
- * skips the work on views that takes most of a small write's time. */
-static bool write_element_now(const fr_array *target, const fr_array *value)
-{
-    fr_node *version = target->storage->version;
-    if (target->rank > 0 || value->storage || !fr_is_small(target->queue, 1) ||
-        !fr_can_write_directly(target->storage))
-        return false;
-    int64_t size = (int64_t)fr_dtype_size(target->dtype);
-    fr_node_forget(version);
-    char *element = (char *)version->block->handle + target->offset * size;
-    fr_copy_element(element, &value->constant, (size_t)size);
-    return true;
-}
-
 /* A small write on the CPU goes straight to memory that nothing else can see. */
 static fr_status try_writing_now(fr_storage *storage, const region *written, const fr_input *value,
                                  bool *is_done, fr_error *error)
@@ -179,10 +164,24 @@ static fr_status try_writing_now(fr_storage *storage, const region *written, con
     return FR_OK;
 }
 
+/* The fast path for `x[i] = number`, which loops in Python do for one element after another. It
+ * skips the work on views that takes most of a small write's time. */
+static inline bool write_now(const fr_array *target, int64_t offset, const fr_scalar *element)
+{
+    fr_node *version = target->storage->version;
+    if (!fr_is_small(target->queue, 1) || !fr_can_write_directly(target->storage))
+        return false;
+    int64_t size = (int64_t)fr_dtype_size(target->dtype);
+    if (version->has_range || version->mask_note)
+        fr_node_forget(version);
+    fr_copy_element((char *)version->block->handle + offset * size, element, (size_t)size);
+    return true;
+}
+
 fr_status fr_record_write(const fr_array *target, const fr_array *value, fr_error *error)
 {
     FR_ASSERT(target->storage && target->dtype == value->dtype);
-    if (write_element_now(target, value))
+    if (target->rank == 0 && !value->storage && write_now(target, target->offset, &value->constant))
         return FR_OK;
     region written;
     find_region(&written, target);
@@ -211,4 +210,16 @@ fr_status fr_record_write(const fr_array *target, const fr_array *value, fr_erro
         return FR_OK;
     FR_TRY(fr_bound_pending(target->queue, error));
     return record_update(target->storage, &written, &input, error);
+}
+
+fr_status fr_write_element(const fr_array *target, int64_t offset, const fr_scalar *element,
+                           fr_error *error)
+{
+    if (write_now(target, offset, element))
+        return FR_OK;
+    fr_array place = *target;
+    place.rank = 0;
+    place.offset = offset;
+    const fr_array value = {.constant = *element, .queue = target->queue, .dtype = target->dtype};
+    return fr_record_write(&place, &value, error);
 }

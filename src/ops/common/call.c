@@ -9,17 +9,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void *fr_refuse(fr_scope *scope, fr_status status, const char *format, ...)
+void fr_note_refusal(fr_scope *scope, fr_status status, const char *format, ...)
 {
     if (scope->status != FR_OK)
-        return NULL;
+        return;
     char cause[sizeof scope->error.message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     scope->status = fr_fail(&scope->error, status, "%s: %s", scope->operation, cause);
-    return NULL;
 }
 
 void *fr_refuse_memory(fr_scope *scope)

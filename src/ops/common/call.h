@@ -32,8 +32,17 @@ struct fr_scope {
 
 /* Fail the scope, unless it has failed already. The message follows the operation's name. Returns
  * NULL, which is also false. */
-void *fr_refuse(fr_scope *scope, fr_status status, const char *format, ...)
+#define fr_refuse(...) (fr_note_refusal(__VA_ARGS__), fr_nothing())
+
+/* The two halves are apart so that callers see the NULL. GCC otherwise takes what follows
+ * `is_fine || fr_refuse(...)` for rare too, and compiles it for size. */
+void fr_note_refusal(fr_scope *scope, fr_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
+
+static inline void *fr_nothing(void)
+{
+    return NULL;
+}
 
 /* Fail the scope because the library's own bookkeeping found no memory. */
 void *fr_refuse_memory(fr_scope *scope) __attribute__((cold));

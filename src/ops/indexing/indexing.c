@@ -42,32 +42,48 @@ fr_array *fr_index(fr_scope *scope, const fr_array *array, const fr_subscript *s
     return fr_leave(scope, indexed(scope, array, subscripts, count, false));
 }
 
-static void read_element(fr_scope *scope, const fr_array *array, fr_dims place, void *to)
+/* Find the offset of the element at `place`, whose indices may count back. */
+static inline bool locate(fr_scope *scope, const fr_array *array, fr_dims place, int64_t *offset)
 {
-    if (!fr_check_dims(scope, place) || !fr_check_pointer(scope, to, "the destination"))
-        return;
-    if (place.count != array->rank) {
-        fr_refuse(scope, FR_ERROR_INDEX, "got %d indices for a %d-d array", place.count,
-                  array->rank);
-        return;
-    }
-    int64_t offset = array->offset;
+    if (place.count != array->rank)
+        return fr_refuse(scope, FR_ERROR_INDEX, "got %d indices for a %d-d array", place.count,
+                         array->rank);
+    if (place.count > 0 && !place.values)
+        return fr_refuse(scope, FR_ERROR_VALUE, "got NULL for the indices");
+    *offset = array->offset;
     for (int axis = 0; axis < place.count; axis++) {
         int64_t index = place.values[axis], extent = array->shape[axis];
         if (index < -extent || index >= extent) {
             fr_refuse_index(scope, index, axis, extent);
-            return;
+            return false;
         }
-        offset += (index < 0 ? index + extent : index) * array->strides[axis];
+        *offset += (index < 0 ? index + extent : index) * array->strides[axis];
     }
-    fr_succeeded(scope, fr_read_element(array, offset, to, &scope->error));
+    return true;
 }
 
 fr_status fr_element_to_host(fr_scope *scope, const fr_array *array, fr_dims place, void *to)
 {
     if (!FR_ENTER(scope, "index", array))
         return fr_scope_status(scope);
-    read_element(scope, array, place, to);
+    int64_t offset;
+    if (fr_check_pointer(scope, to, "the destination") && locate(scope, array, place, &offset))
+        fr_succeeded(scope, fr_read_element(array, offset, to, &scope->error));
+    return fr_leave_status(scope);
+}
+
+fr_status fr_assign_element(fr_scope *scope, const fr_array *target, fr_dims place,
+                            const fr_number *number)
+{
+    if (!FR_ENTER(scope, "assign", target))
+        return fr_scope_status(scope);
+    int64_t offset;
+    fr_array weak;
+    fr_scalar element;
+    if (fr_check_pointer(scope, number, "the number") && fr_check_writable(scope, target) &&
+        locate(scope, target, place, &offset) && fr_number_describe(scope, number, &weak) &&
+        fr_constant_convert(scope, &weak, target->dtype, &element))
+        fr_succeeded(scope, fr_write_element(target, offset, &element, &scope->error));
     return fr_leave_status(scope);
 }
 

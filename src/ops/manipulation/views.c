@@ -227,9 +227,11 @@ fr_array *fr_read_only(fr_scope *scope, const fr_array *array)
 static bool recount(fr_view_builder *builder, fr_dtype dtype)
 {
     int64_t from = (int64_t)fr_dtype_size(builder->view.dtype), to = (int64_t)fr_dtype_size(dtype);
+    builder->view.dtype = dtype;
+    if (from == to)
+        return true;
     bool is_whole = builder->view.offset * from % to == 0;
     builder->view.offset = builder->view.offset * from / to;
-    builder->view.dtype = dtype;
     for (int axis = 0; axis < builder->view.rank; axis++) {
         is_whole &= builder->shape[axis] == 1 || builder->strides[axis] * from % to == 0;
         builder->strides[axis] = builder->strides[axis] * from / to;

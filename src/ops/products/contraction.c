@@ -59,13 +59,15 @@ static bool is_last_axis_fastest(const fr_array *array)
  */
 static void order_of_result(const fr_contraction *product, int8_t *order)
 {
+    for (int axis = 0; axis < product->rank; axis++)
+        order[axis] = (int8_t)axis;
+    int batch_rank = product->rank - product->core_rank;
+    if (batch_rank <= 1)
+        return;
     fr_array a = *product->a, b = *product->b;
     a.rank = (int)fr_larger(a.rank - product->core_rank, 0);
     b.rank = (int)fr_larger(b.rank - product->core_rank, 0);
-    int batch_rank = product->rank - product->core_rank;
     fr_order_of_operands(FR_ARRAYS(&a, &b), batch_rank, order);
-    for (int axis = batch_rank; axis < product->rank; axis++)
-        order[axis] = (int8_t)axis;
 }
 
 /* The order of axes in which to visit the terms a * b. The summed axis is the fastest in a product

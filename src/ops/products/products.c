@@ -63,8 +63,10 @@ static const fr_array *vecdot(fr_scope *scope, const fr_array *a, const fr_array
     if (!check_has_axes(scope, a, b) || !fr_contraction_begin(scope, a, b, &product))
         return NULL;
     product.options = FR_GEMM_CONJUGATE_A;
-    product.a = fr_moveaxis(scope, product.a, FR_AXES(axis), FR_AXES(-1));
-    product.b = fr_moveaxis(scope, product.b, FR_AXES(axis), FR_AXES(-1));
+    if (axis != -1) {
+        product.a = fr_moveaxis(scope, product.a, FR_AXES(axis), FR_AXES(-1));
+        product.b = fr_moveaxis(scope, product.b, FR_AXES(axis), FR_AXES(-1));
+    }
     return finish(scope, &product, 1, a, b);
 }
 
