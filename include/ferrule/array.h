@@ -24,8 +24,9 @@ typedef struct fr_description {
     fr_layout layout;
 } fr_description;
 
-/* What follows never changes for an array, takes no lock, and is borrowed from it. NULL is
- * described as 0-d, of FR_DEFAULT_DTYPE, with no elements and no queue. */
+/* What follows never changes for an array, takes no lock, and is borrowed from it. NULL, which a
+ * failed call returns, is described as 0-d, of FR_DEFAULT_DTYPE, with no elements and no queue. Its
+ * extents and strides can still be read for any axis, and are 0. */
 FR_API fr_description fr_describe(const fr_array *array);
 FR_API fr_dtype fr_array_dtype(const fr_array *array);
 FR_API fr_dims fr_array_shape(const fr_array *array);
@@ -90,7 +91,7 @@ FR_API bool fr_casting_allows(fr_casting casting, fr_dtype from, fr_dtype to);
 /* Copy the elements to `to` in C order, and wait for that. `bytes` is the room there. */
 FR_API fr_status fr_to_host(fr_scope *scope, const fr_array *array, void *to, size_t bytes);
 
-/* Read an array that has one element. */
+/* Read an array that has one element. After a failure *number is all zeros. */
 FR_API fr_status fr_item(fr_scope *scope, const fr_array *array, fr_number *number);
 
 /* Compute the arrays together, leave each in memory and wait for them. With a count of 0, do so for

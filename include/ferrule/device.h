@@ -1,5 +1,6 @@
 /* Devices, queues and events. Every function is safe from any thread. One that returns a status
- * fills *error when it fails, and then leaves its other results unchanged. */
+ * fills *error when it fails, and then leaves its other results unchanged. NULL for a device or a
+ * queue is described by empty names and zeros. */
 #ifndef FERRULE_DEVICE_H
 #define FERRULE_DEVICE_H
 

@@ -12,6 +12,7 @@
 #include "ferrule/elementwise.h"
 #include "ferrule/explain.h"
 #include "ferrule/fft.h"
+#include "ferrule/files.h"
 #include "ferrule/gemm.h"
 #include "ferrule/indexing.h"
 #include "ferrule/installation.h"
@@ -26,5 +27,6 @@
 #include "ferrule/shape.h"
 #include "ferrule/sorting.h"
 #include "ferrule/statistics.h"
+#include "ferrule/text.h"
 
 #endif

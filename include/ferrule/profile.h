@@ -62,4 +62,54 @@ FR_API fr_status fr_profile_close(fr_profile *profile, fr_error *error);
 
 FR_API void fr_profile_free(fr_profile *profile);
 
+/* ---- A profile added up ---- */
+
+typedef enum fr_profile_table {
+    FR_TABLE_KERNELS,   /* a row for each form, list of operations, device and set of causes */
+    FR_TABLE_WAITS,     /* for each mark, and each activity that waits for a device */
+    FR_TABLE_UNFUSED,   /* for each mark and set of causes */
+    FR_TABLE_FALLBACKS, /* only from the notes: calls that a binding left to NumPy */
+    FR_TABLE_OVERHEADS  /* for each mark: "planning" and "compiling" */
+} fr_profile_table;
+
+/* A row of a table. Its pointers are borrowed from the profile and the notes. */
+typedef struct fr_total {
+    fr_profile_table table;
+    const char *what; /* a kernel's form, or what the time went on */
+    int mark;
+    int64_t times;
+    double seconds;
+    const fr_span *span; /* the first of a kernel or of unfused operations; otherwise NULL */
+
+    /* The rest is for kernels. */
+    const char *operations;
+    int64_t interpreted_times;
+    double compile_seconds;
+    int64_t bytes; /* read and written */
+} fr_total;
+
+/* A line of the program. `file` and `text` may be NULL. */
+typedef struct fr_line {
+    const char *file;
+    int number;
+    const char *text;
+} fr_line;
+
+/* What only the program knows. Without it, marks are shown as numbers, which suits __LINE__. */
+typedef struct fr_profile_notes {
+    const fr_line *lines; /* of the marks 1, 2 and so on */
+    int line_count;
+    const fr_total *costs; /* to add to the last two tables; only their first five members count */
+    int64_t cost_count;
+} fr_profile_notes;
+
+/* Set *totals, to be freed with free(), to the rows of one table after another, each with its
+ * costliest first. `notes` may be NULL. */
+FR_API fr_status fr_profile_totals(const fr_profile *profile, const fr_profile_notes *notes,
+                                   fr_total **totals, int64_t *count, fr_error *error);
+
+/* Set *text, to be freed with free(), to the first twenty rows of each of those tables. */
+FR_API fr_status fr_profile_text(const fr_profile *profile, const fr_profile_notes *notes,
+                                 char **text, fr_error *error);
+
 #endif

@@ -168,7 +168,7 @@ static PyObject *swap_traps(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 enum {
-    STATUS_COUNT = FR_ERROR_LINALG + 1
+    STATUS_COUNT = FR_ERROR_FILE + 1
 };
 
 static PyObject *exceptions[STATUS_COUNT];
@@ -193,6 +193,7 @@ static PyObject *set_exceptions(PyObject *Py_UNUSED(module), PyObject *arguments
         [FR_ERROR_DEVICE] = device,
         [FR_ERROR_FLOATING_POINT] = PyExc_FloatingPointError,
         [FR_ERROR_LINALG] = linalg,
+        [FR_ERROR_FILE] = PyExc_OSError,
     };
     for (int status = 0; status < STATUS_COUNT; status++)
         Py_XSETREF(exceptions[status], Py_NewRef(classes[status]));

@@ -28,16 +28,32 @@ static int to_placement(PyObject *pair, placement *place)
     return to_overrides(pair, place) && (place->queue || (place->queue = fr_py_default_queue()));
 }
 
+static fr_scope *new_scope_at(const placement *place)
+{
+    fr_scope *scope = fr_scope_open_on(place->queue);
+    fr_scope_set_placement(scope, place->queue, place->kind);
+    fr_scope_set_detaching(scope, true);
+    return scope;
+}
+
+int fr_py_to_own_scope(PyObject *pair, fr_scope **scope)
+{
+    placement place;
+    if (!to_placement(pair, &place))
+        return 0;
+    fr_py_note_activity();
+    fr_py_note_call();
+    *scope = new_scope_at(&place);
+    return 1;
+}
+
 /* A scope that creates arrays there, for `finish`: the thread's own, if that does. */
 static fr_scope *open_at(const placement *place)
 {
     fr_scope *scope = fr_py_scope();
     if (place->queue == fr_scope_queue(scope) && place->kind == FR_MEMORY_DEVICE)
         return scope;
-    scope = fr_scope_open_on(place->queue);
-    fr_scope_set_placement(scope, place->queue, place->kind);
-    fr_scope_set_detaching(scope, true);
-    return scope;
+    return new_scope_at(place);
 }
 
 static void close_if_opened(fr_scope *scope)

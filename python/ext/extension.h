@@ -413,6 +413,12 @@ PyObject *fr_py_wrap_product(fr_scope *scope, fr_array *result);
 /* The fields of ferrule.Kernel, for each kernel. */
 PyObject *fr_py_kernels(const fr_explanation *explanation);
 
+/* creation.c */
+
+/* A converter for "O&": a new scope that creates arrays at a place. A call that may run Python's
+ * code needs one, since that code may use the thread's own. */
+int fr_py_to_own_scope(PyObject *place, fr_scope **scope);
+
 /* profile.c */
 
 extern bool fr_py_is_profiling;
@@ -446,7 +452,7 @@ static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 }
 
 extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[], fr_py_host_functions[];
-extern PyMethodDef fr_py_fft_functions[];
+extern PyMethodDef fr_py_fft_functions[], fr_py_file_functions[], fr_py_text_functions[];
 extern PyMethodDef fr_py_linalg_functions[];
 extern PyMethodDef fr_py_statistics_functions[], fr_py_convolution_functions[],
     fr_py_einsum_functions[];

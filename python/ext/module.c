@@ -76,6 +76,8 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_profile_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_runtime_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dlpack_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_file_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_text_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_fft_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_dtype_functions) == 0 &&
            PyModule_AddStringConstant(module, "version", fr_version()) == 0 &&

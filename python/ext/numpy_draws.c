@@ -56,13 +56,11 @@ static void *function_named(void *library, const char *name)
     return library ? dlsym(library, symbol) : NULL;
 }
 
-static bool look_up_functions(void)
+PyObject *fr_py_find_numpy_draws(PyObject *Py_UNUSED(module), PyObject *file)
 {
-    PyObject *file = fr_py_import("numpy.random._generator", "__file__");
-    PyObject *path = file ? PyUnicode_EncodeFSDefault(file) : NULL;
-    Py_XDECREF(file);
+    PyObject *path = PyUnicode_EncodeFSDefault(file);
     if (!path)
-        return false;
+        return NULL;
     void *library = dlopen(PyBytes_AS_STRING(path), RTLD_NOW | RTLD_NOLOAD);
     Py_DECREF(path);
     for (fr_distribution number = 0; number < FR_DISTRIBUTION_COUNT; number++)
@@ -71,7 +69,7 @@ static bool look_up_functions(void)
     numpys.bounded_fill = function_named(library, "bounded_uint64_fill");
     numpys.multinomial = function_named(library, "multinomial");
     numpys.normal_fill = function_named(library, "standard_normal_fill");
-    return (bits_name = PyUnicode_InternFromString("_bit_generator")) != NULL;
+    return (bits_name = PyUnicode_InternFromString("_bit_generator")) ? Py_NewRef(Py_None) : NULL;
 }
 
 /* In a RandomState, it comes just after the copy of the bitgen_t that it points to. NULL if this
@@ -448,8 +446,6 @@ static PyObject *draw_multinomial(fr_scope *scope, fr_py_seeded *seeded, const f
 
 PyObject *fr_py_draw_as_numpy(fr_scope *scope, fr_py_seeded *seeded, const fr_py_draw *draw)
 {
-    if (!bits_name && !look_up_functions())
-        return NULL;
     if (draw->dtype != FR_DEFAULT_DTYPE)
         return Py_NotImplemented;
     switch (draw->kind) {

@@ -104,7 +104,7 @@ static PyObject *span_object(const void *spans, Py_ssize_t i)
     return Py_BuildValue(
         "sNLiddLNzidN", fr_activity_name(span->activity), fr_py_device(span->device),
         (long long)span->thread, span->mark, span->start, span->seconds, (long long)span->bytes,
-        fr_py_tuple_by(cause_object, span->causes, span->cause_count), fr_queue_name(span->queue),
+        fr_py_tuple_by(cause_object, span->causes, span->cause_count), span->queue ? fr_queue_name(span->queue) : NULL,
         span->kernel, span->compile_seconds, PyBool_FromLong(span->is_interpreted));
 }
 
@@ -114,6 +114,16 @@ static PyObject *total_object(const void *items, Py_ssize_t mark)
     return Py_BuildValue("nd", total->calls, total->seconds);
 }
 
+static const char CAPSULE_NAME[] = "ferrule.profile";
+
+static void free_profile(PyObject *capsule)
+{
+    fr_profile *profile = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+    fr_profile_free(profile);
+    PyMem_Free(profile);
+}
+
+/* Its first result is the profile itself, for add_up_profile. */
 static PyObject *close_profile(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 {
     fr_profile profile;
@@ -121,16 +131,89 @@ static PyObject *close_profile(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     fr_py_is_profiling = false;
     if (fr_profile_close(&profile, &error) != FR_OK)
         return fr_py_raise(&error);
-    PyObject *result = Py_BuildValue(
-        "NNNdLN", fr_py_tuple_by(span_object, profile.spans, profile.span_count),
+    fr_profile *kept = PyMem_New(fr_profile, 1);
+    PyObject *capsule = kept ? PyCapsule_New(kept, CAPSULE_NAME, free_profile) : PyErr_NoMemory();
+    if (!capsule) {
+        PyMem_Free(kept);
+        fr_profile_free(&profile);
+        return NULL;
+    }
+    *kept = profile;
+    return Py_BuildValue(
+        "NNNNdLN", capsule, fr_py_tuple_by(span_object, profile.spans, profile.span_count),
         fr_py_kernels(&profile.kernels), PyDict_Keys(marks), profile.seconds,
         (long long)profile.still_pending, fr_py_tuple_by(total_object, totals, total_count));
-    fr_profile_free(&profile);
+}
+
+typedef struct added_up {
+    const fr_profile *profile;
+    fr_total *rows;
+} added_up;
+
+static PyObject *row_object(const void *items, Py_ssize_t i)
+{
+    const added_up *all = items;
+    const fr_total *row = &all->rows[i];
+    return Py_BuildValue("isiLdnLdL", row->table, row->what, row->mark, (long long)row->times,
+                         row->seconds, (Py_ssize_t)(row->span ? row->span - all->profile->spans : -1),
+                         (long long)row->interpreted_times, row->compile_seconds, (long long)row->bytes);
+}
+
+static PyObject *rows_and_text(const fr_profile *profile, const fr_profile_notes *notes)
+{
+    added_up all = {profile};
+    int64_t count;
+    char *text;
+    fr_error error;
+    bool is_made = fr_profile_totals(profile, notes, &all.rows, &count, &error) == FR_OK &&
+                   fr_profile_text(profile, notes, &text, &error) == FR_OK;
+    PyObject *result = is_made ? Py_BuildValue("NN", fr_py_tuple_by(row_object, &all, count), fr_py_take_text(text))
+                               : fr_py_raise(&error);
+    free(all.rows);
+    return result;
+}
+
+static bool read_notes(PyObject *line_tuples, PyObject *cost_tuples, fr_line *lines, fr_total *costs)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(line_tuples); i++)
+        if (!PyArg_Parse(PyTuple_GET_ITEM(line_tuples, i), "(yiy)", &lines[i].file, &lines[i].number, &lines[i].text))
+            return false;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(cost_tuples); i++) {
+        int is_fallback;
+        long long times;
+        if (!PyArg_Parse(PyTuple_GET_ITEM(cost_tuples, i), "(psiLd)", &is_fallback, &costs[i].what,
+                         &costs[i].mark, &times, &costs[i].seconds))
+            return false;
+        costs[i].table = is_fallback ? FR_TABLE_FALLBACKS : FR_TABLE_OVERHEADS;
+        costs[i].times = times;
+    }
+    return true;
+}
+
+/* add_up_profile(profile, lines, costs): the rows of its tables, and its text. */
+static PyObject *add_up_profile(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *capsule, *line_tuples, *cost_tuples, *result = NULL;
+    if (!PyArg_ParseTuple(arguments, "OO!O!", &capsule, &PyTuple_Type, &line_tuples, &PyTuple_Type, &cost_tuples))
+        return NULL;
+    const fr_profile *profile = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+    if (!profile)
+        return NULL;
+    Py_ssize_t line_count = PyTuple_GET_SIZE(line_tuples), cost_count = PyTuple_GET_SIZE(cost_tuples);
+    fr_line *lines = PyMem_New(fr_line, line_count);
+    fr_total *costs = PyMem_New(fr_total, cost_count);
+    if (!lines || !costs)
+        PyErr_NoMemory();
+    else if (read_notes(line_tuples, cost_tuples, lines, costs))
+        result = rows_and_text(profile, &(fr_profile_notes){lines, (int)line_count, costs, cost_count});
+    PyMem_Free(lines);
+    PyMem_Free(costs);
     return result;
 }
 
 PyMethodDef fr_py_profile_functions[] = {
     {"open_profile", open_profile, METH_VARARGS, NULL},
     {"close_profile", close_profile, METH_NOARGS, NULL},
+    {"add_up_profile", add_up_profile, METH_VARARGS, NULL},
     {0},
 };

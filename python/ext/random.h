@@ -63,6 +63,10 @@ PyObject *fr_py_single_integer(const fr_py_draw *draw, int64_t integer);
 
 /* numpy_draws.c */
 
+/* The module's find_numpy_draws(file), for the loaded library that has NumPy's Generator. The
+ * package calls it before any draw. */
+PyObject *fr_py_find_numpy_draws(PyObject *module, PyObject *file);
+
 /* One of NumPy's generators, and what has been looked up for its present bit generator. */
 typedef struct fr_py_seeded {
     PyObject *generator;

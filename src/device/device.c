@@ -166,17 +166,18 @@ int fr_device_group_limit(const fr_device *device, void *kernel)
 
 const fr_device_info *fr_device_get_info(const fr_device *device)
 {
-    return device ? &device->info : NULL;
+    static const fr_device_info nothing;
+    return device ? &device->info : &nothing;
 }
 
 const char *fr_device_backend_name(const fr_device *device)
 {
-    return device ? device->backend->name : NULL;
+    return device ? device->backend->name : "";
 }
 
 const char *fr_device_filter_string(const fr_device *device)
 {
-    return device ? device->filter_string : NULL;
+    return device ? device->filter_string : "";
 }
 
 fr_dtype fr_device_default_float(const fr_device *device)

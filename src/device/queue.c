@@ -112,7 +112,7 @@ fr_device *fr_queue_device(const fr_queue *queue)
 
 const char *fr_queue_name(const fr_queue *queue)
 {
-    return queue ? queue->name : NULL;
+    return queue ? queue->name : "";
 }
 
 void *fr_queue_native_handle(const fr_queue *queue)

@@ -76,13 +76,21 @@ fr_status fr_profile_new_plan(fr_planner *planner, fr_plan *plan, fr_error *erro
     return fr_report_steps(planner, plan, false, &kernels, error);
 }
 
+/* The list stays sorted, so that equal sets are equal lists. */
 static void add_mark(mark_list *marks, int mark)
 {
-    for (int64_t i = marks->count - 1; i >= 0; i--)
-        if (marks->items[i] == mark)
-            return;
-    if (mark && !FR_APPEND(*marks, mark))
+    int64_t place = marks->count;
+    while (place > 0 && marks->items[place - 1] > mark)
+        place--;
+    if (!mark || (place > 0 && marks->items[place - 1] == mark))
+        return;
+    if (!FR_APPEND(*marks, mark)) {
         fr_timeline_fail();
+        return;
+    }
+    for (int64_t i = marks->count - 1; i > place; i--)
+        marks->items[i] = marks->items[i - 1];
+    marks->items[place] = mark;
 }
 
 static void note_if_unfused(const fr_work *work)

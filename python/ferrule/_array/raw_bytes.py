@@ -7,6 +7,7 @@ from .._base.dtypes import bfloat16, resolve_dtype
 from .._base.public import add_methods
 from .._base.typing import ArrayLike, DTypeLike
 from .._core import ndarray
+from . import binary_files
 from .host import asnumpy
 
 
@@ -45,7 +46,9 @@ def tofile(x: ndarray, fid: Any, /, sep: str = "", format: str = "%s") -> None:
     """Write the elements in C order to a file: as raw bytes, or with `sep` as text."""
     if x.dtype is bfloat16:
         x = x.astype("float32") if sep else x.view("uint16")
-    asnumpy(x).tofile(fid, sep, format)
+    is_raw = sep == "" and isinstance(format, str)
+    if not (is_raw and binary_files.write(fid, x, is_raw)):
+        asnumpy(x).tofile(fid, sep, format)
 
 
 add_methods(ndarray, byteswap, getfield, setfield)

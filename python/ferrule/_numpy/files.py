@@ -1,4 +1,4 @@
-"""Files, text and buffers, through NumPy's own readers and writers."""
+"""Files, text and buffers. The C library takes plain .npy files, and NumPy all the rest."""
 
 import codecs
 import os
@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy
 from numpy.lib.npyio import NpzFile
 
+from .._array import binary_files
 from .._array.host import asnumpy
 from .._base.dtypes import bfloat16, names_bfloat16
 from .._base.placement import ANYWHERE, place
@@ -173,10 +174,20 @@ def savetxt(fname: Any, X: ArrayLike, *arguments: Any, **options: Any) -> None:
     numpy.savetxt(fname, for_writing(X), *arguments, **options)
 
 
+def _are_plain(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    """Whether they change nothing about how an array of numbers is saved or loaded."""
+    return not arguments and options.keys() <= {"allow_pickle"}
+
+
 @always_numpys
 def save(file: Any, arr: ArrayLike, *arguments: Any, **options: Any) -> None:
     """Write an array as a .npy file. It takes the options of `numpy.save`."""
-    numpy.save(file, for_writing(arr), *arguments, **options)
+    if isinstance(file, str | os.PathLike) and not hasattr(file, "write"):
+        file = os.fspath(file)
+        file = file if file.endswith(".npy") else f"{file}.npy"
+    is_plain = type(arr) is ndarray and _are_plain(arguments, options) and type(file) is not bytes
+    if not (is_plain and binary_files.write(file, arr, is_raw=False)):
+        numpy.save(file, for_writing(arr), *arguments, **options)
 
 
 @always_numpys
@@ -212,6 +223,8 @@ def load(file: Any, *arguments: Any, device: DeviceLike = None, **options: Any) 
     `memmap`, which `asarray` can share.
     """
     where = take_placement(options := options | {"device": device})
+    if _are_plain(arguments, options) and (x := binary_files.read_npy(file, where)) is not None:
+        return x
     found = numpy.load(file, *arguments, **options)
     if type(found) is NpzFile:
         found.__class__ = Archive

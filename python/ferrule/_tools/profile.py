@@ -3,26 +3,25 @@
 import json
 import linecache
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from .. import _core
 from .._base.typing import DeviceLike
 from .._core import Device
 from .._interop import fallback
 from .kernels import Kernel, kernels_of
-from .table import format_bytes, format_count, format_seconds, format_table
+from .table import format_bytes
 
 __all__ = ["Profile", "memory", "profile"]
 
-_Item = TypeVar("_Item")
-
-_MOST_ROWS = 20
+_TABLES = ("kernels", "waits", "unfused", "fallbacks", "overheads")  # as in fr_profile_table
 _SMALL_CALL_SECONDS = 1e-4  # as in the extension
-_REASONS_TO_WAIT = ("run", "wait", "download", "upload")
+_HOSTS_WORK = ("plan", "compile", "run", "wait", "download", "upload")
 
 
 class Line(NamedTuple):
@@ -105,7 +104,11 @@ class Fallback:
 
 @dataclass(frozen=True)
 class Overhead:
-    """The time that one line took besides its kernels and waits."""
+    """The time that one line took besides its kernels and waits.
+
+    A small call is one that the next follows within 0.1 ms. Its time runs up to that, so it has the
+    line's own Python in it.
+    """
 
     line: Line
     reason: str  # "small calls", "planning" or "compiling"
@@ -113,85 +116,45 @@ class Overhead:
     seconds: float
 
 
-def _groups(spans: Iterable[_Item], key: Callable[[_Item], Hashable]) -> Iterable[list[_Item]]:
-    groups = defaultdict(list)
-    for span in spans:
-        groups[key(span)].append(span)
-    return groups.values()
+_Cost = tuple[bool, str, int, int, float]  # whether NumPy's, then what, mark, times and seconds
 
 
-def _kernel_key(span: Span) -> Hashable:
-    assert span.kernel
-    return span.kernel.form, span.kernel.operations, span.device, span.causes
-
-
-def _kernel_total(spans: list[Span]) -> KernelTotal:
-    kernels = [span.kernel for span in spans if span.kernel]
-    return KernelTotal(
-        kernels[0],
-        spans[0].device,
-        spans[0].causes,
-        launches=len(spans),
-        interpreted_launches=sum(span.is_interpreted for span in spans),
-        seconds=sum(span.seconds for span in spans),
-        compile_seconds=sum(span.compile_seconds for span in spans),
-        bytes=sum(kernel.bytes_read + kernel.bytes_written for kernel in kernels),
+def _span_of(row: tuple[Any, ...], lines: dict[int, Line], kernels: list[Kernel]) -> Span:
+    marked: Any = Span._make(row)  # with numbers in place of lines and kernels
+    span: Span = marked._replace(
+        line=lines.get(marked.line),
+        causes=tuple(sorted(lines[mark] for mark in marked.causes if mark in lines)),
+        kernel=kernels[marked.kernel] if marked.activity == "kernel" else None,
     )
+    return span
 
 
-def _where(lines: Sequence[Line]) -> str:
-    """Such as "heat.py:12-14,20"."""
-    runs: dict[str, list[list[int]]] = defaultdict(list)
-    for file, number in sorted(lines):
-        if runs[file] and runs[file][-1][-1] == number - 1:
-            runs[file][-1][1:] = [number]
-        else:
-            runs[file].append([number])
-    return " ".join(
-        f"{os.path.basename(file)}:{','.join('-'.join(map(str, run)) for run in file_runs)}"
-        for file, file_runs in runs.items()
-    )
-
-
-def _quoted(line: Line | None) -> list[str]:
-    return [str(line), line.text] if line else ["", ""]
-
-
-def _table(title: str, heads: str, rows: list[list[str]], numbers: int) -> Iterator[str]:
-    """Nothing if there are no rows. The first `numbers` columns are numbers."""
-    if rows:
-        table = format_table([heads.split("|"), *rows[:_MOST_ROWS]], range(numbers))
-        rest = f"\n... and {len(rows) - _MOST_ROWS} more" if len(rows) > _MOST_ROWS else ""
-        yield f"{title}\n{table}{rest}"
-
-
-def _kernel_row(total: KernelTotal) -> list[str]:
-    if total.interpreted_launches:
-        compiling = "interpreted" if total.interpreted_launches == total.launches else "background"
-    else:
-        compiling = format_seconds(total.compile_seconds) if total.compile_seconds else "-"
-    return [
-        format_seconds(total.seconds),
-        str(total.launches),
-        f"{format_bytes(total.bytes_per_second)}/s",
-        compiling,
-        str(total.device),
-        total.kernel.form,
-        _where(total.lines),
-        total.kernel.summary,
-    ]
+def _for_c(line: Line) -> tuple[bytes, int, bytes]:
+    text = line.text.encode(sys.getfilesystemencoding(), "replace")
+    return os.fsencode(line.file), line.number or 0, text
 
 
 class Profile:
-    """What `fr.profile()` notes. Its attributes are filled in when the `with` block ends."""
+    """What `fr.profile()` notes. Its attributes are filled in when the `with` block ends.
+
+    `kernels`, `waits`, `unfused`, `fallbacks` and `overheads` each have their costliest row first.
+    """
 
     def __init__(self, show: bool = True) -> None:
         self._show = show
-        self.spans: list[Span] = []
         self._calls: list[fallback.Call] = []
-        self._small_calls: dict[Line, tuple[int, float]] = {}
+        self._text = "A profile that has not ended."
+        self.spans: list[Span] = []
         self.seconds = 0.0
         self.still_pending = 0  # operations that were recorded in the block, and have not run
+        self._clear_tables()
+
+    def _clear_tables(self) -> None:
+        self.kernels: list[KernelTotal] = []
+        self.waits: list[Wait] = []
+        self.unfused: list[Unfused] = []
+        self.fallbacks: list[Fallback] = []
+        self.overheads: list[Overhead] = []
 
     def __enter__(self) -> Self:
         _core.open_profile(f"{Path(__file__).parents[1]}{os.sep}")
@@ -200,122 +163,57 @@ class Profile:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         fallback.calls = None
-        rows, kernel_rows, places, self.seconds, self.still_pending, calls = _core.close_profile()
-        kernels = kernels_of(kernel_rows)
+        closed, rows, kernel_rows, places, self.seconds, self.still_pending, small_calls = (
+            _core.close_profile()
+        )
+        places = [*dict.fromkeys([*places, *(call[:2] for call in self._calls)])]
         lines = dict(enumerate(map(Line._make, places), 1))
-        self._small_calls = {
-            lines[mark]: total for mark, total in enumerate(calls) if mark and total[0]
-        }
-        self.spans = []
-        for row in rows:
-            marked: Any = Span._make(row)  # with numbers in place of lines and kernels
-            span = marked._replace(
-                line=lines.get(marked.line),
-                causes=tuple(sorted(lines[mark] for mark in marked.causes if mark in lines)),
-                kernel=kernels[marked.kernel] if marked.activity == "kernel" else None,
-            )
-            self.spans.append(span)
+        kernels = kernels_of(kernel_rows)
+        self.spans = [_span_of(row, lines, kernels) for row in rows]
+
+        costs = tuple(self._costs({line: mark for mark, line in lines.items()}, small_calls))
+        totals, self._text = _core.add_up_profile(
+            closed, tuple(map(_for_c, lines.values())), costs
+        )
+        self._clear_tables()
+        for table, what, mark, *amounts in totals:
+            self._add_row(_TABLES[table], what, lines.get(mark), *amounts)
         if self._show and kind is None:
             print(self)
 
-    def _spans(self, *activities: str) -> Iterator[Span]:
-        return (span for span in self.spans if span.activity in activities)
+    def _costs(
+        self, marks: dict[Line, int], small_calls: Sequence[tuple[int, float]]
+    ) -> Iterator[_Cost]:
+        """What the C library does not see. A small call's time is less that of the spans in it."""
+        for call in self._calls:
+            yield True, call.function, marks[Line(call.file, call.line)], 1, call.seconds
+        for mark, (count, seconds) in enumerate(small_calls[1:], 1):
+            yield False, "small calls", mark, count, seconds
+        for span in self.spans:
+            if span.line and span.activity in _HOSTS_WORK and span.seconds < _SMALL_CALL_SECONDS:
+                yield False, "small calls", marks[span.line], 0, -span.seconds
 
-    @property
-    def kernels(self) -> list[KernelTotal]:
-        """The kernels that ran, the slowest first."""
-        totals = map(_kernel_total, _groups(self._spans("kernel"), _kernel_key))
-        return sorted(totals, key=lambda total: -total.seconds)
-
-    @property
-    def waits(self) -> list[Wait]:
-        """The lines that waited for a device, the longest first."""
-        groups = _groups(self._spans(*_REASONS_TO_WAIT), lambda span: (span.line, span.activity))
-        waits = (
-            Wait(spans[0].line, spans[0].activity, len(spans), sum(span.seconds for span in spans))
-            for spans in groups
-        )
-        return sorted(waits, key=lambda wait: -wait.seconds)
-
-    @property
-    def unfused(self) -> list[Unfused]:
-        """The lines that shared memory kept from fusing, the most frequent first."""
-        groups = _groups(self._spans("unfused"), lambda span: (span.line, span.causes))
-        found = (Unfused(spans[0].line, spans[0].causes, len(spans)) for spans in groups)
-        return sorted(found, key=lambda unfused: -unfused.operations)
-
-    @property
-    def fallbacks(self) -> list[Fallback]:
-        """The lines whose calls NumPy did, the longest first."""
-        groups = _groups(self._calls, lambda call: call[:3])
-        found = (
-            Fallback(
-                Line(*calls[0][:2]), calls[0].function, len(calls), sum(c.seconds for c in calls)
+    def _add_row(
+        self, table: str, what: str, line: Line | None, times: int, seconds: float, *rest: Any
+    ) -> None:
+        first, interpreted, compiling, count = rest
+        if table == "kernels":
+            span = self.spans[first]
+            assert span.kernel
+            self.kernels.append(
+                KernelTotal(span.kernel, span.device, span.causes, times, interpreted, seconds, compiling, count)
             )
-            for calls in groups
-        )
-        return sorted(found, key=lambda row: -row.seconds)
-
-    @property
-    def overheads(self) -> list[Overhead]:
-        """The cost of small calls, of planning and of waiting for compilers, the longest first.
-
-        A small call is one that the next follows within 0.1 ms. Its time runs up to that, so it has
-        the line's own Python in it.
-        """
-        times: Counter[tuple[Line | None, str]] = Counter()
-        seconds: dict[tuple[Line | None, str], float] = defaultdict(float)
-        for small_line, (count, spent) in self._small_calls.items():
-            times[small_line, "small calls"], seconds[small_line, "small calls"] = count, spent
-        for span in self._spans("plan", "compile", *_REASONS_TO_WAIT):
-            if span.seconds < _SMALL_CALL_SECONDS:
-                seconds[span.line, "small calls"] -= span.seconds
-            if reason := {"plan": "planning", "compile": "compiling"}.get(span.activity):
-                times[span.line, reason] += 1
-                seconds[span.line, reason] += span.seconds
-            if span.activity == "compile":
-                seconds[span.line, "planning"] -= span.seconds
-        found = (
-            Overhead(line, reason, count, max(seconds[line, reason], 0))
-            for (line, reason), count in times.items()
-            if line
-        )
-        return sorted(found, key=lambda row: -row.seconds)
-
-    def _parts(self) -> Iterator[str]:
-        kernels = self.kernels
-        launches = format_count(sum(total.launches for total in kernels), "kernel")
-        busy = format_seconds(sum(total.seconds for total in kernels))
-        yield f"In {format_seconds(self.seconds)}, {launches} ran for {busy}."
-        heads = "time|runs|bandwidth|compile|device|form|lines|operations"
-        yield from _table("Kernels", heads, list(map(_kernel_row, kernels)), 4)
-        rows = [
-            [format_seconds(wait.seconds), str(wait.times), wait.reason, *_quoted(wait.line)]
-            for wait in self.waits
-        ]
-        yield from _table("Lines that waited for a device", "time|times|for|line|source", rows, 2)
-        rows = [
-            [str(row.operations), _where(row.shared_at) or "before the profile", *_quoted(row.line)]
-            for row in self.unfused
-        ]
-        title = "Operations that could not fuse, because another library shares their memory"
-        yield from _table(title, "count|shared at|line|source", rows, 1)
-        rows = [
-            [format_seconds(row.seconds), str(row.calls), row.function, *_quoted(row.line)]
-            for row in self.fallbacks
-        ]
-        yield from _table("Calls that NumPy did", "time|calls|function|line|source", rows, 2)
-        rows = [
-            [format_seconds(row.seconds), str(row.times), row.reason, *_quoted(row.line)]
-            for row in self.overheads
-        ]
-        yield from _table("Other costs", "time|times|for|line|source", rows, 2)
-        if self.still_pending:
-            pending = format_count(self.still_pending, "operation")
-            yield f"Still pending: {pending}. To include them, end the block with fr.sync()."
+        elif table == "waits":
+            self.waits.append(Wait(line, what, times, seconds))
+        elif table == "unfused":
+            self.unfused.append(Unfused(line, self.spans[first].causes, times))
+        elif line and table == "fallbacks":
+            self.fallbacks.append(Fallback(line, what, times, seconds))
+        elif line:
+            self.overheads.append(Overhead(line, what, times, seconds))
 
     def __repr__(self) -> str:
-        return "\n\n".join(self._parts())
+        return self._text
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the timeline as JSON in the Trace Event Format, which Perfetto opens."""
@@ -327,11 +225,11 @@ def _trace_event(span: Span) -> dict[str, Any]:
     details: dict[str, Any] = {"device": str(span.device)}
     if span.kernel:
         event["name"] = f"{span.kernel.form}: {span.kernel.summary}"
-        details["lines"] = _where(span.causes)
+        details["lines"] = " ".join(map(str, span.causes))
         details["bytes read"] = span.kernel.bytes_read
         details["bytes written"] = span.kernel.bytes_written
     elif span.activity == "unfused":
-        details["shared at"] = _where(span.causes)
+        details["shared at"] = " ".join(map(str, span.causes))
     elif span.bytes:
         details["bytes"] = span.bytes
     if span.line:

@@ -1,11 +1,14 @@
 """Describing the methods to the extension, which makes their plain calls on the CPU by itself."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy
 
-from .._core import DISTRIBUTIONS, Draw
+from .._core import DISTRIBUTIONS, Draw, find_numpy_draws
+
+find_numpy_draws(inspect.getfile(numpy.random._generator))
 
 # Their single draws are NumPy's scalars. Those of all other methods are Python's numbers.
 GIVING_SCALARS = ("choice", "integers")

@@ -87,7 +87,7 @@ void fr_code_require(fr_code *code, fr_value_id condition, fr_status status, con
     condition = fr_code_cast(code, condition, FR_BOOL);
     if (!fr_code_is_open(code))
         return;
-    if (status <= FR_OK || status > FR_ERROR_LINALG || !message)
+    if (status <= FR_OK || status > FR_ERROR_FILE || !message)
         fr_code_refuse(code, FR_ERROR_VALUE, "fr_code_require needs an error's status and message");
     int site = fr_code_add_site(code, status, FR_CODE_NONE, message);
     fr_code_add(code, (fr_ir_instruction){

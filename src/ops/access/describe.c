@@ -1,6 +1,14 @@
 /* What an array is. */
 #include "ops/common/call.h"
 
+/* The shape and strides of NULL. A program that has not yet checked its scope may read any axis
+ * that it expects, counted from either end. */
+static fr_dims missing_dims(void)
+{
+    static const int64_t zeros[2 * FR_MAX_RANK];
+    return (fr_dims){0, zeros + FR_MAX_RANK};
+}
+
 fr_dtype fr_array_dtype(const fr_array *array)
 {
     return array ? array->dtype : FR_DEFAULT_DTYPE;
@@ -8,12 +16,12 @@ fr_dtype fr_array_dtype(const fr_array *array)
 
 fr_dims fr_array_shape(const fr_array *array)
 {
-    return array ? fr_shape_of(array) : FR_NO_DIMS;
+    return array ? fr_shape_of(array) : missing_dims();
 }
 
 fr_dims fr_array_strides(const fr_array *array)
 {
-    return array ? (fr_dims){array->rank, array->strides} : FR_NO_DIMS;
+    return array ? (fr_dims){array->rank, array->strides} : missing_dims();
 }
 
 fr_description fr_describe(const fr_array *array)

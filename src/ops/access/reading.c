@@ -44,6 +44,8 @@ fr_status fr_to_host(fr_scope *scope, const fr_array *array, void *to, size_t by
 
 fr_status fr_item(fr_scope *scope, const fr_array *array, fr_number *number)
 {
+    if (number)
+        *number = (fr_number){0};
     if (!FR_ENTER(scope, "item", array))
         return fr_scope_status(scope);
     fr_scalar element = {{0, 0}};
@@ -141,6 +143,8 @@ static bool map(fr_scope *scope, fr_array *array, void **first)
 
 fr_status fr_map(fr_scope *scope, fr_array *array, void **first)
 {
+    if (first)
+        *first = NULL;
     if (!FR_ENTER(scope, "map", array))
         return fr_scope_status(scope);
     if (fr_check_pointer(scope, first, "the address"))
@@ -174,6 +178,8 @@ void fr_unmap(fr_array *array)
 
 fr_status fr_export(fr_scope *scope, fr_array *array, fr_buffer *first)
 {
+    if (first)
+        *first = (fr_buffer){0};
     if (!FR_ENTER(scope, "export", array))
         return fr_scope_status(scope);
     if (fr_check_pointer(scope, first, "the buffer")) {

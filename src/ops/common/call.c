@@ -80,13 +80,19 @@ fr_status fr_leave_status(fr_scope *scope)
 
 fr_status fr_leave_several(fr_scope *scope, fr_array **results, int count)
 {
-    for (int i = 0; i < count; i++) {
-        if (scope->status != FR_OK)
-            results[i] = NULL;
-        else if (scope->depth == 1)
+    if (scope->status != FR_OK)
+        fr_clear_results(scope, results, count);
+    else if (scope->depth == 1)
+        for (int i = 0; i < count; i++)
             hand_over(scope, results[i]);
-    }
     return fr_leave_status(scope);
+}
+
+fr_status fr_clear_results(const fr_scope *scope, fr_array **results, int count)
+{
+    for (int i = 0; results && i < count; i++)
+        results[i] = NULL;
+    return fr_scope_status(scope);
 }
 
 bool fr_check_pointer(fr_scope *scope, const void *pointer, const char *what)

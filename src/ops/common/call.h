@@ -11,6 +11,7 @@
 #define FR_OPS_COMMON_CALL_H
 
 #include "core/arithmetic.h"
+#include "core/list.h"
 #include "core/lock.h"
 #include "core/shape.h"
 #include "ferrule/ferrule.h"
@@ -22,6 +23,7 @@ struct fr_scope {
     const char *operation; /* the outermost of them, which messages name */
     fr_array *temporaries; /* linked through `older` */
     fr_array *newest;      /* of the results that it owns */
+    FR_LIST(char *) texts; /* likewise */
     bool is_detaching;
     unsigned traps;
     fr_queue *queue;
@@ -79,8 +81,12 @@ fr_array *fr_leave(fr_scope *scope, const fr_array *result);
 /* End a call that has no result. */
 fr_status fr_leave_status(fr_scope *scope);
 
-/* End a call that has several results, all temporaries. On failure they become NULL. */
+/* End a call that has several results, all temporaries. On failure they become NULL, and `results`
+ * may be NULL itself. */
 fr_status fr_leave_several(fr_scope *scope, fr_array **results, int count);
+
+/* Set the results of a call that could not begin to NULL, and return the scope's status. */
+fr_status fr_clear_results(const fr_scope *scope, fr_array **results, int count);
 
 /* Take the outcome of a lower layer that was given &scope->error. */
 static inline bool fr_succeeded(fr_scope *scope, fr_status status)

@@ -77,6 +77,9 @@ void fr_scope_close(fr_scope *scope)
     if (scope->queue)
         fr_queue_drop(scope->queue);
     fr_unlock();
+    for (int64_t i = 0; i < scope->texts.count; i++)
+        free(scope->texts.items[i]);
+    free(scope->texts.items);
     free(scope);
 }
 

@@ -190,12 +190,13 @@ static void unravel(fr_scope *scope, const fr_array *indices, fr_dims shape, fr_
 fr_status fr_unravel_indices(fr_scope *scope, const fr_array *indices, fr_dims shape,
                              fr_array **coordinates)
 {
+    int count = shape.count <= FR_MAX_RANK ? shape.count : 0;
     if (!FR_ENTER(scope, "unravel_index", indices))
-        return fr_scope_status(scope);
+        return fr_clear_results(scope, coordinates, count);
     if (!fr_check_shape(scope, shape) || !fr_check_pointer(scope, coordinates, "the results"))
-        return fr_leave_status(scope);
+        return fr_leave_several(scope, coordinates, count);
     unravel(scope, indices, shape, coordinates);
-    return fr_leave_several(scope, coordinates, shape.count);
+    return fr_leave_several(scope, coordinates, count);
 }
 
 static const fr_array *chosen(fr_scope *scope, const fr_array *numbers,

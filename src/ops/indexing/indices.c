@@ -138,7 +138,7 @@ fr_array *fr_coordinates(fr_scope *scope, fr_array *positions, fr_dims shape, in
 fr_status fr_nonzero(fr_scope *scope, const fr_array *array, fr_array **indices)
 {
     if (!FR_ENTER(scope, "nonzero", array))
-        return fr_scope_status(scope);
+        return fr_clear_results(scope, indices, array ? array->rank : 1);
     if (array->rank == 0)
         fr_refuse(scope, FR_ERROR_VALUE, "got a 0-d array");
     if (!fr_check_pointer(scope, indices, "the results"))

@@ -7,13 +7,13 @@ fr_status fr_unstack(fr_scope *scope, const fr_array *array, int axis, fr_array 
                      int count)
 {
     if (!FR_ENTER(scope, "unstack", array))
-        return fr_scope_status(scope);
+        return fr_clear_results(scope, results, count);
     const fr_array *slices = fr_moveaxis(scope, array, FR_AXES(axis), FR_AXES(0));
     if (slices && slices->shape[0] != count)
         fr_refuse(scope, FR_ERROR_VALUE, "got room for %d slices, but there are %" PRId64, count,
                   slices->shape[0]);
     if (!fr_check_pointer(scope, results, "the results"))
-        return fr_leave_status(scope);
+        return fr_leave_several(scope, results, count);
     for (int i = 0; i < count; i++)
         results[i] = fr_index(scope, slices, FR_SUBSCRIPTS(FR_AT(i), FR_ELLIPSIS));
     return fr_leave_several(scope, results, count);
@@ -23,9 +23,9 @@ fr_status fr_broadcast_arrays(fr_scope *scope, const fr_array *const *arrays, in
                               fr_array **results)
 {
     if (!fr_enter(scope, "broadcast_arrays", arrays, count))
-        return fr_scope_status(scope);
+        return fr_clear_results(scope, results, count);
     if (!fr_check_pointer(scope, results, "the results"))
-        return fr_leave_status(scope);
+        return fr_leave_several(scope, results, count);
     int64_t shape[FR_MAX_RANK];
     int rank = 0;
     for (int i = 0; i < count; i++)
@@ -38,9 +38,9 @@ fr_status fr_broadcast_arrays(fr_scope *scope, const fr_array *const *arrays, in
 fr_status fr_meshgrid(fr_scope *scope, const fr_array *const *lines, int count, fr_array **results)
 {
     if (!fr_enter(scope, "meshgrid", lines, count))
-        return fr_scope_status(scope);
+        return fr_clear_results(scope, results, count);
     if (!fr_check_rank(scope, count) || !fr_check_pointer(scope, results, "the results"))
-        return fr_leave_status(scope);
+        return fr_leave_several(scope, results, count);
     int64_t shape[FR_MAX_RANK], line_shape[FR_MAX_RANK];
     for (int axis = 0; axis < count; axis++)
         shape[axis] = fr_array_count(lines[axis]);

@@ -66,14 +66,15 @@ static void unique(fr_scope *scope, const fr_array *array, unsigned flags, fr_ar
 
 fr_status fr_unique(fr_scope *scope, const fr_array *array, unsigned flags, fr_array **results)
 {
-    if (!FR_ENTER(scope, "unique", array))
-        return fr_scope_status(scope);
     const unsigned extras = FR_UNIQUE_INDICES | FR_UNIQUE_INVERSE | FR_UNIQUE_COUNTS;
+    int count = 1 + __builtin_popcount(flags & extras);
+    if (!FR_ENTER(scope, "unique", array))
+        return fr_clear_results(scope, results, count);
     if (!fr_check_flags(scope, flags, extras | FR_UNIQUE_EQUAL_NAN) ||
         !fr_check_pointer(scope, results, "the results"))
-        return fr_leave_status(scope);
+        return fr_leave_several(scope, results, count);
     unique(scope, array, flags, results);
-    return fr_leave_several(scope, results, 1 + __builtin_popcount(flags & extras));
+    return fr_leave_several(scope, results, count);
 }
 
 static const fr_array *is_in(fr_scope *scope, const fr_array *array, const fr_array *candidates)

@@ -119,6 +119,29 @@ static void products_contract_the_right_axes(void **state)
     assert_refused(s, fr_matmul(s, a, a), FR_ERROR_VALUE, "(2, 3) and (2, 3) are not aligned");
 }
 
+static void doubles_get_the_bits_that_arrays_do(void **state)
+{
+    fr_scope *s = *state;
+    const double pairs[][3] = {{0.3, 2.5, 1}, {-7.25, 2, 3}, {1e300, -0.0, 0}};
+    int served = 0;
+    for (fr_op op = 0; op < FR_OP_COUNT; op++) {
+        for (int i = 0; i < 3; i++) {
+            double quick, usual;
+            if (!fr_apply_to_doubles(op, pairs[i], &quick))
+                continue;
+            const fr_array *operands[3];
+            for (int k = 0; k < 3; k++)
+                operands[k] = fr_from_host(s, &pairs[i][k], FR_FLOAT64, FR_SHAPE(1));
+            assert_int_equal(fr_to_host(s, fr_apply(s, op, operands, NULL), &usual, sizeof usual), FR_OK);
+            if (quick == quick || usual == usual)
+                assert_memory_equal(&quick, &usual, sizeof quick);
+            served++;
+        }
+    }
+    assert_true(served > 100);
+    assert_false(fr_apply_to_doubles(FR_OP_LESS, pairs[0], &(double){0}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +153,7 @@ int main(void)
         SCOPED_TEST(reductions_have_numpys_dtypes_and_empty_cases),
         SCOPED_TEST(sorting_is_stable_along_any_axis),
         SCOPED_TEST(products_contract_the_right_axes),
+        SCOPED_TEST(doubles_get_the_bits_that_arrays_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -52,6 +52,20 @@ static void a_layer_has_defaults(void **state)
     assert_elements(s, fr_conv(s, image, box, &options), 1, 2, 20, 13);
 }
 
+static void dot_pairs_the_last_axis_with_the_last_but_one(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *matrix = counting(s, FR_INT32, FR_SHAPE(2, 2)), *row = VECTOR(s, 1, 2);
+    assert_true(fr_array_is_value(fr_dot(s, row, row)));
+    assert_elements(s, fr_dot(s, row, row), 5);
+    assert_elements(s, fr_dot(s, matrix, row), 2, 8);
+    assert_elements(s, fr_dot(s, fr_int(s, 3), row), 3, 6);
+    fr_array *stacked = fr_dot(s, matrix, counting(s, FR_FLOAT32, FR_SHAPE(3, 2, 1)));
+    assert_dims(fr_array_shape(stacked), 2, 3, 1);
+    assert_elements(s, stacked, 1, 3, 5, 3, 13, 23);
+    assert_refused(s, fr_dot(s, matrix, VECTOR(s, 1, 2, 3)), FR_ERROR_VALUE, "dot");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -59,6 +73,7 @@ int main(void)
         SCOPED_TEST(each_mode_pads_as_its_comment_says),
         SCOPED_TEST(convolution_flips_and_correlation_does_not),
         SCOPED_TEST(a_layer_has_defaults),
+        SCOPED_TEST(dot_pairs_the_last_axis_with_the_last_but_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -161,6 +161,97 @@ static void several_views_at_once(void **state)
     assert_refused(s, fr_unstack(s, matrix, 0, results, 2), FR_ERROR_VALUE, "there are 3");
 }
 
+static void flat_writes_repeat_their_values(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *x = fr_zeros(s, FR_INT32, FR_SHAPE(3, 2)), *turned = fr_matrix_transpose(s, x);
+    fr_assign_flat(s, turned, &FR_BY(VECTOR(s, 1, -1, 3)), VECTOR(s, 7, 8));
+    assert_elements(s, turned, 0, 7, 0, 7, 0, 8);
+    fr_assign_flat(s, x, &FR_SLICE(0, 3, 1), VECTOR(s, 1, 2));
+    assert_elements(s, x, 1, 2, 1, 0, 0, 8);
+    fr_array *mask = fr_astype(s, VECTOR(s, 0, 1, 0, 1, 1, 0), FR_BOOL);
+    fr_assign_flat(s, x, &FR_BY(mask), VECTOR(s, 3, 4));
+    assert_elements(s, x, 1, 3, 1, 4, 3, 8);
+    fr_put_mask(s, x, mask, VECTOR(s, 5, 6));
+    assert_elements(s, x, 1, 6, 1, 6, 5, 8);
+    fr_put_mask(s, x, mask, fr_zeros(s, FR_INT32, FR_SHAPE(0)));
+    assert_refused(s, fr_assign_flat(s, x, &FR_BY(VECTOR(s, 0, 6)), VECTOR(s, 9)), FR_ERROR_INDEX, "6");
+    assert_refused(s, fr_put_mask(s, x, VECTOR(s, 1), VECTOR(s, 9)), FR_ERROR_VALUE, "mask");
+    assert_elements(s, x, 1, 6, 1, 6, 5, 8);
+}
+
+static void diagonals_are_filled_and_made(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *tall = fr_zeros(s, FR_INT8, FR_SHAPE(4, 3)), *cube = fr_zeros(s, FR_FLOAT32, FR_SHAPE(2, 2, 2));
+    fr_fill_diagonal(s, tall, VECTOR(s, 1, 2));
+    assert_elements(s, tall, 1, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0);
+    fr_fill_diagonal(s, cube, fr_int(s, 5));
+    assert_elements(s, cube, 5, 0, 0, 0, 0, 0, 0, 5);
+    assert_refused(s, fr_fill_diagonal(s, VECTOR(s, 1), fr_int(s, 5)), FR_ERROR_VALUE, "fill_diagonal");
+    assert_elements(s, fr_diagonal_matrix(s, VECTOR(s, 1, 2), 1), 0, 1, 0, 0, 0, 2, 0, 0, 0);
+    assert_elements(s, fr_diagonal_matrix(s, VECTOR(s, 3), -1), 0, 0, 3, 0);
+}
+
+static void flat_indices_and_coordinates_are_inverses(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *places[3];
+    fr_unravel_indices(s, VECTOR(s, 0, 7, 23), FR_SHAPE(2, 3, 4), places);
+    assert_elements(s, places[0], 0, 0, 1);
+    assert_elements(s, places[1], 0, 1, 2);
+    assert_elements(s, places[2], 0, 3, 3);
+    const fr_array *coordinates[] = {places[0], places[1], places[2]};
+    assert_elements(s, fr_ravel_indices(s, coordinates, FR_SHAPE(2, 3, 4)), 0, 7, 23);
+    assert_refused(s, fr_ravel_indices(s, coordinates, FR_SHAPE(2, 2, 4)), FR_ERROR_VALUE, "2");
+    assert_refused(s, fr_unravel_indices(s, VECTOR(s, -1), FR_SHAPE(2, 3), places), FR_ERROR_VALUE, "-1");
+}
+
+static void choices_broadcast_and_promote(void **state)
+{
+    fr_scope *s = *state;
+    const fr_array *choices[] = {fr_int(s, 9), counting(s, FR_FLOAT32, FR_SHAPE(2, 3))};
+    fr_array *chosen = fr_choose(s, VECTOR(s, 1, 0, 1), choices, 2);
+    assert_int_equal(fr_array_dtype(chosen), FR_FLOAT32);
+    assert_elements(s, chosen, 0, 9, 2, 3, 9, 5);
+    assert_refused(s, fr_choose(s, VECTOR(s, 2), choices, 2), FR_ERROR_VALUE, "choose");
+}
+
+static void one_element_is_read_by_its_place(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *x = fr_flip(s, counting(s, FR_INT16, FR_SHAPE(60, 50)), FR_AXES(0));
+    int16_t found[2] = {0, 77};
+    fr_element_to_host(s, x, FR_SHAPE(1, -2), found);
+    assert_true(found[0] == 58 * 50 + 48 && found[1] == 77);
+    assert_refused(s, fr_element_to_host(s, x, FR_SHAPE(60, 0), found), FR_ERROR_INDEX, "60");
+    assert_refused(s, fr_element_to_host(s, x, FR_SHAPE(0), found), FR_ERROR_INDEX, "");
+}
+
+static void swapping_and_ravelling_give_views_where_they_can(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *x = counting(s, FR_INT8, FR_SHAPE(2, 1, 3)), *swapped = fr_swapaxes(s, x, 0, -1);
+    assert_dims(fr_array_shape(swapped), 3, 1, 2);
+    assert_elements(s, fr_ravel(s, swapped, FR_ORDER_C), 0, 3, 1, 4, 2, 5);
+    assert_false(fr_may_share_memory(x, fr_ravel(s, swapped, FR_ORDER_C)));
+    for (int i = 0; i < 3; i++) {
+        fr_array *row = fr_ravel(s, swapped, (fr_order[]){FR_ORDER_F, FR_ORDER_A, FR_ORDER_K}[i]);
+        assert_elements(s, row, 0, 1, 2, 3, 4, 5);
+        assert_true(fr_may_share_memory(x, row));
+    }
+    assert_refused(s, fr_swapaxes(s, x, 0, 3), FR_ERROR_AXIS, "axis 3");
+}
+
+static void resizing_repeats_or_cuts(void **state)
+{
+    fr_scope *s = *state;
+    assert_elements(s, fr_resize(s, VECTOR(s, 1, 2, 3), FR_SHAPE(2, 4)), 1, 2, 3, 1, 2, 3, 1, 2);
+    assert_elements(s, fr_resize(s, VECTOR(s, 1, 2, 3), FR_SHAPE(2)), 1, 2);
+    assert_elements(s, fr_resize(s, fr_ones(s, FR_INT8, FR_SHAPE(0)), FR_SHAPE(2)), 0, 0);
+    assert_refused(s, fr_resize(s, VECTOR(s, 1), FR_SHAPE(-1)), FR_ERROR_VALUE, "negative");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +266,13 @@ int main(void)
         SCOPED_TEST(arrays_join_roll_and_repeat),
         SCOPED_TEST(sets_and_differences),
         SCOPED_TEST(several_views_at_once),
+        SCOPED_TEST(flat_writes_repeat_their_values),
+        SCOPED_TEST(diagonals_are_filled_and_made),
+        SCOPED_TEST(flat_indices_and_coordinates_are_inverses),
+        SCOPED_TEST(choices_broadcast_and_promote),
+        SCOPED_TEST(one_element_is_read_by_its_place),
+        SCOPED_TEST(swapping_and_ravelling_give_views_where_they_can),
+        SCOPED_TEST(resizing_repeats_or_cuts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -394,6 +394,34 @@ static void *draw_generator(void)
     return KEPT(fr_generator, draw_int64(), draw_int64());
 }
 
+static int64_t read_zeros(void *context, void *to, int64_t count)
+{
+    (void)context;
+    memset(to, 0, (size_t)count);
+    return count;
+}
+
+static void *draw_reader(void)
+{
+    return KEPT(fr_reader, is_bad() ? NULL : read_zeros, NULL, ONE_OF(int64_t, 0, 8, ROOM));
+}
+
+static int64_t write_nowhere(void *is_full, const void *from, int64_t count)
+{
+    (void)from;
+    return is_full ? -1 : count;
+}
+
+static void *draw_writer(void)
+{
+    return KEPT(fr_writer, is_bad() ? NULL : write_nowhere, is_bad() ? &call : NULL);
+}
+
+static void *draw_text_options(void)
+{
+    return KEPT(fr_text_options, draw_member(20), draw_member(20), draw_member(3), draw_int64());
+}
+
 static const struct {
     const char *type;
     void *(*draw)(void);
@@ -420,6 +448,9 @@ static const struct {
     {"fr_code *", draw_code},
     {"fr_value_id *", draw_ids},
     {"fr_generator *", draw_generator},
+    {"fr_reader *", draw_reader},
+    {"fr_writer *", draw_writer},
+    {"fr_text_options *", draw_text_options},
     {"char **", draw_text_result},
     {"fr_event **", draw_event_result},
     {"fr_explanation *", draw_explanation},
@@ -479,6 +510,8 @@ static char *draw_text(const char *name)
             snprintf(text, ROOM, "%s", texts[i].text);
     for (int edits = ONE_OF(int, 0, 0, 1, 1, 2, 4); edits > 0; edits--)
         garble(text);
+    if (strcmp(name, "path") == 0) /* so that no file is ever written */
+        snprintf(text, ROOM, "%s", ONE_OF(const char *, "", ".", "no such folder/%s%n"));
     note(" '%.200s'", text);
     return text;
 }
