@@ -30,6 +30,10 @@ typedef enum fr_side {
 FR_API fr_array *fr_searchsorted(fr_scope *scope, const fr_array *sorted, const fr_array *values,
                                  fr_side side);
 
+/* Likewise in the order that `sorter`, as from fr_argsort, gives to the elements of `row`. */
+FR_API fr_array *fr_searchsorted_by(fr_scope *scope, const fr_array *row, const fr_array *sorter,
+                                    const fr_array *values, fr_side side);
+
 /* Flags of fr_unique. Each of the first three asks for one more result, of int64. */
 enum {
     FR_UNIQUE_INDICES = 1,  /* where each distinct element first occurs in the flattened array */

@@ -13,7 +13,8 @@ enum {
     /* Mappings start alike, so a loop over several would crowd a few sets of each cache. Successive
      * ones are moved along by a page and about the golden section of another. */
     STAGGER_STEP = 4096 + 39 * ALIGNMENT,
-    STAGGER_COUNT = 16
+    STAGGER_COUNT = 16,
+    MOST_STAGGER = ALIGNMENT + STAGGER_COUNT * STAGGER_STEP
 };
 
 /* Stands just before mapped memory. */
@@ -32,12 +33,13 @@ static void *map_pages(size_t bytes)
     if (start == MAP_FAILED)
         return NULL;
 
-    char *first_page = start;
+    /* The stagger lies before the first huge page, so that the header does not cost a whole one. */
+    mapping *memory = (mapping *)(start + stagger);
     if (slack) {
-        first_page += -(uintptr_t)start % HUGE_PAGE;
-        madvise(first_page, stagger + bytes, MADV_HUGEPAGE);
+        char *huge = start + MOST_STAGGER + -(uintptr_t)(start + MOST_STAGGER) % HUGE_PAGE;
+        memory = (mapping *)(huge - MOST_STAGGER + stagger);
+        madvise(huge, (size_t)((char *)memory + bytes - huge), MADV_HUGEPAGE);
     }
-    mapping *memory = (mapping *)(first_page + stagger);
     memory[-1] = (mapping){start, length};
     return memory;
 }

@@ -159,11 +159,52 @@ LANE_FUNCTION MAGNITUDE OP(divide_magnitudes)(MAGNITUDE a, MAGNITUDE b)
 }
 #endif
 
+#if LANE_COUNT > 1 && LANE_COUNT * BITS >= 64
+/* The upper half of each product. */
+LANE_FUNCTION MAGNITUDE OP(multiply_high)(MAGNITUDE a, MAGNITUDE b)
+{
+#if BITS == 64
+    MAGNITUDE across = LANE_MULTIPLY_HALVES(a >> 32, b) + (LANE_MULTIPLY_HALVES(a, b) >> 32);
+    MAGNITUDE back = LANE_MULTIPLY_HALVES(a, b >> 32) + (across & 0xFFFFFFFFU);
+    return LANE_MULTIPLY_HALVES(a >> 32, b >> 32) + (across >> 32) + (back >> 32);
+#else
+#if BITS == 8
+    typedef stored_uint16 pair;
+#elif BITS == 16
+    typedef stored_uint32 pair;
+#else
+    typedef stored_uint64 pair;
+#endif
+    typedef pair pairs __attribute__((vector_size(sizeof(LANE))));
+    const pair low = (pair)-1 >> BITS;
+    pairs even = ((pairs)a & low) * ((pairs)b & low), odd = ((pairs)a >> BITS) * ((pairs)b >> BITS);
+    return (MAGNITUDE)((even >> BITS) | (odd & (pair)~low));
+#endif
+}
+
+/* Where all lanes have one divisor, multiply by its reciprocal, which gives the quotient or one
+ * less. The compiler moves all that needs only the divisor out of a loop. */
+LANE_FUNCTION MAGNITUDE OP(divide_quickly)(MAGNITUDE a, MAGNITUDE b)
+{
+    const LANE_STORED(UNSIGNED) greatest = ~0UL >> (64 - BITS);
+    MAGNITUDE reciprocal = LANE_SPLAT(UNSIGNED, greatest / b[0]);
+    if (LANE_ANY(SIGNED, b != b[0]))
+        return OP(divide_magnitudes)(a, b);
+    MAGNITUDE estimate = OP(multiply_high)(a, reciprocal);
+    return estimate - (MAGNITUDE)(a - estimate * b >= b);
+}
+#else
+LANE_FUNCTION MAGNITUDE OP(divide_quickly)(MAGNITUDE a, MAGNITUDE b)
+{
+    return OP(divide_magnitudes)(a, b);
+}
+#endif
+
 /* Rounds toward zero. Unsigned division cannot overflow, so only a zero divisor could trap. */
 LANE_FUNCTION LANE OP(quotient)(LANE a, LANE b)
 {
     LANE divisor = OP(pick)(b == 0, INTEGER(1), OP(abs)(b));
-    LANE size = (LANE)OP(divide_magnitudes)((MAGNITUDE)OP(abs)(a), (MAGNITUDE)divisor);
+    LANE size = (LANE)OP(divide_quickly)((MAGNITUDE)OP(abs)(a), (MAGNITUDE)divisor);
     return OP(pick)(b == 0, b, OP(pick)(OP(is_negative)(a ^ b), OP(negative)(size), size));
 }
 

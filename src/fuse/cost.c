@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/operation.h"
+#include "host/isa.h"
 
 /* Costs are counted in additions of one element. */
 enum {
@@ -28,6 +29,7 @@ enum {
     LEAST_REPACKED_STRIDE = 2,
     FEWEST_REPACKED_LANES = 2 * FR_FEWEST_LANES,
     FEWEST_REPACKED_USES = 16,     /* of each element */
+    FEWEST_USES_FAR_APART = 4, /* if each lane has a cache line of its own */
     MOST_REPACKED_BYTES = 32 << 20 /* for one kernel */
 };
 
@@ -231,7 +233,8 @@ bool fr_is_worth_repacking(const fr_planner *planner, const fr_term *load, int l
     FR_EACH_VARIABLE (v, load->index.uses)
         elements *= (double)fusion->variables[v].extent;
     double loads = fr_iterations(fusion, load->index.uses | fr_parallel_variables(fusion));
-    if (loads < FEWEST_REPACKED_USES * elements ||
+    bool is_far_apart = (double)step * size >= FR_CACHE_LINE;
+    if (loads < (is_far_apart ? FEWEST_USES_FAR_APART : FEWEST_REPACKED_USES) * elements ||
         (double)bytes + elements * size > MOST_REPACKED_BYTES)
         return false;
     const prices *price = prices_for(planner);

@@ -6,6 +6,7 @@
 
 /* On the CPU, the lanes do not run along an axis shorter than this, but along the next slower. */
 enum {
+    FR_MOST_INNER_TURNS = 64, /* of the short loops within the CPU's lanes */
     FR_FEWEST_LANES = 16
 };
 

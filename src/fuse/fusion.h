@@ -158,6 +158,8 @@ typedef struct fr_fusion {
     fr_variables per_row;
     int row_threads; /* with rows, on a GPU: how many threads share each row */
 
+    bool has_joined_lanes; /* see short_variables.c */
+
     fr_term_list terms; /* all of them, the stores included */
     fr_term_list stores;
     FR_LIST(const fr_guard *) guards;

@@ -113,5 +113,6 @@ static void sort_terms(fr_planner *planner, fr_fusion *fusion)
 void fr_order_terms(fr_planner *planner, fr_fusion *fusion)
 {
     merge_variables(fusion);
+    fr_join_short_variables(planner, fusion);
     sort_terms(planner, fusion);
 }

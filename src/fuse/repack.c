@@ -24,12 +24,22 @@ static fr_variables variables_of_kind(const fr_term *load, fr_variable_kind kind
 }
 
 /* The variable along which the lanes run when they make this load, or FR_NO_VARIABLE if the load is
- * not repeated. Without rows, only a load inside a reduction's loop is: the lanes keep any other
- * for several results. */
+ * not repeated. Without rows, only a load inside a reduction's loop is, or a gather of whole
+ * runs of lanes: the lanes keep any other for several results. */
 static int lanes_of(const fr_term *load)
 {
     const fr_fusion *fusion = load->fusion;
     fr_variables row = variables_of_kind(load, FR_VARIABLE_ROW);
+    fr_variables indices = variables_of_kind(load, FR_VARIABLE_INDEX);
+    if (indices) {
+        if (fusion->has_rows || fusion->parallel_count == 0)
+            return FR_NO_VARIABLE;
+        int lanes = fusion->parallel[fusion->parallel_count - 1];
+        FR_EACH_VARIABLE (v, indices)
+            if (fusion->variables[v].within & fr_only(lanes))
+                return FR_NO_VARIABLE;
+        return lanes;
+    }
     if (row)
         return fr_next_variable(row, 0);
     if (fusion->has_rows)
@@ -105,7 +115,7 @@ static void repack_for(fr_planner *planner, fr_fusion *fusion)
     repacking state = {.planner = planner};
     for (int64_t i = 0, count = fusion->terms.count; i < count && !fusion->product; i++) {
         fr_term *load = fusion->terms.items[i];
-        if (load->kind != FR_TERM_LOAD || load->guard || variables_of_kind(load, FR_VARIABLE_INDEX))
+        if (load->kind != FR_TERM_LOAD || load->guard)
             continue;
         int lanes = lanes_of(load);
         if (lanes != FR_NO_VARIABLE && fr_is_worth_repacking(planner, load, lanes, state.bytes))

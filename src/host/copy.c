@@ -18,14 +18,12 @@ ALWAYS_INLINE void copy_each(char *to, int64_t to_stride, const char *from, int6
         memcpy(to + i * to_stride * size, from + i * from_stride * size, (size_t)size);
 }
 
-/* Fills and reversals get loops of their own, which the compiler can make of vectors. */
+/* Fills get a loop of their own, which the compiler can make of vectors. */
 ALWAYS_INLINE void copy_sized(char *restrict to, int64_t to_stride, const char *restrict from,
                               int64_t from_stride, int64_t size, int64_t count)
 {
     if (to_stride == 1 && from_stride == 0)
         copy_each(to, 1, from, 0, size, count);
-    else if (to_stride == 1 && from_stride == -1)
-        copy_each(to, 1, from, -1, size, count);
     else
         copy_each(to, to_stride, from, from_stride, size, count);
 }
@@ -39,7 +37,7 @@ void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from
         memmove(to, from, size * (size_t)count);
         return;
     }
-    bool is_short_stride = to_stride == 1 && from_stride >= 2 && from_stride <= FR_WIDEST_ROW;
+    bool is_short_stride = to_stride == 1 && (from_stride == -1 || (from_stride >= 2 && from_stride <= FR_WIDEST_ROW));
     if (is_short_stride && count >= FEWEST_FOR_VECTORS && fr_packer_of(size)) {
         int64_t done = fr_packer_of(size)(to, from, from_stride, count);
         to = (char *)to + done * (int64_t)size;

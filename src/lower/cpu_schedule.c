@@ -11,7 +11,7 @@ enum {
     SHORTEST_SPAN = 512,   /* of a task's lanes... */
     LONGEST_SPAN = 8192,   /* ...so that there are tasks enough for all threads */
     SHARING_ROWS = 8,      /* that one scattered load serves */
-    MOST_INNER_TURNS = 64, /* of the short loops within the lanes */
+    JOINED_ROWS = 64, /* that the offsets of joined lanes serve */
 
     TILE_SIDE = 64,
     TILE_BYTES = 1 << 17, /* of all of a kernel's tiles, which the second-level cache holds */
@@ -39,7 +39,7 @@ static int place_of_lanes(const fr_fusion *fusion)
 {
     int best = fusion->parallel_count - 1;
     int64_t inner_turns = 1;
-    for (int place = best; place >= 0 && inner_turns <= MOST_INNER_TURNS; place--) {
+    for (int place = best; place >= 0 && inner_turns <= FR_MOST_INNER_TURNS; place--) {
         int variable = fusion->parallel[place];
         int64_t longest = fr_extent_of(fusion, fusion->parallel[best]);
         if (longest < FR_FEWEST_LANES && fr_extent_of(fusion, variable) > longest &&
@@ -77,9 +77,9 @@ static void size_map(const fr_fusion *fusion, fr_schedule *schedule)
     schedule->lanes.span = fr_smaller(fr_larger(points, SHORTEST_SPAN), LONGEST_SPAN);
     schedule->rows.span = fr_larger(points / fr_extent_of(fusion, schedule->lanes.variable), 1);
     schedule->rows_inside = schedule->rows.variable != FR_NO_VARIABLE &&
-                            fr_rows_share_scattered_loads(fusion, schedule);
+                            (fusion->has_joined_lanes || fr_rows_share_scattered_loads(fusion, schedule));
     if (schedule->rows_inside)
-        schedule->rows.span = SHARING_ROWS;
+        schedule->rows.span = fusion->has_joined_lanes ? JOINED_ROWS : SHARING_ROWS;
 }
 
 static int64_t kept_length(const fr_ir_threads *threads, int64_t extent)

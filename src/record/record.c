@@ -283,8 +283,8 @@ fr_array *fr_record_concat(const fr_result *result, const fr_array *const *piece
                         : join_later(result, &list, &space, error);
 }
 
-fr_array *fr_record_gather(const fr_result *result, const fr_array *source,
-                           const fr_gather_axis *axes, int count, fr_error *error)
+static fr_array *gathered(const fr_result *result, const fr_array *source, const fr_gather_axis *axes,
+                          int count, fr_error *error)
 {
     fr_space space;
     fr_space_of(&space, result);
@@ -309,4 +309,33 @@ fr_array *fr_record_gather(const fr_result *result, const fr_array *source,
         view->strides[view->rank++] = axes[k].extent > 1 ? axes[k].stride : 0;
     }
     return with_range_of(source, fr_submit_result(node, result, error));
+}
+
+/* If the indices only count, as from arange, make `source` take their steps instead. */
+static bool absorb_steps(fr_array *source, const fr_gather_axis *axis)
+{
+    const fr_array *indices = axis->indices;
+    if (!indices->storage || fr_version_of(indices->storage)->kind != FR_NODE_COUNT)
+        return false;
+    source->offset += indices->offset * axis->stride;
+    for (int k = 0; k < indices->rank; k++)
+        if (indices->shape[k] > 1)
+            source->strides[source->rank - indices->rank + k] += indices->strides[k] * axis->stride;
+    return true;
+}
+
+fr_array *fr_record_gather(const fr_result *result, const fr_array *source,
+                           const fr_gather_axis *axes, int count, fr_error *error)
+{
+    int64_t strides[FR_MAX_RANK];
+    for (int axis = 0; axis < source->rank; axis++)
+        strides[axis] = source->strides[axis];
+    fr_array moved = *source;
+    moved.strides = strides;
+    fr_gather_axis others[FR_MAX_RANK];
+    int left = 0;
+    for (int k = 0; k < count; k++)
+        if (!absorb_steps(&moved, &axes[k]))
+            others[left++] = axes[k];
+    return left > 0 ? gathered(result, &moved, others, left, error) : fr_record_convert(result, &moved, error);
 }

@@ -71,8 +71,11 @@ def searchsorted(
     """Where each of `v` would go in the ascending row `a`: before its equals, or after."""
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
-    row, sought = as_arrays(a, v)
-    return _core.searchsorted(row if sorter is None else take(row, sorter), sought, side == "right")
+    if sorter is None:
+        row, sought = as_arrays(a, v)
+        return _core.searchsorted(row, sought, side == "right")
+    row, sought, order = as_arrays(a, v, sorter)
+    return _core.searchsorted(row, sought, side == "right", order)
 
 
 def _partition(

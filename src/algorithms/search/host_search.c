@@ -5,6 +5,7 @@
 #include "algorithms/sort/keys.h"
 #include "algorithms/sort/word_sort.h"
 #include "core/arithmetic.h"
+#include "host/masks.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,7 +13,6 @@
 enum {
     MOST_SLICES = 64,
     SLICE_SIZE = 1 << 15,
-    WORD = sizeof(uint64_t),
     BATCH = 32 /* searches that advance together, so that their cache misses overlap */
 };
 
@@ -24,58 +24,28 @@ typedef struct compaction {
     int64_t starts[MOST_SLICES + 1]; /* of each slice's positions */
 } compaction;
 
-/* One bit, the top one, in each byte of the 8 at `bytes` that is not zero. */
-static inline uint64_t true_bytes(const uint8_t *bytes)
-{
-    const uint64_t low_bits = 0x7F7F7F7F7F7F7F7F;
-    uint64_t word;
-    memcpy(&word, bytes, WORD);
-    return (((word & low_bits) + low_bits) | word) & ~low_bits;
-}
-
 static void count_slices(void *context, int64_t first, int64_t end, int worker)
 {
     (void)worker;
     compaction *job = context;
     for (int64_t slice = first; slice < end; slice++) {
         fr_poll();
-        int64_t i = slice * job->slice_size, found = 0;
-        int64_t stop = fr_smaller(i + job->slice_size, job->count);
-        for (; i + WORD <= stop; i += WORD) /* the product sums the bytes into the top one */
-            found += (int64_t)((true_bytes(job->mask + i) >> 7) * 0x0101010101010101 >> 56);
-        for (; i < stop; i++)
-            found += job->mask[i] != 0;
-        job->starts[slice + 1] = found;
+        int64_t start = slice * job->slice_size;
+        job->starts[slice + 1] = fr_loops_for_masks()->count(
+            job->mask + start, fr_smaller(job->slice_size, job->count - start));
     }
-}
-
-static void list_slice(const compaction *job, int64_t slice)
-{
-    const uint8_t *mask = job->mask;
-    int64_t *positions = job->positions;
-    int64_t i = slice * job->slice_size, stop = fr_smaller(i + job->slice_size, job->count);
-    int64_t next = job->starts[slice], last = fr_smaller(job->starts[slice + 1], job->capacity);
-    /* Every position is written, and kept only if it is true: there is no branch to mispredict. */
-    for (; i + WORD <= stop && next + WORD <= last; i += WORD) {
-        if (true_bytes(mask + i) == 0)
-            continue;
-#pragma GCC unroll 8
-        for (int64_t k = 0; k < WORD; k++) {
-            positions[next] = i + k;
-            next += mask[i + k] != 0;
-        }
-    }
-    for (; i < stop && next < last; i++)
-        if (mask[i])
-            positions[next++] = i;
 }
 
 static void list_slices(void *context, int64_t first, int64_t end, int worker)
 {
     (void)worker;
+    const compaction *job = context;
     for (int64_t slice = first; slice < end; slice++) {
         fr_poll();
-        list_slice(context, slice);
+        int64_t start = slice * job->slice_size, next = fr_smaller(job->starts[slice], job->capacity);
+        fr_loops_for_masks()->list(job->positions + next,
+                                   fr_smaller(job->starts[slice + 1], job->capacity) - next, job->mask,
+                                   start, fr_smaller(start + job->slice_size, job->count));
     }
 }
 
@@ -87,10 +57,10 @@ void fr_host_nonzero(const fr_routine_call *call)
                       .capacity = fr_operand_count(&call->result)};
     job.slice_size = fr_larger(fr_divide_up(job.count, MOST_SLICES), SLICE_SIZE);
     int64_t slices = fr_divide_up(job.count, job.slice_size);
-    fr_share_out(slices, job.count, count_slices, &job);
+    fr_share_out(slices, job.count / 8, count_slices, &job);
     for (int64_t slice = 0; slice < slices; slice++)
         job.starts[slice + 1] += job.starts[slice];
-    fr_share_out(slices, job.count * 4, list_slices, &job);
+    fr_share_out(slices, job.count / 8 + job.capacity * 2, list_slices, &job);
 }
 
 typedef struct search {

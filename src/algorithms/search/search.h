@@ -19,4 +19,8 @@ enum {
  * Result:    int64, C-contiguous, of the values' shape: where each would be inserted. */
 extern const fr_routine fr_searchsorted_routine;
 
+/* Likewise, on the native CPU, for few values. Operand 0 may have any stride, and a dtype that is
+ * converted to that of the values. An operand 2, of integers, lists its places in rising order. */
+extern const fr_routine fr_probe_routine;
+
 #endif

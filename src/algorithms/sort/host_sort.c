@@ -5,6 +5,7 @@
 #include "algorithms/sort/bracket.h"
 #include "algorithms/sort/partition.h"
 #include "algorithms/sort/sort.h"
+#include "algorithms/sort/tally.h"
 #include "algorithms/sort/vector_sort.h"
 #include "algorithms/sort/word_sort.h"
 #include "core/arithmetic.h"
@@ -23,7 +24,8 @@ enum {
     LOOK_AHEAD = 48,  /* elements fetched before their turn, to wait for many at once */
     LEAST_CHECKED_ROW = 256,
     ORDER_BLOCK = 2048, /* neighbours that are compared at once */
-    TALLIES = 3,
+    TALLIED_PER_WORD = 8, /* of the workspace, which limits the threads that tally */
+    KEY_BLOCK = 256, /* keys made at a time */
     SORT_COST = 50
 };
 
@@ -45,6 +47,13 @@ typedef struct sorting {
 static bool is_tallied(const sorting *job)
 {
     return job->length > LONG_ROW && !job->sorts_positions && job->sequence.size <= 2;
+}
+
+static int64_t words_needed(const sorting *job)
+{
+    if (is_tallied(job))
+        return fr_larger(FR_TALLY_WORDS, job->length / TALLIED_PER_WORD);
+    return job->tasks * job->batch * job->length;
 }
 
 static sorting describe(const fr_routine_call *call)
@@ -79,7 +88,7 @@ typedef struct sort_space {
 
 static sort_space carve_space(fr_carver *carver, const sorting *job)
 {
-    int64_t count = is_tallied(job) ? TALLIES << 16 : job->tasks * job->batch * job->length;
+    int64_t count = words_needed(job);
     sort_space space = {.has_words = !job->gives_positions &&
                                      (job->result_size != 8 || job->sorts_positions)};
     space.words = fr_carve(carver, space.has_words ? count : 0, sizeof(uint64_t));
@@ -325,39 +334,22 @@ static void sort_long_row(sorting *row)
         fr_restore_lost_bits(&row->sequence, row->length, row->result);
 }
 
-/* Inlined for each `size`. Neighbours go to different tallies, or equal ones would wait for each
- * other. */
-static inline void tally_bits(const sorting *row, int size, uint64_t *even, uint64_t *odd)
-{
-    const char *elements = row->sequence.elements;
-    for (int64_t start = 0; start < row->length; start += FR_ELEMENTS_PER_POLL) {
-        fr_poll();
-        int64_t i = start, end = fr_smaller(start + FR_ELEMENTS_PER_POLL, row->length);
-        for (; i + 1 < end; i += 2) {
-            even[fr_load_bits(elements, size, i)]++;
-            odd[fr_load_bits(elements, size, i + 1)]++;
-        }
-        if (i < end)
-            even[fr_load_bits(elements, size, i)]++;
-    }
-}
-
-/* Elements of one or two bytes have so few values that counting them is enough. */
+/* Elements of one or two bytes have so few values that each key can have a counter. */
 static void tally_row(const sorting *row)
 {
     int size = row->sequence.size;
-    uint64_t patterns = (uint64_t)1 << 8 * size;
-    uint64_t *even = row->spare, *odd = even + patterns, *by_key = odd + patterns;
-    memset(even, 0, TALLIES * patterns * sizeof *even);
-    if (size == 1)
-        tally_bits(row, 1, even, odd);
-    else
-        tally_bits(row, 2, even, odd);
-    for (uint64_t bits = 0; bits < patterns; bits++)
-        if (even[bits] + odd[bits] > 0)
-            by_key[fr_real_key(row->sequence.order, bits)] += even[bits] + odd[bits];
-    char *next = row->result;
+    uint64_t patterns = (uint64_t)1 << 8 * size, *by_key = row->spare;
+    memset(by_key, 0, patterns * sizeof *by_key);
     fr_pace pace = {0};
+    for (int64_t start = 0; start < row->length; start += KEY_BLOCK) {
+        uint64_t keys[KEY_BLOCK];
+        int64_t count = fr_smaller(KEY_BLOCK, row->length - start);
+        fr_poll_at_pace(&pace, count);
+        fr_encode_keys(&row->sequence, start, count, keys);
+        for (int64_t i = 0; i < count; i++)
+            by_key[keys[i]]++;
+    }
+    char *next = row->result;
     for (uint64_t key = 0; key < patterns; key++) {
         if (by_key[key] == 0)
             continue;
@@ -386,7 +378,9 @@ void fr_host_sort(const fr_routine_call *call)
     }
     for (int64_t i = 0; i < job.rows; i++) {
         sorting row = row_of(&job, i, 0);
-        if (copy_if_sorted(&row))
+        if (copy_if_sorted(&row) ||
+            (!job.sequence.is_complex && fr_sort_by_tally(&row.sequence, row.length, job.gives_positions,
+                                                          row.result, row.spare, words_needed(&job))))
             continue;
         if (is_tallied(&job))
             tally_row(&row);

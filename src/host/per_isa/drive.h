@@ -12,6 +12,7 @@ typedef struct loop_shape {
     size_t first_size, other_size; /* they differ for `where` */
     fill_function *fill_first, *fill_other;
     _Bool cheap; /* enough that a loop for whole vectors alone is worth its code */
+    _Bool divides; /* integers, where most of the work on a uniform divisor can be done once */
 } loop_shape;
 
 typedef struct cursor {
@@ -42,6 +43,9 @@ LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operand
     cursor c = start_operand(shape, operands, uniform, 2, spare_c);
     size_t out_stride = LANE_COUNT * shape.result_size;
 
+    if (shape.divides && uniform == 2)
+        for (; count >= LANE_COUNT; count -= LANE_COUNT, out += out_stride, a.at += a.stride)
+            shape.step(out, a.at, spare_b, spare_c, LANE_ALL);
     if (shape.cheap) {
         char *end = out + (size_t)count / LANE_COUNT * out_stride;
 #pragma GCC unroll 4
@@ -58,7 +62,7 @@ LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operand
 }
 
 /* Defines the fr_loop `name`, which stores `expression` of the pointers a, b and c. */
-#define DEFINE_LOOP(name, arity, result, first, other, cheap, expression)                          \
+#define DEFINE_LOOP(name, arity, result, first, other, cheap, divides, expression)                          \
     LANE_FUNCTION void LANE_JOIN(step_, name)(void *out, const void *a, const void *b,             \
                                               const void *c, lane_mask mask)                       \
     {                                                                                              \
@@ -69,7 +73,7 @@ LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operand
     {                                                                                              \
         drive((loop_shape){LANE_JOIN(step_, name), arity, sizeof(LANE_STORED(result)),             \
                            sizeof(LANE_STORED(first)), sizeof(LANE_STORED(other)),                 \
-                           LANE_JOIN(fill_, first), LANE_JOIN(fill_, other), cheap},               \
+                           LANE_JOIN(fill_, first), LANE_JOIN(fill_, other), cheap, divides},               \
               out, operands, uniform, count);                                                      \
     }
 

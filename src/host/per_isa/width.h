@@ -59,6 +59,9 @@
 #define IS_CHEAP(cost) ((cost) <= 8 && KIND != LANE_COMPLEX)
 #endif
 
+#define DIVIDES(op) \
+    ((KIND == LANE_SIGNED || KIND == LANE_UNSIGNED) && ((op) == FR_OP_FLOOR_DIVIDE || (op) == FR_OP_REMAINDER || (op) == FR_OP_FMOD))
+
 #define EACH_DTYPE "host/per_isa/bodies.h"
 #include "host/per_isa/each_dtype.h"
 #undef EACH_DTYPE
@@ -86,6 +89,7 @@
 #include "host/per_isa/transpose_loops.h"
 #undef DTYPE
 #define DTYPE uint16
+#include "host/per_isa/pack_loops.h"
 #include "host/per_isa/transpose_loops.h"
 #undef DTYPE
 #endif
@@ -109,6 +113,7 @@ void LANE_JOIN3(LANE_JOIN(fr_install_, FR_ISA), _, LANE_MASK_BITS)(fr_loop_table
 #endif
 #if LANE_MASK_BITS == 32
     table->packers[1] = lane_pack_uint8;
+    table->packers[2] = lane_pack_uint16;
     table->transposers[1] = lane_transpose_uint8;
     table->transposers[2] = lane_transpose_uint16;
 #endif

@@ -157,6 +157,19 @@ static bool select_to_write(fr_scope *scope, const fr_array *target, const fr_su
            fr_select(scope, target, subscripts, count, selection);
 }
 
+/* All that `target[mask] = value` leaves in the target, if that takes no scatter. Otherwise NULL. */
+static const fr_array *merged_by_mask(fr_scope *scope, const fr_array *target, const fr_array *mask,
+                                      const fr_array *value)
+{
+    if (value->rank == 1 && value->shape[0] == fr_array_count(mask)) {
+        const fr_array *positions = fr_true_positions(scope, mask);
+        bool is_all_true = positions && positions->shape[0] == value->shape[0];
+        return is_all_true ? fr_reshape(scope, value, fr_shape_of(mask)) : NULL;
+    }
+    const fr_array *everywhere = fr_unmasked(scope, value, mask);
+    return everywhere ? fr_where(scope, mask, fr_as_dtype(scope, everywhere, target->dtype), target) : NULL;
+}
+
 static bool assign_at(fr_scope *scope, const fr_array *target, const fr_subscript *subscripts,
                       int count, const fr_array *value)
 {
@@ -174,11 +187,9 @@ static bool assign_at(fr_scope *scope, const fr_array *target, const fr_subscrip
     bool has_full_mask = selection.array_count == 1 && first->dtype == FR_BOOL &&
                          first->queue == view->queue && first->rank > 0 &&
                          fr_shape_equal(fr_shape_of(first), fr_shape_of(view));
-    const fr_array *everywhere = has_full_mask ? fr_unmasked(scope, value, first) : NULL;
-    if (everywhere) {
-        everywhere = fr_where(scope, first, fr_as_dtype(scope, everywhere, view->dtype), view);
-        return everywhere && write_view(scope, view, everywhere);
-    }
+    const fr_array *merged = has_full_mask ? merged_by_mask(scope, view, first, value) : NULL;
+    if (merged)
+        return write_view(scope, view, merged);
     return scope->status == FR_OK && scatter(scope, target, &selection, value, NULL, target->dtype);
 }
 

@@ -101,6 +101,10 @@ fr_array *fr_true_positions(fr_scope *scope, const fr_array *array)
     if (given && fr_version_of(given->storage) == version &&
         !fr_is_small(given->queue, fr_array_count(given)))
         mask = fr_packed(scope, fr_logical_or(scope, given, given), FR_BOOL);
+    /* The CPU counts a stored mask far sooner than it sums one in a kernel. */
+    if (mask && mask->queue->device->is_host &&
+        !fr_succeeded(scope, fr_compute(FR_ARRAYS(given, mask), &scope->error)))
+        return NULL;
     const fr_array *total = fr_count_nonzero(scope, mask, FR_ALL_AXES, 0);
     int64_t count;
     if (!total || !fr_succeeded(scope, fr_compute(FR_ARRAYS(given, mask, total), &scope->error)) ||

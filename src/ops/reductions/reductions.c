@@ -175,6 +175,18 @@ static bool may_regroup(const fr_array *array, const reduced_axes *reduced)
     return reduced->count > 1;
 }
 
+/* The sum of a stored mask, which need not be widened. */
+static fr_array *counted(fr_scope *scope, const fr_array *mask)
+{
+    fr_place place = fr_place_of(mask);
+    fr_result result = fr_result_at(place, FR_INT64, FR_NO_DIMS);
+    result.is_value = true;
+    fr_scalar count = {{0}};
+    if (!fr_succeeded(scope, fr_count_truths(mask, &count.words[0], &scope->error)))
+        return NULL;
+    return fr_finish_value(fr_made(scope, fr_record_value(&result, count, &scope->error)), place);
+}
+
 static const fr_array *reduce(fr_scope *scope, fr_op op, const fr_array *array, fr_dims axes,
                               unsigned flags, fr_dtype dtype, bool may_be_empty)
 {
@@ -187,6 +199,8 @@ static const fr_array *reduce(fr_scope *scope, fr_op op, const fr_array *array, 
         return fr_refuse(scope, FR_ERROR_VALUE, "cannot reduce with %s", fr_op_name(op));
     if (reduced.count == 0 && fr_op_is_extreme(op) && !may_be_empty)
         return fr_refuse(scope, FR_ERROR_VALUE, "a zero-size array has no %s", fr_op_name(op));
+    if (op == FR_OP_ADD && dtype == FR_INT64 && reduced.rank == 0 && fr_is_stored_mask(array))
+        return counted(scope, array);
     const fr_array *source = prepared(scope, array, dtype, working);
     const fr_array *result = record(scope, FR_REDUCE_FOLD, op, source, &reduced);
     if (result && op == FR_OP_MULTIPLY && fr_holds_fractions(dtype) && may_regroup(array, &reduced))

@@ -3,9 +3,14 @@
 #include "algorithms/sort/sort.h"
 #include "ops/common/operand.h"
 #include "ops/common/order.h"
+#include "ops/indexing/indices.h"
 #include "record/access.h"
 
 #include <inttypes.h>
+
+enum {
+    ELEMENTS_PER_SEARCH = 128 /* that can be copied in the time of one search by probes */
+};
 
 /* Run a sorting routine, which gives `dtype`, along `axis`. The result has `order`. */
 static fr_array *sorted_along(fr_scope *scope, const fr_routine *routine, const fr_array *array,
@@ -103,30 +108,59 @@ fr_array *fr_partial_argsort(fr_scope *scope, const fr_array *array, int axis, f
     return fr_leave(scope, sort(scope, array, axis, FR_ASCENDING, places, true));
 }
 
-static fr_array *search(fr_scope *scope, const fr_array *sorted, const fr_array *values,
-                        fr_side side)
+/* Check that `sorter` has a place in a row of `length` for each element. */
+static bool check_sorter(fr_scope *scope, const fr_array *sorter, int64_t length)
+{
+    if (!fr_holds_integers(sorter->dtype) || sorter->rank != 1)
+        return fr_refuse(scope, FR_ERROR_TYPE, "the sorter must be a row of integers");
+    if (sorter->shape[0] != length)
+        return fr_refuse(scope, FR_ERROR_VALUE,
+                         "the sorter has %" PRId64 " places for %" PRId64 " elements",
+                         sorter->shape[0], length);
+    fr_interval range;
+    if (length == 0 || (fr_known_range(sorter, &range) && range.least >= 0 && range.greatest < length))
+        return true;
+    return fr_range_measure(scope, sorter, &range) &&
+           ((range.least >= 0 && range.greatest < length) ||
+            fr_refuse(scope, FR_ERROR_VALUE, "the sorter's index %" PRId64 " is out of range",
+                      range.least < 0 ? range.least : range.greatest));
+}
+
+/* Whether to search the row as it is, since laying it out would take longer. */
+static bool suits_probes(const fr_array *row, const fr_array *sorter, fr_dtype dtype,
+                         const fr_result *result)
+{
+    int64_t count = fr_shape_size((fr_dims){result->rank, result->shape});
+    return result->queue->device->is_host && count < row->shape[0] / ELEMENTS_PER_SEARCH &&
+           (sorter || row->dtype != dtype || row->strides[0] != 1);
+}
+
+static fr_array *search(fr_scope *scope, const fr_array *row, const fr_array *sorter,
+                        const fr_array *values, fr_side side)
 {
     if ((unsigned)side > FR_SIDE_RIGHT)
         return fr_refuse(scope, FR_ERROR_VALUE, "%d is not a side", (int)side);
-    if (sorted->rank != 1)
-        return fr_refuse(scope, FR_ERROR_VALUE, "the sorted array must be 1-d, not %d-d",
-                         sorted->rank);
+    if (row->rank != 1)
+        return fr_refuse(scope, FR_ERROR_VALUE, "the sorted array must be 1-d, not %d-d", row->rank);
     fr_place place;
-    if (!fr_place_of_all(scope, FR_ARRAYS(sorted, values), &place))
+    if (!fr_place_of_all(scope, FR_ARRAYS(row, values), &place) ||
+        (sorter && !(fr_place_join(scope, &place, sorter) && check_sorter(scope, sorter, row->shape[0]))))
         return NULL;
     /* A number keeps its own dtype here, as in NumPy. */
-    fr_dtype dtype = fr_dtype_within(place.queue, fr_promote_types(sorted->dtype, values->dtype));
-    const fr_array *operands[] = {
-        fr_packed(scope, sorted, dtype),
-        fr_packed(scope, fr_adapted(scope, values, place.queue, dtype), dtype)};
+    fr_dtype dtype = fr_dtype_within(place.queue, fr_promote_types(row->dtype, values->dtype));
     fr_result result = fr_result_at(place, FR_INT64, fr_shape_of(values));
+    bool probes = suits_probes(row, sorter, dtype, &result);
+    const fr_array *operands[] = {
+        probes ? row : fr_packed(scope, sorter ? fr_take(scope, row, sorter, 0) : row, dtype),
+        fr_packed(scope, fr_adapted(scope, values, place.queue, dtype), dtype), sorter};
     if (!fr_check_result(scope, &result))
         return NULL;
     const int64_t parameters[FR_ROUTINE_PARAMETERS] = {[FR_SEARCH_RIGHT] = side};
-    fr_array *places = fr_made(scope, fr_record_routine(&result, &fr_searchsorted_routine,
-                                                        parameters, operands, 2, &scope->error));
+    fr_array *places = fr_made(
+        scope, fr_record_routine(&result, probes ? &fr_probe_routine : &fr_searchsorted_routine,
+                                 parameters, operands, probes && sorter ? 3 : 2, &scope->error));
     if (places)
-        fr_note_range(places, 0, sorted->shape[0]);
+        fr_note_range(places, 0, row->shape[0]);
     return fr_finish_value(places, place);
 }
 
@@ -135,5 +169,13 @@ fr_array *fr_searchsorted(fr_scope *scope, const fr_array *sorted, const fr_arra
 {
     if (!FR_ENTER(scope, "searchsorted", sorted, values))
         return NULL;
-    return fr_leave(scope, search(scope, sorted, values, side));
+    return fr_leave(scope, search(scope, sorted, NULL, values, side));
+}
+
+fr_array *fr_searchsorted_by(fr_scope *scope, const fr_array *row, const fr_array *sorter,
+                             const fr_array *values, fr_side side)
+{
+    if (!FR_ENTER(scope, "searchsorted", row, sorter, values))
+        return NULL;
+    return fr_leave(scope, search(scope, row, sorter, values, side));
 }

@@ -1,8 +1,10 @@
-/* Questions about a mask that its first true or false element settles. */
+/* Questions about a stored mask, which are answered at the call. */
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/interruption.h"
 #include "host/long_work.h"
+#include "host/masks.h"
+#include "host/threads.h"
 #include "record/access.h"
 #include "record/immediate.h"
 
@@ -11,6 +13,8 @@
 enum {
     BLOCK = 4096, /* bytes, which are searched at once */
     PART = 64,
+    COUNTED_AT_ONCE = 1 << 18,
+    BYTES_PER_ADDITION = 8,
     FIRST_STRETCH = 1 << 16 /* which is too short to be worth suspending the call for */
 };
 
@@ -54,15 +58,51 @@ bool fr_is_stored_mask(const fr_array *array)
            fr_view_count(&elements) > 0;
 }
 
+static const char *first_element(const fr_array *mask)
+{
+    return (const char *)fr_version_of(mask->storage)->block->handle + mask->offset;
+}
+
 fr_status fr_find_truth(const fr_array *mask, bool truth, int64_t *place, fr_error *error)
 {
-    const char *first = (const char *)fr_version_of(mask->storage)->block->handle + mask->offset;
-    search state = {first, truth};
+    search state = {first_element(mask), truth};
     int64_t count = fr_array_count(mask), ends[] = {fr_smaller(count, FIRST_STRETCH), count};
     for (int k = 0; k < FR_COUNT_OF(ends) && !state.is_found; k++) {
         state.end = ends[k];
-        FR_TRY(fr_work_stoppably((state.end - state.next) / 8, search_blocks, &state, error));
+        FR_TRY(fr_work_stoppably((state.end - state.next) / BYTES_PER_ADDITION, search_blocks, &state, error));
     }
     *place = state.is_found ? state.next : -1;
+    return FR_OK;
+}
+
+typedef struct counting {
+    const uint8_t *mask;
+    int64_t length;
+    _Atomic int64_t found;
+} counting;
+
+static void count_stretches(void *context, int64_t first, int64_t end, int worker)
+{
+    (void)worker;
+    counting *job = context;
+    for (int64_t start = first * COUNTED_AT_ONCE; start < end * COUNTED_AT_ONCE; start += COUNTED_AT_ONCE) {
+        fr_poll();
+        job->found += fr_loops_for_masks()->count(job->mask + start,
+                                                  fr_smaller(COUNTED_AT_ONCE, job->length - start));
+    }
+}
+
+static void count_all(void *context)
+{
+    const counting *job = context;
+    int64_t tasks = fr_divide_up(job->length, COUNTED_AT_ONCE);
+    fr_parallel_for(tasks, fr_workers_for(tasks, job->length / BYTES_PER_ADDITION), count_stretches, context);
+}
+
+fr_status fr_count_truths(const fr_array *mask, int64_t *count, fr_error *error)
+{
+    counting job = {(const uint8_t *)first_element(mask), fr_array_count(mask)};
+    FR_TRY(fr_work_stoppably(job.length / BYTES_PER_ADDITION, count_all, &job, error));
+    *count = job.found;
     return FR_OK;
 }
