@@ -7,7 +7,7 @@
 
 A sample is one call of tests/python/routines/ with a dtype, a size, shapes and strides, all drawn
 from the seed and the sample's number. Without a seed, a run takes new ones. The last lines list
-the worst samples, which `--pick` runs again. sweep.c does likewise through the C API.
+the worst samples, which `--pick` runs again.
 """
 
 import argparse

@@ -15,17 +15,17 @@ typedef enum fr_file_format {
 
 /* Write the array to a .npy file at `path`, to which nothing is added.
  *
- * An existing file is replaced only once the new one is whole, and keeps its permissions. Where that
- * cannot be done (it has other names or another owner, or its folder cannot be written) it is
+ * An existing file is replaced only once the new one is whole, and keeps its permissions. Where
+ * that cannot be done (it has other names or another owner, or its folder cannot be written) it is
  * overwritten in place, and a failure's message then says that it is incomplete. After
  * FR_ERROR_FILE, errno has the cause. */
 FR_API fr_status fr_save(fr_scope *scope, const char *path, const fr_array *array);
 FR_API fr_status fr_save_as(fr_scope *scope, const char *path, const fr_array *array,
                             fr_file_format format);
 
-/* The array in a .npy file of version 1, 2 or 3, where the scope creates arrays. It keeps the file's
- * order of axes, and has this machine's order of bytes. Whatever a header claims, the memory taken
- * is in proportion to the bytes that the file really has. */
+/* The array in a .npy file of version 1, 2 or 3, where the scope creates arrays. It keeps the
+ * file's order of axes, and has this machine's order of bytes. Whatever a header claims, the memory
+ * taken is in proportion to the bytes that the file really has. */
 FR_API fr_array *fr_load(fr_scope *scope, const char *path);
 
 /* Bytes that are not in a named file. Each function moves at most `count` of them, and returns how
@@ -50,6 +50,7 @@ FR_API fr_status fr_write_array(fr_scope *scope, const fr_writer *writer, const 
 FR_API fr_array *fr_read_npy(fr_scope *scope, const fr_reader *reader, bool may_swap);
 
 /* Bare elements, in C order. */
-FR_API fr_array *fr_read_raw(fr_scope *scope, const fr_reader *reader, fr_dtype dtype, fr_dims shape);
+FR_API fr_array *fr_read_raw(fr_scope *scope, const fr_reader *reader, fr_dtype dtype,
+                             fr_dims shape);
 
 #endif

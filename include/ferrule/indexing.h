@@ -117,8 +117,8 @@ FR_API fr_array *fr_take_along_axis(fr_scope *scope, const fr_array *array, cons
                                     int axis);
 
 /* Set indices[k], for each axis k, to the places of the elements that are not 0, in C order. This
- * waits for their number. An array that is NULL has no rank to go by, so only indices[0] is then set
- * to NULL: start the others as NULL. */
+ * waits for their number. An array that is NULL has no rank to go by, so only indices[0] is then
+ * set to NULL: start the others as NULL. */
 FR_API fr_status fr_nonzero(fr_scope *scope, const fr_array *array, fr_array **indices);
 
 #endif

@@ -2,8 +2,8 @@
  *
  * Every operation takes a scope. Its arguments are borrowed, and its result belongs to the scope.
  * The first error sticks: from then on, calls in that scope do nothing and return NULL or that
- * status, so one check at the end is enough. Arrays among their other results become NULL too. A scope serves one call at a time; arrays may be
- * shared freely between scopes and threads. */
+ * status, so one check at the end is enough. Arrays among their other results become NULL too. A
+ * scope serves one call at a time; arrays may be shared freely between scopes and threads. */
 #ifndef FERRULE_SCOPE_H
 #define FERRULE_SCOPE_H
 

@@ -12,10 +12,11 @@ typedef struct fr_text_options {
     int64_t threshold; /* an array with more elements is summarised: 1000 */
 } fr_text_options;
 
-/* The elements as numpy.array2string gives them, such as "[[1.  2.5]\n [3.  4. ]]". Only those that show are
- * fetched. `options` may be NULL. The text belongs to the scope, and lasts until that closes.
- * It is "" if the scope has failed, so it can always be printed. */
-FR_API const char *fr_array_text(fr_scope *scope, const fr_array *array, const fr_text_options *options);
+/* The elements as numpy.array2string gives them, such as "[[1.  2.5]\n [3.  4. ]]". Only those that
+ * show are fetched. `options` may be NULL. The text belongs to the scope, and lasts until that
+ * closes. It is "" if the scope has failed, so it can always be printed. */
+FR_API const char *fr_array_text(fr_scope *scope, const fr_array *array,
+                                 const fr_text_options *options);
 
 /* An amount to three figures, with its unit: "1.25 ms", "80 MB". Print its member `text`. */
 typedef struct fr_quantity {

@@ -31,7 +31,7 @@ typedef enum fr_status {
     FR_ERROR_DEVICE,         /* a driver or compiler failed */
     FR_ERROR_FLOATING_POINT, /* an event that the scope traps */
     FR_ERROR_LINALG, /* a matrix that is singular, does not converge or has the wrong shape */
-    FR_ERROR_FILE /* a file that cannot be opened, read or written */
+    FR_ERROR_FILE    /* a file that cannot be opened, read or written */
 } fr_status;
 
 typedef struct fr_error {

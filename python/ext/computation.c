@@ -231,8 +231,10 @@ static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *const *argu
         return NULL;
     fr_scope *scope = fr_py_scope();
     fr_side side = is_right ? FR_SIDE_RIGHT : FR_SIDE_LEFT;
-    return fr_py_wrap(scope, sorter ? fr_searchsorted_by(scope, fr_py_unwrap(row), fr_py_unwrap(sorter), values.array, side)
-                                    : fr_searchsorted(scope, fr_py_unwrap(row), values.array, side));
+    return fr_py_wrap(scope, sorter
+                                 ? fr_searchsorted_by(scope, fr_py_unwrap(row),
+                                                      fr_py_unwrap(sorter), values.array, side)
+                                 : fr_searchsorted(scope, fr_py_unwrap(row), values.array, side));
 }
 
 static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)

@@ -360,7 +360,9 @@ bool fr_py_init_draws(PyObject *module)
                                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL, draw_slots};
     static PyType_Spec drawer_spec = {"ferrule._core.Drawer", sizeof(drawer), 0, Py_TPFLAGS_DEFAULT,
                                       drawer_slots};
-    static PyMethodDef functions[] = {{"share_drawer", share_drawer, METH_O, NULL}, {"find_numpy_draws", fr_py_find_numpy_draws, METH_O, NULL}, {0}};
+    static PyMethodDef functions[] = {{"share_drawer", share_drawer, METH_O, NULL},
+                                      {"find_numpy_draws", fr_py_find_numpy_draws, METH_O, NULL},
+                                      {0}};
     static PyTypeObject *draw_type;
     return (drawer_name = PyUnicode_InternFromString("_drawer")) &&
            (file_name = PyUnicode_InternFromString("__file__")) && (zero = PyLong_FromLong(0)) &&

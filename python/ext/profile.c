@@ -101,11 +101,12 @@ static PyObject *cause_object(const void *causes, Py_ssize_t i)
 static PyObject *span_object(const void *spans, Py_ssize_t i)
 {
     const fr_span *span = (const fr_span *)spans + i;
-    return Py_BuildValue(
-        "sNLiddLNzidN", fr_activity_name(span->activity), fr_py_device(span->device),
-        (long long)span->thread, span->mark, span->start, span->seconds, (long long)span->bytes,
-        fr_py_tuple_by(cause_object, span->causes, span->cause_count), span->queue ? fr_queue_name(span->queue) : NULL,
-        span->kernel, span->compile_seconds, PyBool_FromLong(span->is_interpreted));
+    return Py_BuildValue("sNLiddLNzidN", fr_activity_name(span->activity),
+                         fr_py_device(span->device), (long long)span->thread, span->mark,
+                         span->start, span->seconds, (long long)span->bytes,
+                         fr_py_tuple_by(cause_object, span->causes, span->cause_count),
+                         span->queue ? fr_queue_name(span->queue) : NULL, span->kernel,
+                         span->compile_seconds, PyBool_FromLong(span->is_interpreted));
 }
 
 static PyObject *total_object(const void *items, Py_ssize_t mark)
@@ -154,9 +155,10 @@ static PyObject *row_object(const void *items, Py_ssize_t i)
 {
     const added_up *all = items;
     const fr_total *row = &all->rows[i];
-    return Py_BuildValue("isiLdnLdL", row->table, row->what, row->mark, (long long)row->times,
-                         row->seconds, (Py_ssize_t)(row->span ? row->span - all->profile->spans : -1),
-                         (long long)row->interpreted_times, row->compile_seconds, (long long)row->bytes);
+    return Py_BuildValue(
+        "isiLdnLdL", row->table, row->what, row->mark, (long long)row->times, row->seconds,
+        (Py_ssize_t)(row->span ? row->span - all->profile->spans : -1),
+        (long long)row->interpreted_times, row->compile_seconds, (long long)row->bytes);
 }
 
 static PyObject *rows_and_text(const fr_profile *profile, const fr_profile_notes *notes)
@@ -167,16 +169,19 @@ static PyObject *rows_and_text(const fr_profile *profile, const fr_profile_notes
     fr_error error;
     bool is_made = fr_profile_totals(profile, notes, &all.rows, &count, &error) == FR_OK &&
                    fr_profile_text(profile, notes, &text, &error) == FR_OK;
-    PyObject *result = is_made ? Py_BuildValue("NN", fr_py_tuple_by(row_object, &all, count), fr_py_take_text(text))
+    PyObject *result = is_made ? Py_BuildValue("NN", fr_py_tuple_by(row_object, &all, count),
+                                               fr_py_take_text(text))
                                : fr_py_raise(&error);
     free(all.rows);
     return result;
 }
 
-static bool read_notes(PyObject *line_tuples, PyObject *cost_tuples, fr_line *lines, fr_total *costs)
+static bool read_notes(PyObject *line_tuples, PyObject *cost_tuples, fr_line *lines,
+                       fr_total *costs)
 {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(line_tuples); i++)
-        if (!PyArg_Parse(PyTuple_GET_ITEM(line_tuples, i), "(yiy)", &lines[i].file, &lines[i].number, &lines[i].text))
+        if (!PyArg_Parse(PyTuple_GET_ITEM(line_tuples, i), "(yiy)", &lines[i].file,
+                         &lines[i].number, &lines[i].text))
             return false;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(cost_tuples); i++) {
         int is_fallback;
@@ -194,18 +199,21 @@ static bool read_notes(PyObject *line_tuples, PyObject *cost_tuples, fr_line *li
 static PyObject *add_up_profile(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     PyObject *capsule, *line_tuples, *cost_tuples, *result = NULL;
-    if (!PyArg_ParseTuple(arguments, "OO!O!", &capsule, &PyTuple_Type, &line_tuples, &PyTuple_Type, &cost_tuples))
+    if (!PyArg_ParseTuple(arguments, "OO!O!", &capsule, &PyTuple_Type, &line_tuples, &PyTuple_Type,
+                          &cost_tuples))
         return NULL;
     const fr_profile *profile = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
     if (!profile)
         return NULL;
-    Py_ssize_t line_count = PyTuple_GET_SIZE(line_tuples), cost_count = PyTuple_GET_SIZE(cost_tuples);
+    Py_ssize_t line_count = PyTuple_GET_SIZE(line_tuples),
+               cost_count = PyTuple_GET_SIZE(cost_tuples);
     fr_line *lines = PyMem_New(fr_line, line_count);
     fr_total *costs = PyMem_New(fr_total, cost_count);
     if (!lines || !costs)
         PyErr_NoMemory();
     else if (read_notes(line_tuples, cost_tuples, lines, costs))
-        result = rows_and_text(profile, &(fr_profile_notes){lines, (int)line_count, costs, cost_count});
+        result =
+            rows_and_text(profile, &(fr_profile_notes){lines, (int)line_count, costs, cost_count});
     PyMem_Free(lines);
     PyMem_Free(costs);
     return result;

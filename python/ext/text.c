@@ -18,7 +18,8 @@ static PyObject *format_table(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (done == count) {
         char *text;
         fr_error error;
-        fr_status status = fr_table_text(cells, columns > 0 ? count / columns : 0, columns, right_aligned, &text, &error);
+        fr_status status = fr_table_text(cells, columns > 0 ? count / columns : 0, columns,
+                                         right_aligned, &text, &error);
         result = status == FR_OK ? fr_py_take_text(text) : fr_py_raise(&error);
     }
     PyMem_Free(cells);

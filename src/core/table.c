@@ -19,8 +19,8 @@ static fr_quantity in_thousands(double amount, const char *const *units, int cou
     for (; unit < count - 1 && amount >= rounds_to_a_thousand; unit++)
         amount /= 1000;
     fr_quantity quantity;
-    snprintf(quantity.text, sizeof quantity.text, amount < rounds_to_a_thousand ? "%.3g %s" : "%.0f %s",
-             amount, units[unit]);
+    snprintf(quantity.text, sizeof quantity.text,
+             amount < rounds_to_a_thousand ? "%.3g %s" : "%.0f %s", amount, units[unit]);
     return quantity;
 }
 
@@ -45,7 +45,8 @@ static int characters_in(const char *cell)
 }
 
 /* Spaces wait for something to follow them, so that no line ends with one. */
-static void add_row(fr_text *text, const char *const *cells, const int *widths, int count, uint64_t right_aligned)
+static void add_row(fr_text *text, const char *const *cells, const int *widths, int count,
+                    uint64_t right_aligned)
 {
     for (int column = 0, spaces = 0; column < count; column++, spaces += 2) {
         int padding = widths[column] - characters_in(cells[column]);
@@ -71,7 +72,8 @@ fr_status fr_table_text(const char *const *cells, int64_t row_count, int column_
     int widths[MOST_COLUMNS] = {0};
     for (int64_t i = 0; i < row_count * column_count; i++) {
         FR_REQUIRE(cells[i], error);
-        widths[i % column_count] = (int)fr_larger(widths[i % column_count], characters_in(cells[i]));
+        widths[i % column_count] =
+            (int)fr_larger(widths[i % column_count], characters_in(cells[i]));
     }
     fr_text table = {0};
     fr_text_add(&table, "");

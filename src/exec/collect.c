@@ -70,8 +70,8 @@ static bool collect_sources(fr_work *work, int64_t first)
 static bool awaits_other_routine(const fr_work *work, const fr_node *node)
 {
     for (const fr_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++)
-        if (edge->source && edge->source->kind == FR_NODE_ROUTINE && !is_collected(work, edge->source) &&
-            edge->source->notes.search != work->visit)
+        if (edge->source && edge->source->kind == FR_NODE_ROUTINE &&
+            !is_collected(work, edge->source) && edge->source->notes.search != work->visit)
             return true;
     return false;
 }
@@ -80,7 +80,8 @@ static bool search_readers(fr_work *work, const fr_node *node)
 {
     for (const fr_edge *edge = node->readers; edge; edge = edge->next) {
         fr_node *reader = edge->reader;
-        if (is_collected(work, reader) || reader->notes.search == work->visit || awaits_other_routine(work, reader))
+        if (is_collected(work, reader) || reader->notes.search == work->visit ||
+            awaits_other_routine(work, reader))
             continue;
         reader->notes.search = work->visit;
         if (!FR_APPEND(work->search, reader))

@@ -19,18 +19,28 @@ static const struct table {
     const char *heads[MOST_COLUMNS + 1]; /* ends with NULL */
     int numbers;                         /* the first columns, which are aligned on the right */
 } tables[] = {
-    [FR_TABLE_KERNELS] = {"Kernels", {"time", "runs", "bandwidth", "compile", "device", "form", "lines", "operations"}, 4},
-    [FR_TABLE_WAITS] = {"Lines that waited for a device", {"time", "times", "for", "line", "source"}, 2},
-    [FR_TABLE_UNFUSED] = {"Operations that could not fuse, because another library shares their memory",
-                          {"count", "shared at", "line", "source"}, 1},
-    [FR_TABLE_FALLBACKS] = {"Calls that NumPy did", {"time", "calls", "function", "line", "source"}, 2},
+    [FR_TABLE_KERNELS] = {"Kernels",
+                          {"time", "runs", "bandwidth", "compile", "device", "form", "lines",
+                           "operations"},
+                          4},
+    [FR_TABLE_WAITS] = {"Lines that waited for a device",
+                        {"time", "times", "for", "line", "source"},
+                        2},
+    [FR_TABLE_UNFUSED] =
+        {"Operations that could not fuse, because another library shares their memory",
+         {"count", "shared at", "line", "source"},
+         1},
+    [FR_TABLE_FALLBACKS] = {"Calls that NumPy did",
+                            {"time", "calls", "function", "line", "source"},
+                            2},
     [FR_TABLE_OVERHEADS] = {"Other costs", {"time", "times", "for", "line", "source"}, 2},
 };
 
 /* A mark that the notes do not describe is shown as its number. */
 static fr_line line_of(const fr_profile_notes *notes, int mark)
 {
-    return notes && mark > 0 && mark <= notes->line_count ? notes->lines[mark - 1] : (fr_line){NULL, mark};
+    return notes && mark > 0 && mark <= notes->line_count ? notes->lines[mark - 1]
+                                                          : (fr_line){NULL, mark};
 }
 
 static const char *or_nothing(const char *text)
@@ -69,7 +79,8 @@ static void add_lines(fr_text *cell, const fr_profile_notes *notes, const int *m
         if (first > 0 && is_in_same_file(&lines[first - 1], &lines[first]))
             fr_text_add(cell, ",");
         else
-            fr_text_print(cell, "%s%s%s", first ? " " : "", slash ? slash + 1 : file, *file ? ":" : "");
+            fr_text_print(cell, "%s%s%s", first ? " " : "", slash ? slash + 1 : file,
+                          *file ? ":" : "");
         fr_text_print(cell, "%d", lines[first].number);
         if (last > first)
             fr_text_print(cell, "-%d", lines[last].number);
@@ -104,11 +115,16 @@ static void add_operations(fr_text *cell, const char *operations)
 
 static void fill_kernel_row(fr_text *cells, const fr_profile_notes *notes, const fr_total *total)
 {
-    fr_text_print(cells++, "%s/s", fr_bytes_text(total->seconds > 0 ? (double)total->bytes / total->seconds : 0).text);
+    fr_text_print(
+        cells++, "%s/s",
+        fr_bytes_text(total->seconds > 0 ? (double)total->bytes / total->seconds : 0).text);
     if (total->interpreted_times > 0)
-        fr_text_add(cells++, total->interpreted_times == total->times ? "interpreted" : "background");
+        fr_text_add(cells++,
+                    total->interpreted_times == total->times ? "interpreted" : "background");
     else
-        fr_text_add(cells++, total->compile_seconds > 0 ? fr_seconds_text(total->compile_seconds).text : "-");
+        fr_text_add(cells++, total->compile_seconds > 0
+                                 ? fr_seconds_text(total->compile_seconds).text
+                                 : "-");
     fr_text_add(cells++, fr_device_filter_string(total->span->device));
     fr_text_add(cells++, total->what);
     add_lines(cells++, notes, total->span->causes, total->span->cause_count);
@@ -134,7 +150,8 @@ static void fill_row(fr_text *cells, const fr_profile_notes *notes, const fr_tot
     fr_text_add(cells, or_nothing(line_of(notes, total->mark).text));
 }
 
-static void add_table(fr_text *text, const fr_profile_notes *notes, const fr_total *totals, int64_t count)
+static void add_table(fr_text *text, const fr_profile_notes *notes, const fr_total *totals,
+                      int64_t count)
 {
     const struct table *table = &tables[totals->table];
     int rows = (int)fr_smaller(count, MOST_ROWS), columns = 0;
@@ -158,18 +175,21 @@ static void add_table(fr_text *text, const fr_profile_notes *notes, const fr_tot
         free(texts[i].characters);
 }
 
-static void add_heading(fr_text *text, const fr_profile *profile, const fr_total *totals, int64_t count)
+static void add_heading(fr_text *text, const fr_profile *profile, const fr_total *totals,
+                        int64_t count)
 {
     fr_total all = {0};
     for (int64_t i = 0; i < count && totals[i].table == FR_TABLE_KERNELS; i++) {
         all.times += totals[i].times;
         all.seconds += totals[i].seconds;
     }
-    fr_text_print(text, "In %s, %" PRId64 " kernel%s ran for %s.", fr_seconds_text(profile->seconds).text,
-                  all.times, all.times == 1 ? "" : "s", fr_seconds_text(all.seconds).text);
+    fr_text_print(text, "In %s, %" PRId64 " kernel%s ran for %s.",
+                  fr_seconds_text(profile->seconds).text, all.times, all.times == 1 ? "" : "s",
+                  fr_seconds_text(all.seconds).text);
 }
 
-fr_status fr_profile_text(const fr_profile *profile, const fr_profile_notes *notes, char **text, fr_error *error)
+fr_status fr_profile_text(const fr_profile *profile, const fr_profile_notes *notes, char **text,
+                          fr_error *error)
 {
     FR_REQUIRE(text, error);
     *text = NULL;
@@ -184,7 +204,9 @@ fr_status fr_profile_text(const fr_profile *profile, const fr_profile_notes *not
         add_table(&whole, notes, totals + first, end - first);
     }
     if (profile->still_pending)
-        fr_text_print(&whole, "\n\nStill pending: %" PRId64 " operation%s. To include them, sync before the profile ends.",
+        fr_text_print(&whole,
+                      "\n\nStill pending: %" PRId64
+                      " operation%s. To include them, sync before the profile ends.",
                       profile->still_pending, profile->still_pending == 1 ? "" : "s");
     free(totals);
     *text = fr_text_finish(&whole);

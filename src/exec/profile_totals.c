@@ -45,14 +45,23 @@ static int compare_costs(const void *first, const void *second)
 
 static bool add_span(total_list *totals, const fr_profile *profile, const fr_span *span)
 {
-    fr_total total = {FR_TABLE_WAITS, fr_activity_name(span->activity), span->mark, 1, span->seconds};
+    fr_total total = {FR_TABLE_WAITS, fr_activity_name(span->activity), span->mark, 1,
+                      span->seconds};
     switch (span->activity) {
     case FR_ACTIVITY_LAUNCH:
         return true;
     case FR_ACTIVITY_KERNEL: {
         const fr_kernel_report *kernel = &profile->kernels.kernels[span->kernel];
-        total = (fr_total){FR_TABLE_KERNELS, kernel->form, 0, 1, span->seconds, span, kernel->operations,
-                           span->is_interpreted, span->compile_seconds, kernel->bytes_read + kernel->bytes_written};
+        total = (fr_total){FR_TABLE_KERNELS,
+                           kernel->form,
+                           0,
+                           1,
+                           span->seconds,
+                           span,
+                           kernel->operations,
+                           span->is_interpreted,
+                           span->compile_seconds,
+                           kernel->bytes_read + kernel->bytes_written};
         break;
     }
     case FR_ACTIVITY_UNFUSED:
@@ -105,8 +114,9 @@ static fr_status check_notes(const fr_profile_notes *notes, fr_error *error)
     for (int64_t i = 0; i < notes->cost_count; i++) {
         const fr_total *cost = &notes->costs[i];
         if (!cost->what || (cost->table != FR_TABLE_FALLBACKS && cost->table != FR_TABLE_OVERHEADS))
-            return fr_fail(error, FR_ERROR_VALUE,
-                           "profile: a cost needs a name, and the table of fallbacks or of overheads");
+            return fr_fail(
+                error, FR_ERROR_VALUE,
+                "profile: a cost needs a name, and the table of fallbacks or of overheads");
     }
     return FR_OK;
 }

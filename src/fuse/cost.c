@@ -29,7 +29,7 @@ enum {
     LEAST_REPACKED_STRIDE = 2,
     FEWEST_REPACKED_LANES = 2 * FR_FEWEST_LANES,
     FEWEST_REPACKED_USES = 16,     /* of each element */
-    FEWEST_USES_FAR_APART = 4, /* if each lane has a cache line of its own */
+    FEWEST_USES_FAR_APART = 4,     /* if each lane has a cache line of its own */
     MOST_REPACKED_BYTES = 32 << 20 /* for one kernel */
 };
 

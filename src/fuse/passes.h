@@ -28,7 +28,8 @@ void fr_assign_slots(fr_planner *planner, fr_plan *plan);
  * `depends` and `level`. */
 void fr_order_terms(fr_planner *planner, fr_fusion *fusion);
 
-/* Its part that, on the CPU, makes one variable of the last few if none is long enough for lanes. */
+/* Its part that, on the CPU, makes one variable of the last few if none is long enough for lanes.
+ */
 void fr_join_short_variables(fr_planner *planner, fr_fusion *fusion);
 
 #endif

@@ -21,7 +21,8 @@ static int64_t extent_at(const fr_fusion *fusion, int place)
 static bool lacks_lanes(const fr_fusion *fusion)
 {
     int64_t turns = 1;
-    for (int place = fusion->parallel_count - 1; place >= 0 && turns <= FR_MOST_INNER_TURNS; place--) {
+    for (int place = fusion->parallel_count - 1; place >= 0 && turns <= FR_MOST_INNER_TURNS;
+         place--) {
         if (extent_at(fusion, place) >= FEWEST_USEFUL_LANES)
             return false;
         turns *= extent_at(fusion, place);
@@ -80,8 +81,10 @@ static void gather_by_lane(fr_planner *planner, fr_term *term, int first)
     fr_affine_set_step(&lane->index, lanes, 1);
     int64_t scale = 1, covered = 0, least = 0, greatest = 0;
     for (int place = fusion->parallel_count - 1; place >= first; place--) {
-        int64_t step = term->index.steps[fusion->parallel[place]], extent = extent_at(fusion, place);
-        fr_term *quotient = scale == 1 ? lane : with_integer(planner, FR_OP_FLOOR_DIVIDE, lane, scale);
+        int64_t step = term->index.steps[fusion->parallel[place]],
+                extent = extent_at(fusion, place);
+        fr_term *quotient =
+            scale == 1 ? lane : with_integer(planner, FR_OP_FLOOR_DIVIDE, lane, scale);
         fr_term *part = with_integer(planner, FR_OP_MULTIPLY, quotient, step - covered);
         offset = offset ? combined(planner, FR_OP_ADD, offset, part) : part;
         *(step < 0 ? &least : &greatest) += step * (extent - 1);
@@ -98,7 +101,8 @@ static void gather_by_lane(fr_planner *planner, fr_term *term, int first)
     term->index.offset += least;
 }
 
-/* Move the variable along which `load` takes its shortest steps, of those up to `last`, to there. */
+/* Move the variable along which `load` takes its shortest steps, of those up to `last`, to there.
+ */
 static void move_nearest_to(fr_fusion *fusion, const fr_term *load, int last)
 {
     int *parallel = fusion->parallel, best = last;

@@ -37,7 +37,8 @@ void fr_copy_strided(void *to, int64_t to_stride, const void *from, int64_t from
         memmove(to, from, size * (size_t)count);
         return;
     }
-    bool is_short_stride = to_stride == 1 && (from_stride == -1 || (from_stride >= 2 && from_stride <= FR_WIDEST_ROW));
+    bool is_short_stride =
+        to_stride == 1 && (from_stride == -1 || (from_stride >= 2 && from_stride <= FR_WIDEST_ROW));
     if (is_short_stride && count >= FEWEST_FOR_VECTORS && fr_packer_of(size)) {
         int64_t done = fr_packer_of(size)(to, from, from_stride, count);
         to = (char *)to + done * (int64_t)size;

@@ -36,8 +36,8 @@ typedef void (*fr_fold_finisher)(void *result, const void *partial);
 
 fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype);
 
-/* Pack elements that are `stride` apart, -1 or from 2 to FR_WIDEST_ROW. Returns how many it copied: those
- * of `count` that fill whole vectors. */
+/* Pack elements that are `stride` apart, -1 or from 2 to FR_WIDEST_ROW. Returns how many it copied:
+ * those of `count` that fill whole vectors. */
 typedef int64_t (*fr_packer)(void *to, const void *from, int64_t stride, int64_t count);
 
 /* The one for elements of `size` bytes; NULL if there is none. */

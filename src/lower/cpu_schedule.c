@@ -7,11 +7,11 @@
 #include "lower/schedule.h"
 
 enum {
-    TASK_WORK = 1 << 16,   /* additions, which outweigh the cost of starting a task */
-    SHORTEST_SPAN = 512,   /* of a task's lanes... */
-    LONGEST_SPAN = 8192,   /* ...so that there are tasks enough for all threads */
-    SHARING_ROWS = 8,      /* that one scattered load serves */
-    JOINED_ROWS = 64, /* that the offsets of joined lanes serve */
+    TASK_WORK = 1 << 16, /* additions, which outweigh the cost of starting a task */
+    SHORTEST_SPAN = 512, /* of a task's lanes... */
+    LONGEST_SPAN = 8192, /* ...so that there are tasks enough for all threads */
+    SHARING_ROWS = 8,    /* that one scattered load serves */
+    JOINED_ROWS = 64,    /* that the offsets of joined lanes serve */
 
     TILE_SIDE = 64,
     TILE_BYTES = 1 << 17, /* of all of a kernel's tiles, which the second-level cache holds */
@@ -76,8 +76,9 @@ static void size_map(const fr_fusion *fusion, fr_schedule *schedule)
     int64_t points = fr_power_of_two_up((int64_t)(TASK_WORK / cost));
     schedule->lanes.span = fr_smaller(fr_larger(points, SHORTEST_SPAN), LONGEST_SPAN);
     schedule->rows.span = fr_larger(points / fr_extent_of(fusion, schedule->lanes.variable), 1);
-    schedule->rows_inside = schedule->rows.variable != FR_NO_VARIABLE &&
-                            (fusion->has_joined_lanes || fr_rows_share_scattered_loads(fusion, schedule));
+    schedule->rows_inside =
+        schedule->rows.variable != FR_NO_VARIABLE &&
+        (fusion->has_joined_lanes || fr_rows_share_scattered_loads(fusion, schedule));
     if (schedule->rows_inside)
         schedule->rows.span = fusion->has_joined_lanes ? JOINED_ROWS : SHARING_ROWS;
 }

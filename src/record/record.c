@@ -283,8 +283,8 @@ fr_array *fr_record_concat(const fr_result *result, const fr_array *const *piece
                         : join_later(result, &list, &space, error);
 }
 
-static fr_array *gathered(const fr_result *result, const fr_array *source, const fr_gather_axis *axes,
-                          int count, fr_error *error)
+static fr_array *gathered(const fr_result *result, const fr_array *source,
+                          const fr_gather_axis *axes, int count, fr_error *error)
 {
     fr_space space;
     fr_space_of(&space, result);
@@ -337,5 +337,6 @@ fr_array *fr_record_gather(const fr_result *result, const fr_array *source,
     for (int k = 0; k < count; k++)
         if (!absorb_steps(&moved, &axes[k]))
             others[left++] = axes[k];
-    return left > 0 ? gathered(result, &moved, others, left, error) : fr_record_convert(result, &moved, error);
+    return left > 0 ? gathered(result, &moved, others, left, error)
+                    : fr_record_convert(result, &moved, error);
 }

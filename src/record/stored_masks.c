@@ -69,7 +69,8 @@ fr_status fr_find_truth(const fr_array *mask, bool truth, int64_t *place, fr_err
     int64_t count = fr_array_count(mask), ends[] = {fr_smaller(count, FIRST_STRETCH), count};
     for (int k = 0; k < FR_COUNT_OF(ends) && !state.is_found; k++) {
         state.end = ends[k];
-        FR_TRY(fr_work_stoppably((state.end - state.next) / BYTES_PER_ADDITION, search_blocks, &state, error));
+        FR_TRY(fr_work_stoppably((state.end - state.next) / BYTES_PER_ADDITION, search_blocks,
+                                 &state, error));
     }
     *place = state.is_found ? state.next : -1;
     return FR_OK;
@@ -85,7 +86,8 @@ static void count_stretches(void *context, int64_t first, int64_t end, int worke
 {
     (void)worker;
     counting *job = context;
-    for (int64_t start = first * COUNTED_AT_ONCE; start < end * COUNTED_AT_ONCE; start += COUNTED_AT_ONCE) {
+    for (int64_t start = first * COUNTED_AT_ONCE; start < end * COUNTED_AT_ONCE;
+         start += COUNTED_AT_ONCE) {
         fr_poll();
         job->found += fr_loops_for_masks()->count(job->mask + start,
                                                   fr_smaller(COUNTED_AT_ONCE, job->length - start));
@@ -96,7 +98,8 @@ static void count_all(void *context)
 {
     const counting *job = context;
     int64_t tasks = fr_divide_up(job->length, COUNTED_AT_ONCE);
-    fr_parallel_for(tasks, fr_workers_for(tasks, job->length / BYTES_PER_ADDITION), count_stretches, context);
+    fr_parallel_for(tasks, fr_workers_for(tasks, job->length / BYTES_PER_ADDITION), count_stretches,
+                    context);
 }
 
 fr_status fr_count_truths(const fr_array *mask, int64_t *count, fr_error *error)

@@ -10,7 +10,6 @@ from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._interop.conversion import as_array, as_arrays, as_placed_arrays, deliver
 from .composing import as_dtype, filled
-from .indexing import take
 
 __all__ = [
     "argpartition",

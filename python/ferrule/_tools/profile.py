@@ -172,9 +172,7 @@ class Profile:
         self.spans = [_span_of(row, lines, kernels) for row in rows]
 
         costs = tuple(self._costs({line: mark for mark, line in lines.items()}, small_calls))
-        totals, self._text = _core.add_up_profile(
-            closed, tuple(map(_for_c, lines.values())), costs
-        )
+        totals, self._text = _core.add_up_profile(closed, tuple(map(_for_c, lines.values())), costs)
         self._clear_tables()
         for table, what, mark, *amounts in totals:
             self._add_row(_TABLES[table], what, lines.get(mark), *amounts)
@@ -201,7 +199,16 @@ class Profile:
             span = self.spans[first]
             assert span.kernel
             self.kernels.append(
-                KernelTotal(span.kernel, span.device, span.causes, times, interpreted, seconds, compiling, count)
+                KernelTotal(
+                    span.kernel,
+                    span.device,
+                    span.causes,
+                    times,
+                    interpreted,
+                    seconds,
+                    compiling,
+                    count,
+                )
             )
         elif table == "waits":
             self.waits.append(Wait(line, what, times, seconds))

@@ -42,10 +42,11 @@ static void list_slices(void *context, int64_t first, int64_t end, int worker)
     const compaction *job = context;
     for (int64_t slice = first; slice < end; slice++) {
         fr_poll();
-        int64_t start = slice * job->slice_size, next = fr_smaller(job->starts[slice], job->capacity);
-        fr_loops_for_masks()->list(job->positions + next,
-                                   fr_smaller(job->starts[slice + 1], job->capacity) - next, job->mask,
-                                   start, fr_smaller(start + job->slice_size, job->count));
+        int64_t start = slice * job->slice_size,
+                next = fr_smaller(job->starts[slice], job->capacity);
+        fr_loops_for_masks()->list(
+            job->positions + next, fr_smaller(job->starts[slice + 1], job->capacity) - next,
+            job->mask, start, fr_smaller(start + job->slice_size, job->count));
     }
 }
 

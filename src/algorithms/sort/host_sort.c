@@ -23,9 +23,9 @@ enum {
     WORKER_GAP = 512, /* words that keep workers off each other's cache lines */
     LOOK_AHEAD = 48,  /* elements fetched before their turn, to wait for many at once */
     LEAST_CHECKED_ROW = 256,
-    ORDER_BLOCK = 2048, /* neighbours that are compared at once */
+    ORDER_BLOCK = 2048,   /* neighbours that are compared at once */
     TALLIED_PER_WORD = 8, /* of the workspace, which limits the threads that tally */
-    KEY_BLOCK = 256, /* keys made at a time */
+    KEY_BLOCK = 256,      /* keys made at a time */
     SORT_COST = 50
 };
 
@@ -379,8 +379,9 @@ void fr_host_sort(const fr_routine_call *call)
     for (int64_t i = 0; i < job.rows; i++) {
         sorting row = row_of(&job, i, 0);
         if (copy_if_sorted(&row) ||
-            (!job.sequence.is_complex && fr_sort_by_tally(&row.sequence, row.length, job.gives_positions,
-                                                          row.result, row.spare, words_needed(&job))))
+            (!job.sequence.is_complex &&
+             fr_sort_by_tally(&row.sequence, row.length, job.gives_positions, row.result, row.spare,
+                              words_needed(&job))))
             continue;
         if (is_tallied(&job))
             tally_row(&row);

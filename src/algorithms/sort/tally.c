@@ -92,8 +92,9 @@ static int64_t slice_start(const tallying *job, int64_t slice)
 
 /* Count the elements from `start` up to `end`, or else write their `positions`. Inlined for each
  * constant `size`. */
-__attribute__((always_inline)) static inline void
-visit_sized(table *tally, const char *elements, int size, int64_t start, int64_t end, int64_t *positions)
+__attribute__((always_inline)) static inline void visit_sized(table *tally, const char *elements,
+                                                              int size, int64_t start, int64_t end,
+                                                              int64_t *positions)
 {
     if (positions) {
         for (int64_t i = start; i < end; i++) {
@@ -118,7 +119,8 @@ static void visit_slice(const tallying *job, int64_t slice, int64_t *positions)
     table *tally = &job->tables[slice];
     const char *elements = job->sequence.elements;
     int64_t stop = slice_start(job, slice + 1);
-    for (int64_t start = slice_start(job, slice), end; start < stop && !tally->is_full; start = end) {
+    for (int64_t start = slice_start(job, slice), end; start < stop && !tally->is_full;
+         start = end) {
         fr_poll();
         end = fr_smaller(start + FR_ELEMENTS_PER_POLL, stop);
         if (job->sequence.size == 1)
@@ -206,7 +208,8 @@ static void write_elements(void *context, int64_t first, int64_t end, int worker
             int64_t left = tally->counts[slot][0] + tally->counts[slot][1];
             for (int64_t *next = &tally->next[tally->rank[slot]], run; left > 0; left -= run) {
                 fr_poll_at_pace(&pace, run = fr_smaller(left, FR_ELEMENTS_PER_POLL));
-                fr_copy_strided(job->result + *next * size, 1, &tally->bits[slot], 0, (size_t)size, run);
+                fr_copy_strided(job->result + *next * size, 1, &tally->bits[slot], 0, (size_t)size,
+                                run);
                 *next += run;
             }
         }
@@ -222,8 +225,8 @@ static bool has_unequal_ties(const tallying *job)
     return false;
 }
 
-bool fr_sort_by_tally(const fr_sequence *sequence, int64_t count, bool gives_positions, void *result,
-                      uint64_t *spare, int64_t room)
+bool fr_sort_by_tally(const fr_sequence *sequence, int64_t count, bool gives_positions,
+                      void *result, uint64_t *spare, int64_t room)
 {
     _Static_assert(sizeof(table) <= FR_TALLY_WORDS * sizeof *spare, "a table must fit");
     tallying job = {*sequence, count, result, (table *)spare};
@@ -236,7 +239,8 @@ bool fr_sort_by_tally(const fr_sequence *sequence, int64_t count, bool gives_pos
         if (job.tables[slice].is_full)
             return false;
     place_keys(&job);
-    fr_parallel_for(job.slices, job.slices, gives_positions ? write_positions : write_elements, &job);
+    fr_parallel_for(job.slices, job.slices, gives_positions ? write_positions : write_elements,
+                    &job);
     if (!gives_positions && has_unequal_ties(&job))
         fr_restore_lost_bits(sequence, count, result);
     return true;

@@ -11,7 +11,7 @@ typedef struct loop_shape {
     size_t result_size;
     size_t first_size, other_size; /* they differ for `where` */
     fill_function *fill_first, *fill_other;
-    _Bool cheap; /* enough that a loop for whole vectors alone is worth its code */
+    _Bool cheap;   /* enough that a loop for whole vectors alone is worth its code */
     _Bool divides; /* integers, where most of the work on a uniform divisor can be done once */
 } loop_shape;
 
@@ -62,7 +62,7 @@ LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operand
 }
 
 /* Defines the fr_loop `name`, which stores `expression` of the pointers a, b and c. */
-#define DEFINE_LOOP(name, arity, result, first, other, cheap, divides, expression)                          \
+#define DEFINE_LOOP(name, arity, result, first, other, cheap, divides, expression)                 \
     LANE_FUNCTION void LANE_JOIN(step_, name)(void *out, const void *a, const void *b,             \
                                               const void *c, lane_mask mask)                       \
     {                                                                                              \
@@ -73,7 +73,7 @@ LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operand
     {                                                                                              \
         drive((loop_shape){LANE_JOIN(step_, name), arity, sizeof(LANE_STORED(result)),             \
                            sizeof(LANE_STORED(first)), sizeof(LANE_STORED(other)),                 \
-                           LANE_JOIN(fill_, first), LANE_JOIN(fill_, other), cheap, divides},               \
+                           LANE_JOIN(fill_, first), LANE_JOIN(fill_, other), cheap, divides},      \
               out, operands, uniform, count);                                                      \
     }
 

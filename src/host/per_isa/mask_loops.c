@@ -23,7 +23,8 @@ static inline uint64_t true_bits(const uint8_t *block)
     uint64_t zeros = 0;
     for (int i = 0; i < BLOCK; i += LANE_VECTOR_BYTES) {
         __m256i bytes = _mm256_loadu_si256((const __m256i *)(block + i));
-        zeros |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, (__m256i){0})) << i;
+        zeros |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, (__m256i){0}))
+                 << i;
     }
     return ~zeros;
 #else
@@ -59,13 +60,15 @@ static inline void list_block(int64_t *places, uint64_t bits, int64_t start)
         LANE_UNROLLED
         for (int k = 0; k < 8; k += LANE_COUNT) {
             lane_uint8 numbers = *(const lane_unaligned_uint8 *)&fr_set_bits[byte][k];
-            *(lane_unaligned_int64 *)(places + k) = LANE_RESIZE(int64, uint8, numbers) + (start + i);
+            *(lane_unaligned_int64 *)(places + k) =
+                LANE_RESIZE(int64, uint8, numbers) + (start + i);
         }
         places += __builtin_popcount(byte);
     }
 }
 
-static void list_true(int64_t *places, int64_t wanted, const uint8_t *mask, int64_t start, int64_t end)
+static void list_true(int64_t *places, int64_t wanted, const uint8_t *mask, int64_t start,
+                      int64_t end)
 {
     const int64_t *last = places + wanted;
     for (; start + BLOCK <= end && places < last; start += BLOCK) {

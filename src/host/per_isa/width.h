@@ -59,8 +59,9 @@
 #define IS_CHEAP(cost) ((cost) <= 8 && KIND != LANE_COMPLEX)
 #endif
 
-#define DIVIDES(op) \
-    ((KIND == LANE_SIGNED || KIND == LANE_UNSIGNED) && ((op) == FR_OP_FLOOR_DIVIDE || (op) == FR_OP_REMAINDER || (op) == FR_OP_FMOD))
+#define DIVIDES(op)                                                                                \
+    ((KIND == LANE_SIGNED || KIND == LANE_UNSIGNED) &&                                             \
+     ((op) == FR_OP_FLOOR_DIVIDE || (op) == FR_OP_REMAINDER || (op) == FR_OP_FMOD))
 
 #define EACH_DTYPE "host/per_isa/bodies.h"
 #include "host/per_isa/each_dtype.h"

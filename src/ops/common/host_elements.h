@@ -5,8 +5,8 @@
 #include "ops/common/operand.h"
 #include "record/access.h"
 
-/* The elements as `dtype`, packed in C order, until the call ends. NULL if the scope fails. Requires
- * that the array has some. */
+/* The elements as `dtype`, packed in C order, until the call ends. NULL if the scope fails.
+ * Requires that the array has some. */
 static inline const void *fr_host_elements(fr_scope *scope, const fr_array *array, fr_dtype dtype)
 {
     if (!(array = fr_packed(scope, array, dtype)))

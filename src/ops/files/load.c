@@ -1,5 +1,5 @@
-/* Reading arrays. Nothing is allocated on a header's word alone: the bytes must be known to be there,
- * or have come. */
+/* Reading arrays. Nothing is allocated on a header's word alone: the bytes must be known to be
+ * there, or have come. */
 #include "core/dtype.h"
 #include "ops/common/operand.h"
 #include "ops/files/npy_header.h"
@@ -20,11 +20,13 @@ enum {
 static void *refuse_short(fr_scope *scope, const char *part, int64_t wanted, int64_t found)
 {
     return fr_refuse(scope, FR_ERROR_VALUE,
-                     "the file is cut short: its %s needs %" PRId64 " bytes, but only %" PRId64 " are left",
+                     "the file is cut short: its %s needs %" PRId64 " bytes, but only %" PRId64
+                     " are left",
                      part, wanted, found);
 }
 
-static bool read_exactly(fr_scope *scope, fr_reader *reader, void *to, int64_t count, const char *part)
+static bool read_exactly(fr_scope *scope, fr_reader *reader, void *to, int64_t count,
+                         const char *part)
 {
     int64_t found = fr_read_bytes(scope, reader, to, count);
     return found == count || refuse_short(scope, part, count, found);
@@ -32,7 +34,8 @@ static bool read_exactly(fr_scope *scope, fr_reader *reader, void *to, int64_t c
 
 static bool may_have(fr_scope *scope, const fr_reader *reader, int64_t count, const char *part)
 {
-    return reader->size < 0 || count <= reader->size || refuse_short(scope, part, count, reader->size);
+    return reader->size < 0 || count <= reader->size ||
+           refuse_short(scope, part, count, reader->size);
 }
 
 /* `count` bytes, in memory from malloc that grows as they come. */
@@ -40,7 +43,8 @@ static char *read_growing(fr_scope *scope, fr_reader *reader, int64_t count, con
 {
     char *bytes = NULL;
     for (int64_t done = 0; scope->status == FR_OK;) {
-        int64_t room = reader->size < 0 ? fr_smaller(count, fr_larger(2 * done, FIRST_ROOM)) : count;
+        int64_t room =
+            reader->size < 0 ? fr_smaller(count, fr_larger(2 * done, FIRST_ROOM)) : count;
         char *grown = realloc(bytes, (size_t)room + 1);
         if (!grown) {
             fr_refuse_memory(scope);
@@ -75,12 +79,15 @@ static fr_array *read_elements(fr_scope *scope, fr_reader *reader, fr_dtype dtyp
     if (!fr_check_shape(scope, shape))
         return NULL;
     if (__builtin_mul_overflow(fr_shape_size(shape), (int64_t)fr_dtype_size(dtype), &bytes))
-        return fr_refuse(scope, FR_ERROR_VALUE, "the shape %s is too big for any file", fr_shape_show(shape).text);
+        return fr_refuse(scope, FR_ERROR_VALUE, "the shape %s is too big for any file",
+                         fr_shape_show(shape).text);
     if (!may_have(scope, reader, bytes, "data"))
         return NULL;
     if (reader->size >= 0 && scope->queue->device->is_host) {
         fr_result result = fr_result_at(fr_place_for_creation(scope), dtype, shape);
-        fr_array *array = fr_check_result(scope, &result) ? fr_made(scope, fr_record_empty(&result, &scope->error)) : NULL;
+        fr_array *array = fr_check_result(scope, &result)
+                              ? fr_made(scope, fr_record_empty(&result, &scope->error))
+                              : NULL;
         if (!array || bytes == 0)
             return array;
         void *elements = array->storage->version->block->handle;
@@ -110,7 +117,8 @@ static int64_t read_preamble(fr_scope *scope, fr_reader *reader)
     else if (found < (int64_t)sizeof start)
         refuse_short(scope, "magic string", sizeof start, found);
     else if (major < 1 || major > 3 || minor != 0)
-        fr_refuse(scope, FR_ERROR_VALUE, "the format's version is %d.%d, not 1.0, 2.0 or 3.0", major, minor);
+        fr_refuse(scope, FR_ERROR_VALUE, "the format's version is %d.%d, not 1.0, 2.0 or 3.0",
+                  major, minor);
     else if (read_exactly(scope, reader, length, major == 1 ? 2 : 4, "header's length"))
         return length[0] | length[1] << 8 | length[2] << 16 | (int64_t)length[3] << 24;
     return -1;
@@ -122,8 +130,9 @@ static bool read_header(fr_scope *scope, fr_reader *reader, fr_npy_header *heade
     if (length < 0 || !may_have(scope, reader, length, "header"))
         return false;
     if (length > LONGEST_HEADER)
-        return fr_refuse(scope, FR_ERROR_VALUE, "the header claims %" PRId64 " bytes, but the most is %d",
-                         length, LONGEST_HEADER);
+        return fr_refuse(scope, FR_ERROR_VALUE,
+                         "the header claims %" PRId64 " bytes, but the most is %d", length,
+                         LONGEST_HEADER);
     char *text = read_growing(scope, reader, length, "header");
     bool is_read = text && fr_parse_npy_dictionary(scope, text, length, header);
     free(text);
@@ -140,7 +149,8 @@ static fr_array *read_npy(fr_scope *scope, fr_reader reader, bool may_swap)
     int64_t extents[FR_MAX_RANK];
     for (int axis = 0; axis < header.rank; axis++)
         extents[axis] = header.shape[header.is_fortran ? header.rank - 1 - axis : axis];
-    fr_array *array = read_elements(scope, &reader, header.dtype, (fr_dims){header.rank, extents}, header.is_swapped);
+    fr_array *array = read_elements(scope, &reader, header.dtype, (fr_dims){header.rank, extents},
+                                    header.is_swapped);
     return header.is_fortran ? fr_permute_dims(scope, array, FR_ALL_AXES) : array;
 }
 
@@ -183,7 +193,9 @@ fr_array *fr_load(fr_scope *scope, const char *path)
     if (file < 0 || fstat(file, &facts) != 0)
         fr_refuse_file(scope, "open");
     else
-        array = read_npy(scope, (fr_reader){read_file, &file, S_ISREG(facts.st_mode) ? facts.st_size : -1}, true);
+        array = read_npy(scope,
+                         (fr_reader){read_file, &file, S_ISREG(facts.st_mode) ? facts.st_size : -1},
+                         true);
     if (file >= 0)
         close(file);
     fr_name_file(scope, path);

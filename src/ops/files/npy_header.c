@@ -25,7 +25,8 @@ static type_code code_of(fr_dtype dtype)
     return code;
 }
 
-int fr_print_npy_header(fr_dtype dtype, fr_dims shape, bool is_fortran, char text[FR_NPY_HEADER_ROOM])
+int fr_print_npy_header(fr_dtype dtype, fr_dims shape, bool is_fortran,
+                        char text[FR_NPY_HEADER_ROOM])
 {
     const int start = FR_NPY_MAGIC_BYTES + 4, room = FR_NPY_HEADER_ROOM;
     int end = start, spare = 0;
@@ -37,13 +38,17 @@ int fr_print_npy_header(fr_dtype dtype, fr_dims shape, bool is_fortran, char tex
         if (axis == (is_fortran ? shape.count - 1 : 0))
             spare = GROWTH_DIGITS - digits;
         end += digits;
-        end += snprintf(text + end, room - end, "%s", axis + 1 < shape.count ? ", " : axis ? "" : ",");
+        end += snprintf(text + end, room - end, "%s",
+                        axis + 1 < shape.count ? ", "
+                        : axis                 ? ""
+                                               : ",");
     }
     end += snprintf(text + end, room - end, "), }");
     int length = (int)fr_round_up(end + spare + 2, ALIGNMENT); /* with a space and a newline */
     memset(text + end, ' ', length - end);
     text[length - 1] = '\n';
-    const unsigned char version_and_length[] = {1, 0, (length - start) % 256, (length - start) / 256};
+    const unsigned char version_and_length[] = {1, 0, (length - start) % 256,
+                                                (length - start) / 256};
     memcpy(text, FR_NPY_MAGIC, FR_NPY_MAGIC_BYTES);
     memcpy(text + FR_NPY_MAGIC_BYTES, version_and_length, sizeof version_and_length);
     return length;
@@ -71,8 +76,9 @@ static excerpt excerpt_of(const char *start, const char *end)
 
 static bool refuse_syntax(const parser *header, const char *wanted)
 {
-    return fr_refuse(header->scope, FR_ERROR_VALUE, "the header is malformed: expected %s at \"%s\"",
-                     wanted, excerpt_of(header->at, header->end).text);
+    return fr_refuse(header->scope, FR_ERROR_VALUE,
+                     "the header is malformed: expected %s at \"%s\"", wanted,
+                     excerpt_of(header->at, header->end).text);
 }
 
 static void skip_spaces(parser *header)
@@ -146,7 +152,8 @@ static bool take_extent(parser *header, int64_t *extent)
     for (*extent = 0; is_at_digit(header); header->at++)
         if (__builtin_mul_overflow(*extent, 10, extent) ||
             __builtin_add_overflow(*extent, *header->at - '0', extent))
-            return fr_refuse(header->scope, FR_ERROR_VALUE, "the header has an extent beyond int64");
+            return fr_refuse(header->scope, FR_ERROR_VALUE,
+                             "the header has an extent beyond int64");
     take(header, "L");
     return true;
 }
@@ -181,13 +188,16 @@ static bool take_item(parser *header, fr_npy_header *found, unsigned *seen)
     for (int k = 0; k < FR_COUNT_OF(keys); k++) {
         if (strcmp(key.text, keys[k].name) == 0) {
             *seen |= 1U << k;
-            return take(header, ":") ? keys[k].take_value(header, found) : refuse_syntax(header, "a colon");
+            return take(header, ":") ? keys[k].take_value(header, found)
+                                     : refuse_syntax(header, "a colon");
         }
     }
-    return fr_refuse(header->scope, FR_ERROR_VALUE, "the header has the unknown key '%s'", key.text);
+    return fr_refuse(header->scope, FR_ERROR_VALUE, "the header has the unknown key '%s'",
+                     key.text);
 }
 
-bool fr_parse_npy_dictionary(fr_scope *scope, const char *text, int64_t length, fr_npy_header *header)
+bool fr_parse_npy_dictionary(fr_scope *scope, const char *text, int64_t length,
+                             fr_npy_header *header)
 {
     parser rest = {scope, text, text + length};
     unsigned seen = 0;

@@ -20,9 +20,11 @@ typedef struct fr_npy_header {
 } fr_npy_header;
 
 /* Read the dictionary, which may be any bytes, or fail the scope. */
-bool fr_parse_npy_dictionary(fr_scope *scope, const char *text, int64_t length, fr_npy_header *header);
+bool fr_parse_npy_dictionary(fr_scope *scope, const char *text, int64_t length,
+                             fr_npy_header *header);
 
 /* Write all that comes before the elements, just as NumPy does, and return its length. */
-int fr_print_npy_header(fr_dtype dtype, fr_dims shape, bool is_fortran, char text[FR_NPY_HEADER_ROOM]);
+int fr_print_npy_header(fr_dtype dtype, fr_dims shape, bool is_fortran,
+                        char text[FR_NPY_HEADER_ROOM]);
 
 #endif

@@ -32,10 +32,12 @@ static bool gather(fr_scope *scope, const fr_array *array, fr_file_format format
     all->header_bytes = 0;
     if ((unsigned)format > FR_FILE_RAW)
         return fr_refuse(scope, FR_ERROR_VALUE, "%d is not a format", (int)format);
-    fr_dtype dtype = format == FR_FILE_NPY && array->dtype == FR_BFLOAT16 ? FR_FLOAT32 : array->dtype;
+    fr_dtype dtype =
+        format == FR_FILE_NPY && array->dtype == FR_BFLOAT16 ? FR_FLOAT32 : array->dtype;
     all->element_bytes = fr_array_count(array) * (int64_t)fr_dtype_size(dtype);
     if (format == FR_FILE_NPY) {
-        bool is_fortran = !fr_array_is_contiguous(array, FR_ORDER_C) && fr_array_is_contiguous(array, FR_ORDER_F);
+        bool is_fortran =
+            !fr_array_is_contiguous(array, FR_ORDER_C) && fr_array_is_contiguous(array, FR_ORDER_F);
         all->header_bytes = fr_print_npy_header(dtype, fr_shape_of(array), is_fortran, all->header);
         if (is_fortran && !(array = fr_permute_dims(scope, array, FR_ALL_AXES)))
             return false;
@@ -52,11 +54,14 @@ static bool gather(fr_scope *scope, const fr_array *array, fr_file_format format
 
 static bool write_contents(fr_scope *scope, const fr_writer *writer, const contents *all)
 {
-    return (all->header_bytes == 0 || fr_write_bytes(scope, writer, all->header, all->header_bytes)) &&
-           (all->element_bytes == 0 || fr_write_bytes(scope, writer, all->elements, all->element_bytes));
+    return (all->header_bytes == 0 ||
+            fr_write_bytes(scope, writer, all->header, all->header_bytes)) &&
+           (all->element_bytes == 0 ||
+            fr_write_bytes(scope, writer, all->elements, all->element_bytes));
 }
 
-fr_status fr_write_array(fr_scope *scope, const fr_writer *writer, const fr_array *array, fr_file_format format)
+fr_status fr_write_array(fr_scope *scope, const fr_writer *writer, const fr_array *array,
+                         fr_file_format format)
 {
     if (!FR_ENTER(scope, "save", array))
         return fr_scope_status(scope);
@@ -80,7 +85,9 @@ static int fill_file(fr_scope *scope, int file, const contents *all)
 {
     if (all->element_bytes >= LEAST_RESERVED) /* only a hint, which makes writing quicker */
         fallocate(file, FALLOC_FL_KEEP_SIZE, 0, all->header_bytes + all->element_bytes);
-    int cause = write_contents(scope, &(fr_writer){write_file, &file}, all) ? 0 : errno ? errno : EINTR;
+    int cause = write_contents(scope, &(fr_writer){write_file, &file}, all) ? 0
+                : errno                                                     ? errno
+                                                                            : EINTR;
     if (close(file) != 0 && cause == 0) {
         cause = errno;
         fr_refuse_file(scope, "write");
@@ -88,9 +95,10 @@ static int fill_file(fr_scope *scope, int file, const contents *all)
     return cause;
 }
 
-/* Write a new file beside the old one, and give it the old one's name. Returns as fill_file does, or
- * -1 if no file like the old one can take its place. */
-static int replace_file(fr_scope *scope, const char *path, const struct stat *old, const contents *all)
+/* Write a new file beside the old one, and give it the old one's name. Returns as fill_file does,
+ * or -1 if no file like the old one can take its place. */
+static int replace_file(fr_scope *scope, const char *path, const struct stat *old,
+                        const contents *all)
 {
     char target[PATH_MAX], draft[PATH_MAX + sizeof ".XXXXXX"];
     if (old->st_nlink != 1 || old->st_uid != geteuid() || !realpath(path, target))
@@ -118,7 +126,8 @@ static int replace_file(fr_scope *scope, const char *path, const struct stat *ol
 static bool names_a_descriptor(const char *path)
 {
     return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
-           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 || strncmp(path, "/proc/", strlen("/proc/")) == 0;
+           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+           strncmp(path, "/proc/", strlen("/proc/")) == 0;
 }
 
 /* Returns as fill_file does. */
@@ -130,7 +139,8 @@ static int save_over(fr_scope *scope, int file, const char *path, const contents
     int cause = names_a_descriptor(path) ? -1 : replace_file(scope, path, &old, all);
     if (cause < 0 && ftruncate(file, 0) == 0) {
         if ((cause = fill_file(scope, file, all)) != 0)
-            fr_add_to_message(&scope->error, "; it was being overwritten in place, and is now incomplete");
+            fr_add_to_message(&scope->error,
+                              "; it was being overwritten in place, and is now incomplete");
         return cause;
     }
     if (cause < 0) {
@@ -158,7 +168,8 @@ static int save(fr_scope *scope, const char *path, const contents *all)
     return errno;
 }
 
-fr_status fr_save_as(fr_scope *scope, const char *path, const fr_array *array, fr_file_format format)
+fr_status fr_save_as(fr_scope *scope, const char *path, const fr_array *array,
+                     fr_file_format format)
 {
     if (!FR_ENTER(scope, "save", array))
         return fr_scope_status(scope);

@@ -4,8 +4,8 @@
 
 #include "ops/common/call.h"
 
-/* Read up to `count` bytes, and return how many there were; -1 if the scope has failed. The reader's
- * size goes down by as many. */
+/* Read up to `count` bytes, and return how many there were; -1 if the scope has failed. The
+ * reader's size goes down by as many. */
 int64_t fr_read_bytes(fr_scope *scope, fr_reader *reader, void *to, int64_t count);
 
 bool fr_write_bytes(fr_scope *scope, const fr_writer *writer, const void *from, int64_t count);

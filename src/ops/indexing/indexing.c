@@ -157,7 +157,8 @@ static bool select_to_write(fr_scope *scope, const fr_array *target, const fr_su
            fr_select(scope, target, subscripts, count, selection);
 }
 
-/* All that `target[mask] = value` leaves in the target, if that takes no scatter. Otherwise NULL. */
+/* All that `target[mask] = value` leaves in the target, if that takes no scatter. Otherwise NULL.
+ */
 static const fr_array *merged_by_mask(fr_scope *scope, const fr_array *target, const fr_array *mask,
                                       const fr_array *value)
 {
@@ -167,7 +168,8 @@ static const fr_array *merged_by_mask(fr_scope *scope, const fr_array *target, c
         return is_all_true ? fr_reshape(scope, value, fr_shape_of(mask)) : NULL;
     }
     const fr_array *everywhere = fr_unmasked(scope, value, mask);
-    return everywhere ? fr_where(scope, mask, fr_as_dtype(scope, everywhere, target->dtype), target) : NULL;
+    return everywhere ? fr_where(scope, mask, fr_as_dtype(scope, everywhere, target->dtype), target)
+                      : NULL;
 }
 
 static bool assign_at(fr_scope *scope, const fr_array *target, const fr_subscript *subscripts,

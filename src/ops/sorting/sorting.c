@@ -118,7 +118,8 @@ static bool check_sorter(fr_scope *scope, const fr_array *sorter, int64_t length
                          "the sorter has %" PRId64 " places for %" PRId64 " elements",
                          sorter->shape[0], length);
     fr_interval range;
-    if (length == 0 || (fr_known_range(sorter, &range) && range.least >= 0 && range.greatest < length))
+    if (length == 0 ||
+        (fr_known_range(sorter, &range) && range.least >= 0 && range.greatest < length))
         return true;
     return fr_range_measure(scope, sorter, &range) &&
            ((range.least >= 0 && range.greatest < length) ||
@@ -141,10 +142,12 @@ static fr_array *search(fr_scope *scope, const fr_array *row, const fr_array *so
     if ((unsigned)side > FR_SIDE_RIGHT)
         return fr_refuse(scope, FR_ERROR_VALUE, "%d is not a side", (int)side);
     if (row->rank != 1)
-        return fr_refuse(scope, FR_ERROR_VALUE, "the sorted array must be 1-d, not %d-d", row->rank);
+        return fr_refuse(scope, FR_ERROR_VALUE, "the sorted array must be 1-d, not %d-d",
+                         row->rank);
     fr_place place;
     if (!fr_place_of_all(scope, FR_ARRAYS(row, values), &place) ||
-        (sorter && !(fr_place_join(scope, &place, sorter) && check_sorter(scope, sorter, row->shape[0]))))
+        (sorter &&
+         !(fr_place_join(scope, &place, sorter) && check_sorter(scope, sorter, row->shape[0]))))
         return NULL;
     /* A number keeps its own dtype here, as in NumPy. */
     fr_dtype dtype = fr_dtype_within(place.queue, fr_promote_types(row->dtype, values->dtype));

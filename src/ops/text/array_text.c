@@ -106,7 +106,8 @@ static fr_number *numbers_in(fr_scope *scope, const fr_array *array)
 static bool settle_options(fr_scope *scope, const fr_text_options *given, fr_text_options *options)
 {
     *options = given ? *given : (fr_text_options){0};
-    if (options->precision < -1 || options->line_width < 0 || options->edge_items < 0 || options->threshold < 0)
+    if (options->precision < -1 || options->line_width < 0 || options->edge_items < 0 ||
+        options->threshold < 0)
         return fr_refuse(scope, FR_ERROR_VALUE, "got a negative option");
     int precision = options->precision ? options->precision : 8;
     options->precision = (int)fr_smaller(fr_larger(precision, 0), FR_MOST_PRECISION);
@@ -127,7 +128,8 @@ static void add_array(fr_scope *scope, const fr_array *array, page *out)
         return;
     out->shape = fr_shape_of(array);
     out->next = numbers;
-    out->format = fr_choose_format(array->dtype, numbers, fr_array_count(array), out->options.precision);
+    out->format =
+        fr_choose_format(array->dtype, numbers, fr_array_count(array), out->options.precision);
     if (array->dtype == FR_BOOL && array->rank > 0)
         out->format.width = (int)strlen("False");
     if (array->rank == 0)

@@ -29,8 +29,10 @@ static void print_places(double number, bool is_scientific, int places, char tex
 static decimal decimal_of(const char *text, bool has_plus)
 {
     const char *const digits = "0123456789";
-    const char *whole = text + (text[0] == '+' && !has_plus), *point = text + 1 + strspn(text + 1, digits);
-    const char *fraction = point + strcspn(point, "0123456789e"), *end = fraction + strspn(fraction, digits);
+    const char *whole = text + (text[0] == '+' && !has_plus),
+               *point = text + 1 + strspn(text + 1, digits);
+    const char *fraction = point + strcspn(point, "0123456789e"),
+               *end = fraction + strspn(fraction, digits);
     decimal parts = {.exponent = *end == 'e' ? (int)strtol(end + 1, NULL, 10) : 0};
     snprintf(parts.whole, sizeof parts.whole, "%.*s", (int)(point - whole), whole);
     snprintf(parts.fraction, sizeof parts.fraction, "%.*s", (int)(end - fraction), fraction);
@@ -49,8 +51,10 @@ static bool reads_as(const fr_real_format *format, const char *text, double numb
 }
 
 /* Whether some text with that many places reads back as the number, and is left in `text`. Above a
- * power of two floats lie further apart, so the text beyond the nearest may do where that does not. */
-static bool try_places(const fr_real_format *format, double number, int places, char text[PART_ROOM])
+ * power of two floats lie further apart, so the text beyond the nearest may do where that does not.
+ */
+static bool try_places(const fr_real_format *format, double number, int places,
+                       char text[PART_ROOM])
 {
     print_places(number, format->is_scientific, places, text);
     if (reads_as(format, text, number))
@@ -65,7 +69,8 @@ static bool try_places(const fr_real_format *format, double number, int places, 
     return false;
 }
 
-/* The fewest digits that tell the number from its neighbours, or as many as the precision allows. */
+/* The fewest digits that tell the number from its neighbours, or as many as the precision allows.
+ */
 static decimal shortest_of(const fr_real_format *format, double number)
 {
     char text[PART_ROOM];
@@ -98,7 +103,8 @@ static void widen(int *width, int64_t least)
 static bool needs_exponents(fr_dtype dtype, double least, double greatest)
 {
     double limit = dtype == FR_FLOAT64 ? 1e8 : dtype == FR_FLOAT16 ? 1e3 : 1e6;
-    return greatest >= limit || least < rounded_to(dtype, 1e-4) || rounded_to(dtype, greatest / least) > 1e3;
+    return greatest >= limit || least < rounded_to(dtype, 1e-4) ||
+           rounded_to(dtype, greatest / least) > 1e3;
 }
 
 static fr_real_format choose_real_format(fr_dtype dtype, const fr_number *numbers, int64_t count,
@@ -112,8 +118,8 @@ static fr_real_format choose_real_format(fr_dtype dtype, const fr_number *number
             greatest = fmax(greatest, size);
         }
     }
-    fr_real_format format = {dtype, precision, needs_exponents(dtype, least, greatest), is_imaginary,
-                             .exponent_digits = 2};
+    fr_real_format format = {dtype, precision, needs_exponents(dtype, least, greatest),
+                             is_imaginary, .exponent_digits = 2};
     int longest_name = 0;
     for (int64_t i = 0; i < count; i++) {
         double number = is_imaginary ? numbers[i].imag : numbers[i].real;
@@ -143,11 +149,12 @@ static int print_real(const fr_real_format *format, double number, const char *s
             print_places(number, true, format->fraction_width, text);
             parts = decimal_of(text, format->has_plus);
         }
-        return snprintf(word, PART_ROOM, "%*s.%se%+0*d%s", format->whole_width, parts.whole, parts.fraction,
-                        format->exponent_digits + 1, parts.exponent, suffix);
+        return snprintf(word, PART_ROOM, "%*s.%se%+0*d%s", format->whole_width, parts.whole,
+                        parts.fraction, format->exponent_digits + 1, parts.exponent, suffix);
     }
-    return snprintf(word, PART_ROOM, "%*s.%s%s%*s", format->whole_width, parts.whole, parts.fraction, suffix,
-                    format->fraction_width - (int)strlen(parts.fraction), "");
+    return snprintf(word, PART_ROOM, "%*s.%s%s%*s", format->whole_width, parts.whole,
+                    parts.fraction, suffix, format->fraction_width - (int)strlen(parts.fraction),
+                    "");
 }
 
 void fr_print_number(const fr_number_format *format, fr_number number, char word[FR_WORD_ROOM])
@@ -164,7 +171,8 @@ void fr_print_number(const fr_number_format *format, fr_number number, char word
         print_real(&format->parts[1], number.imag, "j", word);
 }
 
-fr_number_format fr_choose_format(fr_dtype dtype, const fr_number *numbers, int64_t count, int precision)
+fr_number_format fr_choose_format(fr_dtype dtype, const fr_number *numbers, int64_t count,
+                                  int precision)
 {
     fr_number_format format = {0};
     fr_kind kind = fr_dtype_kind(dtype);

@@ -21,7 +21,8 @@ typedef struct fr_number_format {
     fr_real_format parts[2]; /* of a float, or the two of a complex number */
 } fr_number_format;
 
-fr_number_format fr_choose_format(fr_dtype dtype, const fr_number *numbers, int64_t count, int precision);
+fr_number_format fr_choose_format(fr_dtype dtype, const fr_number *numbers, int64_t count,
+                                  int precision);
 
 void fr_print_number(const fr_number_format *format, fr_number number, char word[FR_WORD_ROOM]);
 

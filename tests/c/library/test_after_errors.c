@@ -58,7 +58,8 @@ static void assert_zeros(const void *bytes, size_t count)
 }
 
 /* `call` sets all of `result`, which starts as rubbish, to zeros. */
-#define assert_cleared(result, call) (memset(&(result), 0x55, sizeof(result)), (void)(call), assert_zeros(&(result), sizeof(result)))
+#define assert_cleared(result, call)                                                               \
+    (memset(&(result), 0x55, sizeof(result)), (void)(call), assert_zeros(&(result), sizeof(result)))
 
 /* In a scope that has failed, and where the call is the first to fail. */
 static void results_of_a_failed_call_are_null(void **state)
@@ -72,7 +73,8 @@ static void results_of_a_failed_call_are_null(void **state)
     fr_buffer buffer;
     fr_explanation explanation;
     void *first;
-#define assert_cleared_twice(result, call) (fr_scope_clear_error(s), assert_cleared(result, call), assert_cleared(result, call))
+#define assert_cleared_twice(result, call)                                                         \
+    (fr_scope_clear_error(s), assert_cleared(result, call), assert_cleared(result, call))
     assert_cleared_twice(two, fr_unstack(s, NULL, 0, two, 2));
     assert_cleared_twice(two, fr_broadcast_arrays(s, misfits, 2, two));
     assert_cleared_twice(two, fr_meshgrid(s, missing, 2, two));

@@ -132,7 +132,8 @@ static void doubles_get_the_bits_that_arrays_do(void **state)
             const fr_array *operands[3];
             for (int k = 0; k < 3; k++)
                 operands[k] = fr_from_host(s, &pairs[i][k], FR_FLOAT64, FR_SHAPE(1));
-            assert_int_equal(fr_to_host(s, fr_apply(s, op, operands, NULL), &usual, sizeof usual), FR_OK);
+            assert_int_equal(fr_to_host(s, fr_apply(s, op, operands, NULL), &usual, sizeof usual),
+                             FR_OK);
             if (quick == quick || usual == usual)
                 assert_memory_equal(&quick, &usual, sizeof quick);
             served++;

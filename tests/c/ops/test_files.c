@@ -63,13 +63,15 @@ static memory_file file_of(int version, const char *dictionary, const void *data
     return file;
 }
 
-static fr_array *parsed(fr_scope *s, int version, const char *dictionary, const void *data, size_t bytes)
+static fr_array *parsed(fr_scope *s, int version, const char *dictionary, const void *data,
+                        size_t bytes)
 {
     memory_file file = file_of(version, dictionary, data, bytes);
     return read_from(s, &file, true);
 }
 
-#define HEADER(descr, order, shape) "{'descr': " descr ", 'fortran_order': " order ", 'shape': " shape ", }"
+#define HEADER(descr, order, shape)                                                                \
+    "{'descr': " descr ", 'fortran_order': " order ", 'shape': " shape ", }"
 
 static void arrays_follow_each_other_in_every_dtype(void **state)
 {
@@ -104,7 +106,8 @@ static void bare_elements_are_in_c_order(void **state)
     assert_memory_equal(file.bytes, "\0\3\1\4\2\5", 6);
     fr_reader reader = {read_memory, &file, -1};
     assert_elements(s, fr_read_raw(s, &reader, FR_UINT8, FR_SHAPE(2, 2)), 0, 3, 1, 4);
-    assert_refused(s, fr_read_raw(s, &reader, FR_UINT8, FR_SHAPE(3)), FR_ERROR_VALUE, "needs 3 bytes, but only 2");
+    assert_refused(s, fr_read_raw(s, &reader, FR_UINT8, FR_SHAPE(3)), FR_ERROR_VALUE,
+                   "needs 3 bytes, but only 2");
 }
 
 static void every_version_and_order_is_read(void **state)
@@ -112,16 +115,21 @@ static void every_version_and_order_is_read(void **state)
     fr_scope *s = *state;
     const char *shorts = "\0\1\0\2\0\3\1\0";
     for (int version = 1; version <= 3; version++) {
-        assert_elements(s, parsed(s, version, HEADER("'>i2'", "False", "(2, 2)"), shorts, 8), 1, 2, 3, 256);
-        assert_elements(s, parsed(s, version, HEADER("'<u2'", "True", "(2, 2)"), shorts, 8), 256, 768, 512, 1);
+        assert_elements(s, parsed(s, version, HEADER("'>i2'", "False", "(2, 2)"), shorts, 8), 1, 2,
+                        3, 256);
+        assert_elements(s, parsed(s, version, HEADER("'<u2'", "True", "(2, 2)"), shorts, 8), 256,
+                        768, 512, 1);
     }
     fr_array *z = parsed(s, 1, HEADER("'>c8'", "False", "()"), "\x3f\x80\0\0\xc0\0\0\0", 8);
     assert_elements(s, fr_real(s, z), 1);
     assert_elements(s, fr_imag(s, z), -2);
-    assert_elements(s, parsed(s, 1, "{\"shape\":(1L,),u'fortran_order':False,'descr':'>i8'}\n", shorts, 8), 0x0001000200030100);
+    assert_elements(
+        s, parsed(s, 1, "{\"shape\":(1L,),u'fortran_order':False,'descr':'>i8'}\n", shorts, 8),
+        0x0001000200030100);
 
     memory_file file = file_of(1, HEADER("'>i2'", "False", "(1,)"), shorts, 2);
-    assert_refused(s, fr_read_npy(s, &(fr_reader){read_memory, &file, -1}, false), FR_ERROR_TYPE, "order of bytes");
+    assert_refused(s, fr_read_npy(s, &(fr_reader){read_memory, &file, -1}, false), FR_ERROR_TYPE,
+                   "order of bytes");
 }
 
 static void a_bad_header_is_named(void **state)
@@ -147,7 +155,8 @@ static void a_bad_header_is_named(void **state)
         {HEADER("[('a', '<f8')]", "False", "()"), FR_ERROR_TYPE, "records"},
     };
     for (int i = 0; i < FR_COUNT_OF(cases); i++)
-        assert_refused(s, parsed(s, 1, cases[i].dictionary, "12345678", 8), cases[i].status, cases[i].words);
+        assert_refused(s, parsed(s, 1, cases[i].dictionary, "12345678", 8), cases[i].status,
+                       cases[i].words);
     assert_refused(s, parsed(s, 4, "{}", "", 0), FR_ERROR_VALUE, "version is 4.0");
     assert_refused(s, read_from(s, &(memory_file){"PK\3\4", 20}, true), FR_ERROR_VALUE, ".npz");
 }
@@ -169,8 +178,10 @@ static void a_lying_header_takes_no_memory(void **state)
 {
     fr_scope *s = *state;
     for (int knows_size = 0; knows_size < 2; knows_size++) {
-        memory_file file = file_of(1, HEADER("'<f8'", "False", "(1000000000, 30000)"), "12345678", 8);
-        assert_refused(s, read_from(s, &file, knows_size), FR_ERROR_VALUE, "needs 240000000000000 bytes, but only 8");
+        memory_file file =
+            file_of(1, HEADER("'<f8'", "False", "(1000000000, 30000)"), "12345678", 8);
+        assert_refused(s, read_from(s, &file, knows_size), FR_ERROR_VALUE,
+                       "needs 240000000000000 bytes, but only 8");
         file = file_of(2, "{}", "", 0);
         memset(file.bytes + 8, 0xFF, 4);
         assert_refused(s, read_from(s, &file, knows_size), FR_ERROR_VALUE, "4294967295 bytes");
@@ -180,17 +191,21 @@ static void a_lying_header_takes_no_memory(void **state)
 /* Half the changes are to the dictionary's text, and so leave its length right. */
 static memory_file mutated_file(void)
 {
-    static const char *const dictionaries[] = {
-        HEADER("'<f8'", "False", "(2, 3)"), HEADER("'>c8'", "True", "(1, 2, 3)"),
-        HEADER("'|b1'", "False", "(48,)"),  HEADER("'>i2'", "True", "()"),
-        HEADER("'<u4'", "True", "(0, 9223372036854775807)"), HEADER("[('a', '<f8')]", "False", "(6,)")};
+    static const char *const dictionaries[] = {HEADER("'<f8'", "False", "(2, 3)"),
+                                               HEADER("'>c8'", "True", "(1, 2, 3)"),
+                                               HEADER("'|b1'", "False", "(48,)"),
+                                               HEADER("'>i2'", "True", "()"),
+                                               HEADER("'<u4'", "True", "(0, 9223372036854775807)"),
+                                               HEADER("[('a', '<f8')]", "False", "(6,)")};
     char dictionary[FILE_ROOM], data[48] = {1, 0, 1};
-    snprintf(dictionary, sizeof dictionary, "%s", dictionaries[draw_below(FR_COUNT_OF(dictionaries))]);
+    snprintf(dictionary, sizeof dictionary, "%s",
+             dictionaries[draw_below(FR_COUNT_OF(dictionaries))]);
     for (int edits = draw_below(3); edits > 0; edits--)
         garble(dictionary);
     memory_file file = file_of(1 + draw_below(3), dictionary, data, sizeof data);
     for (int edits = draw_below(3); edits > 0; edits--)
-        file.bytes[draw_below((int)file.size)] = draw_below(2) ? (char)draw_below(256) : "0123456789,()'"[draw_below(14)];
+        file.bytes[draw_below((int)file.size)] =
+            draw_below(2) ? (char)draw_below(256) : "0123456789,()'"[draw_below(14)];
     file.size -= draw_below(8) == 0 ? draw_below((int)file.size) : 0;
     return file;
 }
@@ -278,7 +293,8 @@ static void a_failed_save_loses_nothing(void **state)
 static void a_file_that_cannot_be_used_is_named(void **state)
 {
     fr_scope *s = *state;
-    assert_refused(s, fr_load(s, "absent.npy"), FR_ERROR_FILE, "No such file or directory (absent.npy)");
+    assert_refused(s, fr_load(s, "absent.npy"), FR_ERROR_FILE,
+                   "No such file or directory (absent.npy)");
     assert_refused(s, fr_load(s, "."), FR_ERROR_FILE, "Is a directory");
     assert_refused(s, fr_save(s, "absent/a.npy", VECTOR(s, 1)), FR_ERROR_FILE, "(absent/a.npy)");
     assert_refused(s, fr_save(s, "a.npy", NULL), FR_ERROR_VALUE, "NULL");

@@ -175,7 +175,8 @@ static void flat_writes_repeat_their_values(void **state)
     fr_put_mask(s, x, mask, VECTOR(s, 5, 6));
     assert_elements(s, x, 1, 6, 1, 6, 5, 8);
     fr_put_mask(s, x, mask, fr_zeros(s, FR_INT32, FR_SHAPE(0)));
-    assert_refused(s, fr_assign_flat(s, x, &FR_BY(VECTOR(s, 0, 6)), VECTOR(s, 9)), FR_ERROR_INDEX, "6");
+    assert_refused(s, fr_assign_flat(s, x, &FR_BY(VECTOR(s, 0, 6)), VECTOR(s, 9)), FR_ERROR_INDEX,
+                   "6");
     assert_refused(s, fr_put_mask(s, x, VECTOR(s, 1), VECTOR(s, 9)), FR_ERROR_VALUE, "mask");
     assert_elements(s, x, 1, 6, 1, 6, 5, 8);
 }
@@ -183,12 +184,14 @@ static void flat_writes_repeat_their_values(void **state)
 static void diagonals_are_filled_and_made(void **state)
 {
     fr_scope *s = *state;
-    fr_array *tall = fr_zeros(s, FR_INT8, FR_SHAPE(4, 3)), *cube = fr_zeros(s, FR_FLOAT32, FR_SHAPE(2, 2, 2));
+    fr_array *tall = fr_zeros(s, FR_INT8, FR_SHAPE(4, 3)),
+             *cube = fr_zeros(s, FR_FLOAT32, FR_SHAPE(2, 2, 2));
     fr_fill_diagonal(s, tall, VECTOR(s, 1, 2));
     assert_elements(s, tall, 1, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0);
     fr_fill_diagonal(s, cube, fr_int(s, 5));
     assert_elements(s, cube, 5, 0, 0, 0, 0, 0, 0, 5);
-    assert_refused(s, fr_fill_diagonal(s, VECTOR(s, 1), fr_int(s, 5)), FR_ERROR_VALUE, "fill_diagonal");
+    assert_refused(s, fr_fill_diagonal(s, VECTOR(s, 1), fr_int(s, 5)), FR_ERROR_VALUE,
+                   "fill_diagonal");
     assert_elements(s, fr_diagonal_matrix(s, VECTOR(s, 1, 2), 1), 0, 1, 0, 0, 0, 2, 0, 0, 0);
     assert_elements(s, fr_diagonal_matrix(s, VECTOR(s, 3), -1), 0, 0, 3, 0);
 }
@@ -204,7 +207,8 @@ static void flat_indices_and_coordinates_are_inverses(void **state)
     const fr_array *coordinates[] = {places[0], places[1], places[2]};
     assert_elements(s, fr_ravel_indices(s, coordinates, FR_SHAPE(2, 3, 4)), 0, 7, 23);
     assert_refused(s, fr_ravel_indices(s, coordinates, FR_SHAPE(2, 2, 4)), FR_ERROR_VALUE, "2");
-    assert_refused(s, fr_unravel_indices(s, VECTOR(s, -1), FR_SHAPE(2, 3), places), FR_ERROR_VALUE, "-1");
+    assert_refused(s, fr_unravel_indices(s, VECTOR(s, -1), FR_SHAPE(2, 3), places), FR_ERROR_VALUE,
+                   "-1");
 }
 
 static void choices_broadcast_and_promote(void **state)

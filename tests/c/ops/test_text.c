@@ -5,7 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define REALS(s, ...) fr_from_host(s, (double[]){__VA_ARGS__}, FR_FLOAT64, FR_SHAPE(FR_COUNT_OF(((double[]){__VA_ARGS__}))))
+#define REALS(s, ...)                                                                              \
+    fr_from_host(s, (double[]){__VA_ARGS__}, FR_FLOAT64,                                           \
+                 FR_SHAPE(FR_COUNT_OF(((double[]){__VA_ARGS__}))))
 #define assert_text(s, array, text) assert_string_equal(fr_array_text(s, array, NULL), text)
 
 static void numbers_share_one_format(void **state)
@@ -14,7 +16,8 @@ static void numbers_share_one_format(void **state)
     assert_text(s, VECTOR(s, 1, -20, 300), "[  1 -20 300]");
     assert_text(s, fr_astype(s, VECTOR(s, 1, 1), FR_BOOL), "[ True  True]");
     assert_text(s, fr_astype(s, VECTOR(s, -1), FR_UINT64), "[18446744073709551615]");
-    assert_text(s, REALS(s, 1, 2.5, -0.0, 1.0 / 3), "[ 1.          2.5        -0.          0.33333333]");
+    assert_text(s, REALS(s, 1, 2.5, -0.0, 1.0 / 3),
+                "[ 1.          2.5        -0.          0.33333333]");
     assert_text(s, REALS(s, 1e-5, 12.5, 1e100), "[1.00e-005 1.25e+001 1.00e+100]");
     assert_text(s, REALS(s, NAN, -INFINITY, 1), "[ nan -inf   1.]");
     assert_text(s, fr_astype(s, REALS(s, 0.1, 7), FR_FLOAT32), "[0.1 7. ]");
@@ -27,14 +30,17 @@ static void numbers_share_one_format(void **state)
 static void axes_nest_and_long_ones_are_cut(void **state)
 {
     fr_scope *s = *state;
-    assert_text(s, counting(s, FR_INT8, FR_SHAPE(2, 2, 2)), "[[[0 1]\n  [2 3]]\n\n [[4 5]\n  [6 7]]]");
+    assert_text(s, counting(s, FR_INT8, FR_SHAPE(2, 2, 2)),
+                "[[[0 1]\n  [2 3]]\n\n [[4 5]\n  [6 7]]]");
     assert_text(s, counting(s, FR_INT32, FR_SHAPE(1001)), "[   0    1    2 ...  998  999 1000]");
     fr_array *x = counting(s, FR_INT8, FR_SHAPE(3, 4));
     assert_string_equal(fr_array_text(s, x, &(fr_text_options){.edge_items = 1, .threshold = 5}),
                         "[[ 0 ...  3]\n ...\n [ 8 ... 11]]");
-    assert_string_equal(fr_array_text(s, REALS(s, 0.125, 1.999, 3, 4), &(fr_text_options){.precision = 2, .line_width = 16}),
+    assert_string_equal(fr_array_text(s, REALS(s, 0.125, 1.999, 3, 4),
+                                      &(fr_text_options){.precision = 2, .line_width = 16}),
                         "[0.12 2.   3.\n 4.  ]");
-    assert_refused(s, fr_array_text(s, x, &(fr_text_options){.line_width = -1}), FR_ERROR_VALUE, "negative");
+    assert_refused(s, fr_array_text(s, x, &(fr_text_options){.line_width = -1}), FR_ERROR_VALUE,
+                   "negative");
 }
 
 static void a_huge_array_is_not_stored_to_be_shown(void **state)
@@ -58,7 +64,8 @@ static void tables_align_by_characters(void **state)
     assert_string_equal(fr_bytes_text(999600).text, "1 MB");
 }
 
-static void assert_profile_shows(const fr_profile *profile, const fr_profile_notes *notes, const char *words)
+static void assert_profile_shows(const fr_profile *profile, const fr_profile_notes *notes,
+                                 const char *words)
 {
     char *text;
     fr_error error;
@@ -90,14 +97,16 @@ static void a_profile_adds_up_its_kernels(void **state)
     fr_total *totals;
     int64_t count;
     assert_int_equal(fr_profile_totals(&profile, NULL, &totals, &count, &error), FR_OK);
-    assert_true(count > 1 && totals[0].table == FR_TABLE_KERNELS && totals[1].table != FR_TABLE_KERNELS);
+    assert_true(count > 1 && totals[0].table == FR_TABLE_KERNELS &&
+                totals[1].table != FR_TABLE_KERNELS);
     assert_int_equal(totals[0].times, 3);
     free(totals);
 
     assert_profile_shows(&profile, NULL, "3 kernels ran");
     assert_profile_shows(&profile, NULL, " 1-2    sin x2, add\n");
     fr_line lines[] = {{"src/wave.c", 12, "y = a + x;"}, {"src/wave.c", 10}};
-    fr_total costs[] = {{FR_TABLE_OVERHEADS, "parsing", 1, 2, 30}, {FR_TABLE_OVERHEADS, "parsing", 1, 1, 5}};
+    fr_total costs[] = {{FR_TABLE_OVERHEADS, "parsing", 1, 2, 30},
+                        {FR_TABLE_OVERHEADS, "parsing", 1, 1, 5}};
     fr_profile_notes notes = {lines, 2, costs, 2};
     assert_profile_shows(&profile, &notes, "wave.c:10,12");
     assert_profile_shows(&profile, &notes, "35 s      3  parsing");

@@ -184,8 +184,8 @@ LANE_FUNCTION void store_columns(const group_view *view, results from, int64_t p
         for (int64_t i = 0; i < reals; i++)
             for (int64_t g = 0; g < groups; g++)
                 OP(store)
-                (to + i * inner + g * LANE_COUNT, blocks[g * pitch + from.places[i]] * from.scale,
-                 lane_below(count));
+        (to + i * inner + g * LANE_COUNT, blocks[g * pitch + from.places[i]] * from.scale,
+         lane_below(count));
         return;
     }
     for (int64_t i = 0; i < reals; i += 2) {
