@@ -222,19 +222,18 @@ static PyObject *partial_sort(PyObject *Py_UNUSED(module), PyObject *const *argu
 static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *const *arguments,
                               Py_ssize_t count)
 {
-    PyObject *row, *sought, *sorter = NULL;
+    PyObject *row, *sought, *sorter;
     int is_right;
     FR_PY_OPERAND values = {0};
-    if (!fr_py_parse(arguments, count, "O!Op|O!", fr_py_array_type, &row, &sought, &is_right,
-                     fr_py_array_type, &sorter) ||
+    if (!fr_py_parse(arguments, count, "O!OpO", fr_py_array_type, &row, &sought, &is_right,
+                     &sorter) ||
         !fr_py_read_operand(sought, row, &values))
         return NULL;
     fr_scope *scope = fr_py_scope();
     fr_side side = is_right ? FR_SIDE_RIGHT : FR_SIDE_LEFT;
-    return fr_py_wrap(scope, sorter
-                                 ? fr_searchsorted_by(scope, fr_py_unwrap(row),
-                                                      fr_py_unwrap(sorter), values.array, side)
-                                 : fr_searchsorted(scope, fr_py_unwrap(row), values.array, side));
+    const fr_array *table = fr_py_unwrap(row), *order = fr_py_unwrap(sorter);
+    return fr_py_wrap(scope, order ? fr_searchsorted_by(scope, table, order, values.array, side)
+                                   : fr_searchsorted(scope, table, values.array, side));
 }
 
 static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)

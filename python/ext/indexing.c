@@ -82,7 +82,7 @@ static inline bool read_plain_index(PyObject *object, int64_t *index)
 static bool read_subscript(PyObject *self, PyObject *object, subscripts *key)
 {
     fr_subscript *item = &key->items[key->count++];
-    int64_t index;
+    int64_t index = 0;
     if (read_plain_index(object, &index)) {
         *item = FR_AT(index);
         return true;

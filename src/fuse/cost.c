@@ -29,7 +29,7 @@ enum {
     LEAST_REPACKED_STRIDE = 2,
     FEWEST_REPACKED_LANES = 2 * FR_FEWEST_LANES,
     FEWEST_REPACKED_USES = 16,     /* of each element */
-    FEWEST_USES_FAR_APART = 4,     /* if each lane has a cache line of its own */
+    FEWEST_USES_FAR_APART = 4,     /* if each lane gathers from a cache line of its own */
     MOST_REPACKED_BYTES = 32 << 20 /* for one kernel */
 };
 
@@ -230,10 +230,13 @@ bool fr_is_worth_repacking(const fr_planner *planner, const fr_term *load, int l
     if (step < LEAST_REPACKED_STRIDE || fusion->variables[lanes].extent < FEWEST_REPACKED_LANES)
         return false;
     double elements = 1, size = (double)fr_dtype_size(load->dtype);
-    FR_EACH_VARIABLE (v, load->index.uses)
+    bool is_gather = false;
+    FR_EACH_VARIABLE (v, load->index.uses) {
         elements *= (double)fusion->variables[v].extent;
+        is_gather |= fusion->variables[v].kind == FR_VARIABLE_INDEX;
+    }
     double loads = fr_iterations(fusion, load->index.uses | fr_parallel_variables(fusion));
-    bool is_far_apart = (double)step * size >= FR_CACHE_LINE;
+    bool is_far_apart = is_gather && (double)step * size >= FR_CACHE_LINE;
     if (loads < (is_far_apart ? FEWEST_USES_FAR_APART : FEWEST_REPACKED_USES) * elements ||
         (double)bytes + elements * size > MOST_REPACKED_BYTES)
         return false;

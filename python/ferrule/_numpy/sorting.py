@@ -72,7 +72,7 @@ def searchsorted(
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
     if sorter is None:
         row, sought = as_arrays(a, v)
-        return _core.searchsorted(row, sought, side == "right")
+        return _core.searchsorted(row, sought, side == "right", None)
     row, sought, order = as_arrays(a, v, sorter)
     return _core.searchsorted(row, sought, side == "right", order)
 

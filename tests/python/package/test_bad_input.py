@@ -118,7 +118,7 @@ REFUSED = {
         fr.from_dlpack(far_apart())
         fr.lib.stride_tricks.as_strided(x, (7,), (8,))
     """,
-    ((ValueError, EOFError), "EOF|No data"): """
+    ((ValueError, EOFError), "cut short|No data"): """
         fr.load(npy((100,), bytes(80)))
         fr.load(io.BytesIO(npy((100,)).getvalue()[:20]))
         fr.load(io.BytesIO())
