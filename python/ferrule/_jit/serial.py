@@ -35,7 +35,7 @@ from .values import INDEX, Host, Number, Sequence, Value, is_none
 COMPILING = "it is still being compiled"
 
 # Work counts additions, as a forecast does. Each pair is for the CPU and for other devices.
-LARGE_WORK = 1 << 21, 1 << 16  # of a statement or an inner loop that gains more as its own kernel
+LARGE_WORK = 1 << 21, 1 << 11  # of a statement or an inner loop that gains more as its own kernel
 GRID_WORK = 1 << 18, 1 << 8  # of a loop whose turns gain by running side by side
 WORK_WITHOUT_ARRAYS = 1 << 16  # less is not worth compiling
 WORK_PER_TURN = 256  # where nothing else is known

@@ -79,9 +79,12 @@
 #define EACH(count) PRAGMA(unroll) for (int k = 0; k < (int)(count); k++)
 #define MOVE_PACK(pack, count, lane, first, end, piece_move, element_move)                         \
     if ((first) <= (lane) && (lane) + count - 1 < (end)) {                                         \
-        EACH(sizeof pack / sizeof *pack.pieces) piece_move;                                        \
+        EACH (sizeof pack / sizeof *pack.pieces)                                                   \
+            piece_move;                                                                            \
     } else {                                                                                       \
-        EACH(count) if (LANES_WITHIN((lane) + k, first, end)) element_move;                        \
+        EACH (count)                                                                               \
+            if (LANES_WITHIN((lane) + k, first, end))                                              \
+                element_move;                                                                      \
     }
 #define LOAD_PACK(pack, T, count, bytes, from, lane, first, end)                                   \
     PACK_OF(T, count, bytes) pack = {0};                                                           \

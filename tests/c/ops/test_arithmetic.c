@@ -104,6 +104,8 @@ static void sorting_is_stable_along_any_axis(void **state)
     assert_elements(s, fr_sort(s, x, 0, FR_ASCENDING), 2, 0, 3, 1, 3, 1);
     assert_elements(s, fr_argsort(s, x, FR_FLATTENED, FR_DESCENDING), 0, 4, 2, 1, 3, 5);
     assert_elements(s, fr_searchsorted(s, VECTOR(s, 1, 1, 3), x, FR_SIDE_RIGHT), 3, 2, 2, 2, 3, 0);
+    fr_array *row = VECTOR(s, 3, 1, 1), *sorter = fr_argsort(s, row, 0, FR_ASCENDING);
+    assert_elements(s, fr_searchsorted_by(s, row, sorter, x, FR_SIDE_LEFT), 2, 0, 2, 0, 2, 0);
 }
 
 static void products_contract_the_right_axes(void **state)

@@ -198,3 +198,15 @@ def test_long_products_leave_their_range_just_where_numpys_do(device, dtype, axi
     lines = lines if axis else lines.T.copy()
     got = fr.asnumpy(fr.cumprod(fr.array(lines), axis))
     np.testing.assert_allclose(got, np.cumprod(lines, axis), rtol=1e-4, atol=1e-42)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int64", "float16", "float32", "float64"])
+@pytest.mark.parametrize("kinds", [2, 100, 1500])
+@pytest.mark.parametrize("rare", [0, 3000])
+def test_sorts_a_long_row_of_few_values(rng, dtype, kinds, rare):
+    """A sample can miss the rare values, so that their tally overflows."""
+    values = rng.choice(awkward(rng, dtype, (kinds,)), 400_001)
+    values[1 : rare + 1] = awkward(rng, dtype, (rare,))
+    if values.dtype.kind == "f":
+        values[rng.integers(0, values.size, 400)] = [0.0, -0.0, np.nan, -np.nan] * 100
+    check_sorts("native", values)

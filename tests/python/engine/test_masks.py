@@ -116,3 +116,23 @@ def test_the_first_element_that_settles_a_question(place):
         mask = fr.array(host, device="cpu")
         for name in "any", "all", "argmax", "argmin", "max", "min":
             same(getattr(mask, name)(), getattr(host, name)())
+
+
+@pytest.mark.parametrize("length", [1, 63, 257, 2**18 + 77])
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 1])
+def test_a_stored_mask_is_counted_and_listed(length, share):
+    rng = np.random.default_rng(0)
+    host = rng.random(length + 3) < share
+    mask = fr.array(host, device="cpu")
+    same(mask[3:].sum(), host[3:].sum())
+    same(fr.flatnonzero(mask[3:]), np.flatnonzero(host[3:]))
+
+
+@pytest.mark.parametrize("value", ["x.ravel()[::-1]", "x.T.ravel().astype('int8')", "x[m] + 1"])
+def test_assigning_through_a_mask_that_is_all_true(device, either_path, value):
+    results = []
+    for xp in fr, np:
+        names = {"x": xp.array(HOST)}
+        exec(f"m = x >= 0; x[m] = ({value}).copy()", names)
+        results.append(names["x"])
+    same(*results)

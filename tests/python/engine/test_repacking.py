@@ -55,3 +55,13 @@ def test_a_plan_repacks_views_that_move_and_arrays_that_change(fast_device):
     points = program(fr, fr.array(a))
     assert copies(points) >= 3
     same(points, program(numpy, a))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_patches_are_gathered_from_planes_of_a_stack(tier, dtype):
+    def program(xp, images, rows, columns):
+        return images[:, rows, columns].transpose(1, 2, 0).reshape(len(rows), -1)
+
+    rng = numpy.random.default_rng(0)
+    inputs = sample((96, 20, 20), dtype), *rng.integers(0, 20, (2, 9, 700))
+    same(program(fr, *map(fr.array, inputs)), program(numpy, *inputs))

@@ -291,6 +291,19 @@ def test_result_dtypes(name):
             assert fr.asnumpy(getattr(fr, name)(*arrays)).dtype == want, dtypes
 
 
+@pytest.mark.parametrize("dtype", [d for d in DTYPES if numpy.dtype(d).kind in "iu"])
+def test_division_by_one_integer(tier, dtype):
+    least, most = numpy.iinfo(dtype).min, numpy.iinfo(dtype).max
+    a = numpy.random.default_rng(0).integers(least, most, 5003, dtype, endpoint=True)
+    a[:6] = least, least + 1, 0, 1, most - 1, most
+    x = fr.array(a)
+    divisors = 0, 1, -1, 2, 3, -7, 100, 2**32 + 1, most // 2 + 2, most, least
+    for divisor in (d for d in divisors if least <= d <= most):
+        with numpy.errstate(all="ignore"):
+            for name in "floor_divide", "remainder", "fmod":
+                same(getattr(fr, name)(x, divisor), getattr(numpy, name)(a, divisor))
+
+
 def test_complex_expm1_of_zero_is_positive(device):
     result = fr.expm1(fr.array([complex(-0.0, 0.0)], "complex64"))
     assert not fr.signbit(result.real).any()

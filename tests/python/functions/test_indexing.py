@@ -213,3 +213,19 @@ def test_any_integer_has_a_truth_to_assign(device):
     x = fr.array([False, True, False])
     x[0], x[1], x[2:] = 2**64, 0, -(2**70)
     assert x.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "selection",
+    [
+        "x[xp.arange(6), labels]",
+        "x[xp.arange(6)[::-1], xp.arange(7)[1:]]",
+        "x.T[xp.arange(6)[:, None], xp.arange(6)[::2]]",
+        "x[::-1, xp.arange(2, 7, 2)]",
+        "x[xp.arange(-3, 3), labels]",
+        "x[labels[:, None], xp.arange(6).reshape(2, 1, 3)]",
+        "x[xp.arange(6, dtype='uint8'), xp.broadcast_to(xp.arange(1), 6)]",
+    ],
+)
+def test_indices_that_count(device, lazy, selection):
+    agree_on(selection, x=sample((6, 7)), labels=numpy.array([5, 0, 3, 3, 1, 2]))

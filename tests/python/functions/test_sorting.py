@@ -35,6 +35,40 @@ def test_searchsorted(device):
     )
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float16", "float64", "complex64"])
+@pytest.mark.parametrize("count", [1, 33, 3000])
+def test_searches_of_a_long_row_that_is_not_laid_out(device, dtype, side, count):
+    rng = numpy.random.default_rng(0)
+    row = rng.integers(0, 200, 20_001).astype(dtype)
+    values = rng.integers(-2, 404, count) / 2
+    if row.dtype.kind in "fc":
+        row[::50] = values[-1] = numpy.nan
+    agree_on(
+        f"""(
+            xp.searchsorted(row, values, {side!r}, xp.argsort(row)),
+            xp.searchsorted(row, row[:{count}], {side!r}, xp.argsort(row).astype('int32')),
+            xp.searchsorted(xp.sort(row)[::2], values, {side!r}),
+        )""",
+        row=row,
+        values=values.astype("float32"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("sorter", "error"),
+    [
+        ([0, 1], ValueError),
+        ([0, 1, 3], ValueError),
+        ([0, -1, 2], ValueError),
+        ([0.0] * 3, TypeError),
+    ],
+)
+def test_a_bad_sorter_is_refused(device, sorter, error):
+    with pytest.raises(error, match="sorter"):
+        fr.searchsorted(fr.arange(3), 1, sorter=fr.array(sorter))
+
+
 @pytest.mark.parametrize("isa", ["baseline", "avx2", "avx512"])
 def test_each_instruction_set_sorts_every_length_and_pattern(isa):
     program = """if True:
