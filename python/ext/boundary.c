@@ -6,6 +6,7 @@
 
 enum {
     CACHE_SIZE = 512,
+    LARGE_TABLE = 10000, /* records, whose fields gain more than it costs to take them */
     QUIET_CHECKS = 20000 /* in a row with no array in sight, after which a function is told */
 };
 
@@ -265,6 +266,19 @@ static PyObject *check_container(PyObject *self, PyObject *container)
                : NULL;
 }
 
+/* A structured array is NumPy's, but the fields of a large one become the program's. */
+static PyObject *check_table(PyObject *self, PyObject *table)
+{
+    if (!count_check(self))
+        return NULL;
+    if (!is_numpys_array(table))
+        return Py_NewRef(table);
+    PyObject *size = PyObject_GetAttrString(table, "size");
+    int is_large = size ? PyLong_AsSsize_t(size) >= LARGE_TABLE : -1;
+    Py_XDECREF(size);
+    return guarded(table, is_large);
+}
+
 static PyObject *check_returned(PyObject *self, PyObject *value)
 {
     if (!count_check(self))
@@ -335,6 +349,7 @@ bool fr_py_init_boundary(PyObject *module)
                                         crossing_slots};
     static PyMethodDef checks[] = {{"callee", check_callee, METH_O, NULL},
                                    {"container", check_container, METH_O, NULL},
+                                   {"table", check_table, METH_O, NULL},
                                    {"returned", check_returned, METH_O, NULL},
                                    {0}};
     static PyType_Slot slots[] = {{Py_tp_methods, checks}, {0}};

@@ -38,7 +38,7 @@ def dtype_of(tracer: Context, value: Value) -> str:
     if not isinstance(value, Host):
         raise TypeError(f"expected a dtype, but got {describe(value)}")
     known = tracer.known(value)
-    return resolve_dtype(known.name if is_foreign_type(known) else known).name
+    return resolve_dtype(known.name if is_foreign_type(type(known)) else known).name
 
 
 def elements_of(tracer: Context, value: Value) -> Elements:

@@ -421,7 +421,7 @@ def handler_for(function: Any) -> Handler | None:
     is_scalar_type = isinstance(function, type) and issubclass(function, numpy.generic)
     if is_scalar_type or isinstance(function, BFloat16 | numpy.dtype):
         return _on_numbers(partial(_cast, resolve_dtype(function).name))
-    if is_foreign_type(function):
+    if is_foreign_type(type(function)):
         return partial(_cast, function.name)
     if is_numbas_prange(function):
         return _prange

@@ -8,6 +8,7 @@ import builtins
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, Generic, TypeVar
 
@@ -64,19 +65,23 @@ def read_cell(function: Any, number: int) -> object:
         return Missing
 
 
+@lru_cache
+def _is_known_by_value(kind: type) -> bool:
+    return issubclass(kind, (*_KNOWN_BY_VALUE, Constant)) or is_foreign_type(kind)
+
+
 def is_known_by_value(value: object) -> bool:
-    return isinstance(value, (*_KNOWN_BY_VALUE, Constant)) or is_foreign_type(value)
+    return _is_known_by_value(type(value))  # type: ignore[arg-type]
 
 
 def _describe(value: object) -> object:
     """What code is specialised on in a value that `signature_of` does not know."""
-    if type(value) is dict:
-        return dict
+    kind: Any = type(value)
+    if _is_known_by_value(kind):
+        return kind, value
     if type(value) is LocalAccessor:
-        return LocalAccessor, value.dtype.name, len(value.shape)
-    if is_known_by_value(value):
-        return type(value), value
-    return type(value), len(value) if isinstance(value, tuple) else None
+        return kind, value.dtype.name, len(value.shape)
+    return kind, len(value) if isinstance(value, tuple) else None
 
 
 class Inputs:
@@ -113,7 +118,8 @@ class Cache(Generic[T]):
 
     def find(self, roots: tuple[object, ...]) -> tuple[T, tuple[Any, ...]] | None:
         """What was compiled for these roots, and the values of its inputs."""
-        for paths, signature, compiled in self.entries:
+        for entry in self.entries:
+            paths, signature, compiled = entry
             values = roots
             if paths:
                 gathered = list(roots)
@@ -124,6 +130,8 @@ class Cache(Generic[T]):
                     continue  # an earlier input has another type now
                 values = tuple(gathered)
             if signature_of(values, _describe) == signature:
+                if entry is not self.entries[0]:  # the next launch is likely to be alike
+                    self.entries = [entry, *(other for other in self.entries if other is not entry)]
                 return compiled, values
         return None
 

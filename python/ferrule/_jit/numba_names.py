@@ -35,12 +35,10 @@ def _numba() -> Any:
     return sys.modules.get("numba")
 
 
-def is_foreign_type(value: object) -> bool:
-    """Whether it is a scalar type such as `numba.float32`, whose `name` is that of a dtype."""
+def is_foreign_type(kind: type) -> bool:
+    """Whether its instances are scalar types like `numba.float32`, whose `name` is a dtype's."""
     types = getattr(_numba(), "types", None)
-    return type(value) is ScalarType or bool(
-        types and isinstance(value, (types.Number, types.Boolean))
-    )
+    return kind is ScalarType or bool(types and issubclass(kind, (types.Number, types.Boolean)))
 
 
 def is_numbas_prange(value: object) -> bool:

@@ -204,6 +204,9 @@ class SerialLoop:
         if not self.waits_for_compiler:
             self._require_compiled(compiled.code, sizes, values)
         saved = [x.copy() for x in written]
+        streams = [values[place] for place in compiled.streams] if can_fail else ()
+        for stream in streams:
+            stream.save()
         queue = _queue_of(values) if can_fail and not compiled.is_on_cpu else None
         if saved or queue:  # an error of earlier work must not pass for a failure of these turns
             sync((*saved, *(x for x in values if type(x) is ndarray)))
@@ -215,8 +218,8 @@ class SerialLoop:
         except _FAILURES as error:
             for array, copy in zip(written, saved, strict=True):
                 array[...] = copy
-            for place in compiled.streams:
-                values[place].undo()
+            for stream in streams:
+                stream.undo()
             reason = "" if str(error).endswith(LARGE_STATEMENT) else str(error)
             raise (Failed if can_fail else Declined)(reason) from None
 

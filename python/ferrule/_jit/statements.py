@@ -26,6 +26,7 @@ from .values import (
 )
 
 MOST_UNROLLED = 16
+_REPORTS = "print", "warn", "warnings.warn", "exit", "sys.exit", "logging.warning"
 
 
 class Statements(Expressions):
@@ -185,6 +186,15 @@ class Statements(Expressions):
             return self._run_unrolled(node, items)
         return self.run_loop(node, sequence_of(self, items))
 
+    def _left_to_python(self, test: ast.expr, branch: list[ast.stmt]) -> str:
+        """Why Python must run a turn that takes the branch, if that seems rare: the branch reports
+        something, and its test has no remainder, which would pick turns at regular steps."""
+        if not self.is_exact or any(isinstance(part, ast.Mod) for part in ast.walk(test)):
+            return ""
+        calls = (node.value for node in branch if isinstance(node, ast.Expr))
+        names = (ast.unparse(call.func) for call in calls if isinstance(call, ast.Call))
+        return next((f"compiled code cannot call {name}" for name in names if name in _REPORTS), "")
+
     def _If(self, node: ast.If) -> bool:
         test, frame = self.condition(node.test), self.frame
         if test.literal is not None:
@@ -198,7 +208,9 @@ class Statements(Expressions):
             if branch is node.orelse:
                 self.code.open_else()
             frame.names = dict(before)
-            if self.run(branch):
+            if reason := self._left_to_python(node.test, branch):
+                self.numbers.require(self.numbers.literal(False), ValueError, reason)
+            elif self.run(branch):
                 join.arrive(frame.names)
         self.code.open_conditions -= 1
         self.code.end()

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ctypes
 import math
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy
@@ -53,8 +53,11 @@ class Stream:
     def commit(self) -> None:
         """Let the generator go on from where the launch has come to."""
 
+    def save(self) -> None:
+        """Note where it stands, before a launch that may fail."""
+
     def undo(self) -> None:
-        """Let it go on from where it was before."""
+        """Let it go on from there."""
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         span = float(high) - float(low)
@@ -109,9 +112,12 @@ class _NumPyStream(Stream):
 class GeneratorStream(_NumPyStream):
     def __init__(self, generator: numpy.random.Generator) -> None:
         super().__init__(generator.bit_generator)
-        self.saved, self.interface = self.bits.state, self.bits.ctypes.bit_generator.value
+        self.interface = self.bits.ctypes.bit_generator.value
         self.next_normal = _address_of_distribution("random_standard_normal")
         self.next_exponential = _address_of_distribution("random_standard_exponential")
+
+    def save(self) -> None:
+        self.saved = self.bits.state
 
     def undo(self) -> None:
         self.bits.state = self.saved
@@ -136,13 +142,20 @@ class GeneratorStream(_NumPyStream):
 class LegacyStream(_NumPyStream):
     def __init__(self, generator: Any) -> None:
         super().__init__(generator._bit_generator)
-        self.generator, self.saved = generator, generator.get_state(legacy=False)
-        self.has_gauss, self.gauss = self.saved["has_gauss"], self.saved["gauss"]
+        self.generator = generator
+
+    # The state takes longer to read than a short loop to run, so it is read only where needed.
+    saved = cached_property(lambda self: self.generator.get_state(legacy=False))
+    has_gauss: Any = cached_property(lambda self: self.saved["has_gauss"])
+    gauss: Any = cached_property(lambda self: self.saved["gauss"])
 
     def commit(self) -> None:
-        kept = {"has_gauss": self.has_gauss, "gauss": self.gauss}
+        kept = {name: vars(self)[name] for name in ("has_gauss", "gauss") if name in vars(self)}
         if any(self.saved[name] != value for name, value in kept.items()):
             self.generator.set_state(self.generator.get_state(legacy=False) | kept)
+
+    def save(self) -> None:
+        _ = self.saved
 
     def undo(self) -> None:
         self.generator.set_state(self.saved)

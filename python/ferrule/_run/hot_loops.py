@@ -11,7 +11,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from math import ceil
+from math import ceil, inf
+from operator import length_hint
 from time import perf_counter
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, NoneType
 from typing import TYPE_CHECKING, Any
@@ -37,6 +38,7 @@ LONGEST_LAUNCH = 0.06  # after which signals are handled, and the writes of othe
 SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
 
 LONGEST_STRETCH = 4096  # turns
+TRIAL_LAUNCHES = 32  # of which one must beat Python, if the loop is to stay compiled
 FEWEST_TURNS = 32  # a hot loop of fewer, with none inside it, is one of large operations
 
 _ENDLESS = range(sys.maxsize >> 2)
@@ -75,6 +77,7 @@ class HotLoop:
         self.site: Site | None = None
         self.judged_at = 0.0
         self._is_warm, self._activity = False, -1
+        self._quickest_turn = inf  # the seconds of a compiled one, with its share of the launch
 
     def visit(self, *iterable: Any) -> LoopVisit:
         """A `while` gives no iterable."""
@@ -158,6 +161,10 @@ class HotLoop:
     def note_launch(self, turns: int, seconds: float) -> None:
         self.launches += turns > 0
         self.compiled_seconds += seconds
+        if turns:
+            self._quickest_turn = min(self._quickest_turn, seconds / turns)
+        if self.launches == TRIAL_LAUNCHES and self._quickest_turn * self.turns > self.seconds:
+            self.reason = self.reason or "it ends too soon to gain"
         is_quick = turns == self.lot and seconds < LONGEST_LAUNCH / 4
         are_too_few = not turns and self.site and not self.site.reason
         if is_quick or are_too_few:
@@ -180,11 +187,11 @@ def _noting_end(has_ended: list[bool]) -> Iterator[None]:
 class LoopVisit:
     """One time that the program comes to a loop. It yields the items of the watched turns."""
 
-    __slots__ = "_loop", "_stretch", "_turns", "has_ended"
+    __slots__ = "_loop", "_stretch", "_ticks", "_turns", "_untaken", "has_ended"
 
     def __init__(self, loop: HotLoop, iterable: Any = _ENDLESS) -> None:
         self._loop, self._turns = loop, iterable  # the turns that are yet to come
-        self.has_ended = False
+        self.has_ended, self._untaken = False, 0  # turns of the last stretch of a `while`
 
     def __iter__(self) -> Iterator[object]:
         if self._loop.is_settled and self._turns is not _ENDLESS:
@@ -199,13 +206,15 @@ class LoopVisit:
     def stop(self) -> None:
         """The test of a `while` has failed."""
         self.has_ended = True
+        self._untaken = length_hint(self._ticks)
         self._stretch.clear()
 
     def _next_stretch(self, count: int) -> tuple[Iterable[object], int]:
         """At most so many turns, and how many they may be."""
         if self._turns is _ENDLESS:
             self._stretch = [None] * count
-            return self._stretch, count
+            self._ticks = iter(self._stretch)
+            return self._ticks, count
         stretch, self._turns = self._turns[:count], self._turns[count:]
         self.has_ended = not len(self._turns)
         return stretch, len(stretch)
@@ -237,7 +246,7 @@ class LoopVisit:
             try:
                 yield stretch
             finally:
-                loop.note_stretch(count, perf_counter() - start)
+                loop.note_stretch(count - self._untaken, perf_counter() - start)
             self.has_ended |= bool(iterator_ends)
 
     def run(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ no names. With B for the constant of the enclosing function:
     import numpy as np     np = B.imported(("numpy", None), np), after the statement
     f(x)                   B.callee(f)(x)
     a[i]                   B.container(a)[i]
+    a["field"]             B.table(a)["field"]
     return x               return B.returned(x)
 
 Checks would slow pure Python. So a loop also keeps a plain copy of itself, to go on in once it has
@@ -189,10 +190,18 @@ class Rewriter:
             call.col_offset = max((method.end_col_offset or 0) - len(method.attr), 0)
         return call  # type: ignore[no-any-return]
 
-    def _Subscript(self, node: ast.Subscript) -> ast.Subscript:
+    def _Subscript(self, node: ast.Subscript, is_indexed: bool = False) -> ast.Subscript:
         may_pass_array = type(node.ctx) is ast.Store or not self._bindings.is_no_array(node.slice)
-        may_leave = may_pass_array and not self._bindings.stays_inside(node.value)
-        container = self._checked("container", node.value, may_leave)
+        is_named = type(node.ctx) is ast.Load and type(getattr(node.slice, "value", None)) is str
+        inner = node.value
+        container = (
+            self._Subscript(inner, True) if type(inner) is ast.Subscript else self.rewritten(inner)
+        )
+        if not self._is_plain:
+            if is_named and not is_indexed:  # taking a whole field would slow a["x"][i]
+                container = self._call("table", inner, container)
+            elif may_pass_array and not self._bindings.stays_inside(inner):
+                container = self._call("container", inner, container)
         return _with(node, value=container, slice=self.rewritten(node.slice))  # type: ignore[no-any-return]
 
     def _Assign(self, node: ast.Assign) -> ast.Assign:

@@ -150,6 +150,7 @@ const char *fr_array_text(fr_scope *scope, const fr_array *array, const fr_text_
     if (!text || !FR_APPEND(scope->texts, text)) {
         fr_refuse_memory(scope);
         free(text);
+        text = NULL;
     }
-    return fr_leave_status(scope) == FR_OK ? text : "";
+    return fr_leave_status(scope) == FR_OK && text ? text : "";
 }

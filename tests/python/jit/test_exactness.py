@@ -47,6 +47,7 @@ s = x[i:3].max()
 s = math.factorial(3 - i)
 assert x[i] > 0, f"turn {i}"
 if i == 4: raise KeyError(i)
+if x[i] < 0: print("negative", s := i)
 """.strip().splitlines()
 
 

@@ -37,6 +37,30 @@ HOT = {
         """,
         "200_100",
     ),
+    "a rare branch prints": (
+        """
+        x = np.zeros(n)
+        for i in range(1, n):
+            x[i] = x[i - 1] + 0.5
+            if 100_000 < x[i] < 100_002:
+                print(i, x[i - 1 : i + 2])
+        return x[-1]
+        """,
+        "300_000",
+    ),
+    "fields of a structured array": (
+        """
+        table = np.zeros(n, [("x", "f8"), ("k", "i4"), ("name", "U1"), ("y", "f8")])
+        packed = np.zeros(n, [("flag", "?"), ("x", "f8")])
+        x, k, name, unaligned = table["x"], table["k"], table["name"], packed["x"]
+        for i in range(1, n):
+            x[i], k[i] = x[i - 1] + k[i - 1], i % 5
+        name[-1], table["y"][-2] = "z", 3
+        unaligned += table["x"] * 2
+        return table[-3:], packed[-1]
+        """,
+        "300_000",
+    ),
     "break and else": (
         """
         x, total = np.arange(n) % 7, 0
