@@ -256,7 +256,8 @@ FR_API fr_status fr_code_compile(fr_scope *scope, fr_code *code, fr_dims global,
 
 /* What can be told of a launch from its sizes and numbers. Work counts additions, roughly. */
 typedef struct fr_forecast {
-    bool can_fail; /* some check may fail */
+    bool can_fail;    /* some check may fail */
+    bool is_compiled; /* the launch will not wait for a compiler */
     double item_work;
     double noted_work; /* the most for one run of a region of fr_code_note_work */
 } fr_forecast;

@@ -235,7 +235,8 @@ static PyObject *call_forecast(const code_object *object, fr_dims global, fr_dim
     fr_forecast found;
     return fr_code_forecast(scope, object->code, global, local, arrays, object->parameter_count,
                             &found) == FR_OK
-               ? Py_BuildValue("Odd", found.can_fail ? Py_True : Py_False, found.item_work,
+               ? Py_BuildValue("NNdd", PyBool_FromLong(found.can_fail),
+                               PyBool_FromLong(found.is_compiled), found.item_work,
                                found.noted_work)
                : fr_py_raise_scope(scope);
 }

@@ -14,23 +14,15 @@ enum {
 
 /* ---- Prefetching ---- */
 
-static double bytes_reached(const fr_term *access)
-{
-    double bytes = (double)fr_dtype_size(access->dtype);
-    FR_EACH_VARIABLE (v, access->index.uses)
-        bytes *= (double)access->fusion->variables[v].extent;
-    return bytes;
-}
-
 /* Of the accesses that share a buffer, one looks ahead for all. */
 static bool looks_ahead(const fr_lowering *state, const fr_term *access)
 {
-    if (state->lanes == FR_NO_VARIABLE)
+    if (state->lanes == FR_NO_VARIABLE || state->schedule.banded.count > 0)
         return false;
     int64_t step = access->index.steps[state->lanes];
     bool leads =
         step >= 1 && step <= FR_WIDEST_ROW && state->terms[access->number].displacement == 0;
-    return leads && bytes_reached(access) * (double)step >= PREFETCHED_BYTES;
+    return leads && fr_bytes_reached(access) * (double)step >= PREFETCHED_BYTES;
 }
 
 static void prefetch(fr_lowering *state, const fr_term *access, fr_ir_id offset, int64_t ahead)
@@ -158,7 +150,7 @@ static bool is_worth_streaming(const fr_lowering *state, const fr_term *access)
     FR_EACH_VARIABLE (v, access->index.uses)
         fills_lines &= v == state->lanes || access->index.steps[v] * size % FR_CACHE_LINE == 0;
     /* A cache line that is only partly streamed, at the end of a run, is slow. */
-    return bytes_reached(access) >= STREAMING_BYTES && (fills_lines || run * size >= FR_PAGE);
+    return fr_bytes_reached(access) >= STREAMING_BYTES && (fills_lines || run * size >= FR_PAGE);
 }
 
 static bool are_rows_worth_streaming(const fr_lowering *state, const fr_term *access)
@@ -232,7 +224,7 @@ static void prefetch_next_tile(fr_lowering *state, const fr_term *access, fr_ir_
 {
     fr_builder *b = &state->builder;
     fr_tiled_variable rows = state->schedule.rows, lanes = state->schedule.lanes;
-    if (rows.span != lanes.span || bytes_reached(access) < PREFETCHED_BYTES)
+    if (rows.span != lanes.span || fr_bytes_reached(access) < PREFETCHED_BYTES)
         return;
     const int64_t *steps = access->index.steps;
     fr_ir_id row = FR_INDEX(b, SUBTRACT, state->counter[rows.variable], state->task_rows.begin);

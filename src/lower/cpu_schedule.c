@@ -17,6 +17,12 @@ enum {
     TILE_BYTES = 1 << 17, /* of all of a kernel's tiles, which the second-level cache holds */
     SQUARE_BYTES = 256,   /* along a side */
 
+    BAND_ROWS = 8, /* as many streams as the processor's own prefetching follows */
+    LEAST_BANDED_BYTES = 1 << 23,
+    SHORTEST_BANDED_SPAN = 256,
+    MOST_BANDED_FOLDS = 4,
+    ENOUGH_TASKS = 24,
+
     KEPT_BYTES = 1 << 19,
     SHORTEST_KEPT_ROW = 4096,
     WORTH_KEEPING = 6 /* additions; the cache has what was only loaded */
@@ -83,6 +89,47 @@ static void size_map(const fr_fusion *fusion, fr_schedule *schedule)
         schedule->rows.span = fusion->has_joined_lanes ? JOINED_ROWS : SHARING_ROWS;
 }
 
+/* Whether a load goes down the columns of a matrix that is too large for the cache. */
+static bool streams_rows(const fr_term *term, int lanes, int along)
+{
+    return term->kind == FR_TERM_LOAD && term->index.steps[lanes] == 1 &&
+           term->index.steps[along] && fr_bytes_reached(term) >= LEAST_BANDED_BYTES;
+}
+
+/* Go through long columns in bands, if the kernel has no other reductions. */
+static void choose_bands(fr_planner *planner, const fr_fusion *fusion, fr_schedule *schedule)
+{
+    int lanes = schedule->lanes.variable;
+    if (!fusion->has_columns || schedule->rows_inside || schedule->inner_count > 0 ||
+        fr_extent_of(fusion, lanes) < SHORTEST_BANDED_SPAN)
+        return;
+    fr_term_list folds = {0};
+    for (int64_t i = 0; i < fusion->terms.count; i++) {
+        fr_term *term = fusion->terms.items[i];
+        if (!fr_term_reduces(term))
+            continue;
+        const fr_term *first = folds.count > 0 ? folds.items[0] : term;
+        if (term->kind != FR_TERM_FOLD || term->guard || !(term->depends & fr_only(lanes)) ||
+            term->variable != first->variable || term->level != first->level)
+            return;
+        FR_PUSH(&planner->arena, folds, term);
+    }
+    bool streams = false;
+    for (int64_t i = 0; i < fusion->terms.count && folds.count > 0; i++)
+        streams |= streams_rows(fusion->terms.items[i], lanes, folds.items[0]->variable);
+    if (!streams || folds.count > MOST_BANDED_FOLDS)
+        return;
+    schedule->banded = folds;
+    schedule->band = BAND_ROWS;
+    int64_t extent = fr_extent_of(fusion, lanes);
+    int64_t others =
+        (int64_t)fr_iterations(fusion, fr_parallel_variables(fusion) & ~fr_only(lanes));
+    int64_t pieces =
+        fr_larger(fr_divide_up(extent, FR_LONGEST_BAND), fr_divide_up(ENOUGH_TASKS, others));
+    schedule->lanes.span =
+        fr_larger(fr_round_up(fr_divide_up(extent, pieces), FR_CACHE_LINE), SHORTEST_SPAN);
+}
+
 static int64_t kept_length(const fr_ir_threads *threads, int64_t extent)
 {
     (void)threads;
@@ -94,10 +141,12 @@ fr_schedule fr_schedule_for_cpu(fr_planner *planner, const fr_fusion *fusion)
     fr_schedule schedule = fr_start_schedule(fusion, place_of_lanes(fusion));
     schedule.row_block = CPU_ROW_BLOCK;
     schedule.kept = (fr_row_memory){FR_IR_LOCAL, KEPT_BYTES, WORTH_KEEPING, kept_length};
-    if (fr_stage_crosswise_loads(planner, fusion, &schedule, TILE_SIDE, TILE_BYTES))
+    if (fr_stage_crosswise_loads(planner, fusion, &schedule, TILE_SIDE, TILE_BYTES)) {
         size_tile(fusion, &schedule);
-    else if (!fusion->product && !fusion->has_rows)
+    } else if (!fusion->product && !fusion->has_rows) {
         size_map(fusion, &schedule);
+        choose_bands(planner, fusion, &schedule);
+    }
     fr_deal_out_tasks(fusion, &schedule);
     return schedule;
 }

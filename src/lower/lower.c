@@ -88,6 +88,8 @@ static void lower_map(fr_lowering *state)
         state->access->fill_tiles(state);
     if (has_rows && !schedule->rows_inside)
         loops[depth++] = open_rows(state);
+    if (schedule->banded.count > 0)
+        fr_lower_bands(state);
     if (schedule->lanes.variable != FR_NO_VARIABLE) {
         loops[depth++] =
             fr_open_loop(state, FR_IR_LANES, schedule->lanes.variable, state->task_lanes,

@@ -86,6 +86,9 @@ void fr_lower_terms(fr_lowering *state, fr_term *const *outputs, int64_t count);
 /* Compute and make the stores that the variables that are set allow. */
 void fr_lower_stores(fr_lowering *state);
 
+/* Compute the schedule's banded folds for all of the task's lanes, and keep the results. */
+void fr_lower_bands(fr_lowering *state);
+
 /* Go along a row just to store. */
 void fr_lower_storing_pass(fr_lowering *state, int variable);
 

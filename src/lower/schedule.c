@@ -12,6 +12,14 @@ bool fr_counts_chunks(const fr_fusion *fusion, int variable)
     return false;
 }
 
+double fr_bytes_reached(const fr_term *access)
+{
+    double bytes = (double)fr_dtype_size(access->dtype);
+    FR_EACH_VARIABLE (v, access->index.uses)
+        bytes *= (double)access->fusion->variables[v].extent;
+    return bytes;
+}
+
 fr_schedule fr_start_schedule(const fr_fusion *fusion, int place)
 {
     fr_schedule schedule = {.rows = {FR_NO_VARIABLE, 1}, .lanes = {FR_NO_VARIABLE, 1}};

@@ -6,6 +6,10 @@
 #include "fuse/fusion.h"
 #include "ir/ir.h"
 
+enum {
+    FR_LONGEST_BAND = 8192 /* lanes */
+};
+
 /* A variable of which each task covers `span` values. */
 typedef struct fr_tiled_variable {
     int variable; /* or FR_NO_VARIABLE */
@@ -32,6 +36,10 @@ typedef struct fr_schedule {
     int inner[FR_MAX_VARIABLES]; /* short loops within the lanes */
     int inner_count;
     fr_term_list staged; /* tile: loads that pass through local memory, to run along `rows` */
+    /* column: folds that go through `band` turns of their variable for all of the task's lanes,
+     * before they go on. Their totals wait in local memory. */
+    fr_term_list banded;
+    int64_t band;
     fr_ir_threads threads;
 
     bool has_constant_spans; /* they are part of the code, and not arguments */
@@ -54,6 +62,9 @@ static inline int64_t fr_extent_of(const fr_fusion *fusion, int variable)
 
 /* Whether the variable numbers the chunks of a reduction. */
 bool fr_counts_chunks(const fr_fusion *fusion, int variable);
+
+/* How much of its buffer a load or a store covers, over the whole kernel. */
+double fr_bytes_reached(const fr_term *access);
 
 /* The form, and where the variables go. In a map, the lanes are the parallel variable at `place`,
  * and the rows are the one before. Spans and threads are left to the caller. */

@@ -119,21 +119,32 @@ static fr_ir_id lower_expression(fr_lowering *state, const fr_term *term)
     }
 }
 
+/* The lanes' place in the memory that keeps a term. */
+static fr_ir_id kept_place(fr_lowering *state)
+{
+    fr_ir_id lane = state->counter[state->lanes], first = state->task_lanes.begin;
+    return first ? FR_INDEX(&state->builder, SUBTRACT, lane, first) : lane;
+}
+
+static void keep(fr_lowering *state, const fr_term *term, fr_ir_id value)
+{
+    fr_lowered *lowered = &state->terms[term->number];
+    FR_BUILD(&state->builder, STORE, .memory = lowered->row,
+             .operands = {kept_place(state), value});
+    lowered->is_kept = true;
+}
+
 static void lower_term(fr_lowering *state, const fr_term *term)
 {
-    fr_builder *b = &state->builder;
     fr_lowered *lowered = &state->terms[term->number];
     if (lowered->is_kept) {
-        lowered->id =
-            FR_BUILD(b, LOAD, .memory = lowered->row, .operands = {state->counter[state->lanes]});
+        lowered->id = FR_BUILD(&state->builder, LOAD, .memory = lowered->row,
+                               .operands = {kept_place(state)});
         return;
     }
     lowered->id = lower_expression(state, term);
-    if (lowered->row != FR_NO_MEMORY) {
-        FR_BUILD(b, STORE, .memory = lowered->row,
-                 .operands = {state->counter[state->lanes], lowered->id});
-        lowered->is_kept = true;
-    }
+    if (lowered->row != FR_NO_MEMORY)
+        keep(state, term, lowered->id);
 }
 
 /* All of a reduction's variable, or the chunk of it that is at hand. */
@@ -251,6 +262,48 @@ static void lower_serial_loop(fr_lowering *state, const siblings *group)
     fr_close_loop(state, loop);
     for (int64_t i = 0; i < count; i++)
         state->terms[group->terms.items[i]->number].id = results[i];
+}
+
+static fr_loop_region open_task_lanes(fr_lowering *state)
+{
+    return fr_open_loop(state, FR_IR_LANES, state->schedule.lanes.variable, state->task_lanes, 0);
+}
+
+void fr_lower_bands(fr_lowering *state)
+{
+    fr_builder *b = &state->builder;
+    fr_term *const *folds = state->schedule.banded.items;
+    int64_t count = state->schedule.banded.count;
+    fr_term **elements = FR_NEW(b->arena, fr_term *, count);
+    fr_loop_region lanes = open_task_lanes(state);
+    for (int64_t i = 0; i < count; i++) {
+        elements[i] = folds[i]->operands[0];
+        state->terms[folds[i]->number].row =
+            fr_build_memory(b, FR_IR_LOCAL, folds[i]->dtype, FR_LONGEST_BAND);
+        keep(state, folds[i], identity_of(b, folds[i]));
+    }
+    fr_close_loop(state, lanes);
+
+    fr_bounds all = bounds_of(state, folds[0]->variable);
+    fr_ir_id begin = fr_build_loop(b, all.begin, all.end, state->schedule.band, 0);
+    fr_ir_id end = FR_INDEX(b, ADD, begin, fr_build_index(b, state->schedule.band));
+    fr_bounds band = {begin, FR_INDEX(b, MINIMUM, end, all.end)};
+    lanes = open_task_lanes(state);
+    fr_ir_id *totals = FR_NEW(b->arena, fr_ir_id, count);
+    for (int64_t i = 0; i < count; i++) {
+        lower_term(state, folds[i]);
+        totals[i] = new_variable(b, id_of(state, folds[i]));
+    }
+    fr_lower_terms(state, elements, count);
+    fr_loop_region turns = fr_open_loop(state, FR_IR_LOOP, folds[0]->variable, band, 0);
+    fr_lower_terms(state, elements, count);
+    for (int64_t i = 0; i < count; i++)
+        fold_into(b, folds[i]->op, totals[i], id_of(state, elements[i]));
+    fr_close_loop(state, turns);
+    for (int64_t i = 0; i < count; i++)
+        keep(state, folds[i], totals[i]);
+    fr_close_loop(state, lanes);
+    close_region(state, begin);
 }
 
 /* The bound that lets a GPU keep a row in registers; 0 if nothing along the row is kept. */
@@ -415,7 +468,7 @@ void fr_lower_terms(fr_lowering *state, fr_term *const *outputs, int64_t count)
     for (int level = 0; level < levels; level++) {
         for (int64_t i = 0; i < ready.count; i++)
             if (ready.items[i]->level == level && fr_term_reduces(ready.items[i]) &&
-                is_ready(state, ready.items[i]))
+                !state->terms[ready.items[i]->number].is_kept && is_ready(state, ready.items[i]))
                 lower_reductions(state, &ready.items[i], ready.count - i);
         for (int64_t i = 0; i < ready.count; i++)
             if (ready.items[i]->level == level && is_ready(state, ready.items[i]))

@@ -7,12 +7,12 @@ and put back if it does. `visits` then finds the turn that failed, and lets Pyth
 import ast
 import math
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._base.errors import TypingError
 from .._core import Code, Device, Queue, ndarray, sync
@@ -63,6 +63,13 @@ class TooFewTurns(Declined):
     """Python would be done with them before compiled code was ready."""
 
 
+class Forecast(NamedTuple):
+    can_fail: bool
+    is_compiled: bool
+    work: float  # of one item
+    part: float  # the most of that in one statement or inner loop
+
+
 @dataclass(frozen=True)
 class Compiled:
     code: Code
@@ -97,11 +104,6 @@ def _read_smallness(names: Namespace, name: str) -> object:
     return int if type(value) is int and SMALL[0] <= value <= SMALL[1] else None
 
 
-def _compile_quietly(code: Code, sizes: tuple[int, ...], values: Values) -> None:
-    with suppress(Exception):  # the launch meets it again
-        code.compile(sizes, (), values)
-
-
 def _locked(values: Values, streams: list[int]) -> ExitStack:
     """NumPy's generators are used under their locks, since threads may share them."""
     locks = ExitStack()
@@ -122,7 +124,8 @@ class SerialLoop:
         self._loop, liveness = loop, loop.function.liveness
         self.lasting = loop.assigned & (liveness.at_head[loop.node] | liveness.after[loop.node])
         self.waits_for_compiler = True  # or else it declines turns until its code is compiled
-        self._compiles: dict[Code, Thread] = {}
+        self._compiler: Thread | None = None
+        self._mistakes: dict[Code, str] = {}  # that the compiler has found
         self._in_order: Cache[Compiled | Declined] = Cache()
         self._grids: dict[int, Cache[Compiled | Declined]] = {}  # by rank
 
@@ -149,16 +152,17 @@ class SerialLoop:
             raise Declined(compiled.reason)
         if compiled.outputs:
             values += compiled.outputs.make(values, _queue_of(values))
-        can_fail, work, part = self._forecast(compiled, (1,), values)
+        forecast = self._forecast(compiled, (1,), values)
+        work = forecast.work
         if not compiled.has_arrays and work + WORK_PER_TURN * python_turns < WORK_WITHOUT_ARRAYS:
             raise TooFewTurns
         work = max(work, WORK_PER_TURN * foreseen)
         is_grid = compiled.is_independent and work >= GRID_WORK[not compiled.is_on_cpu]
         if is_grid and (assigned := self._run_as_grid(turns, names, outer, work)) is not None:
             return assigned
-        if part >= LARGE_WORK[not compiled.is_on_cpu]:
+        if forecast.part >= LARGE_WORK[not compiled.is_on_cpu]:
             raise Declined
-        self._launch(compiled, (1,), values, can_fail, work)
+        self._launch(compiled, (1,), values, forecast, work)
 
         assigned = {}
         for key, get in compiled.getters.items():
@@ -171,38 +175,44 @@ class SerialLoop:
             values[place].commit()
         return assigned
 
-    def _forecast(
-        self, compiled: Compiled, sizes: tuple[int, ...], values: Values
-    ) -> tuple[bool, float, float]:
+    def _forecast(self, compiled: Compiled, sizes: tuple[int, ...], values: Values) -> Forecast:
         try:
-            return compiled.code.forecast(sizes, (), values)
+            return Forecast(*compiled.code.forecast(sizes, (), values))
         except _FAILURES as error:
             # Such as arrays on two queues, between which Python may take numbers.
             raise Declined(str(error)) from None
 
-    def _require_compiled(self, code: Code, sizes: tuple[int, ...], values: Values) -> None:
-        if code not in self._compiles:
-            self._compiles[code] = Thread(
-                target=_compile_quietly, args=(code, sizes, values), daemon=True
-            )
-            self._compiles[code].start()
-            self._compiles[code].join(CACHED_COMPILE_SECONDS)
-        if self._compiles[code].is_alive():
-            raise Declined(COMPILING)
+    def _compile_in_background(self, code: Code, sizes: tuple[int, ...], values: Values) -> None:
+        """Raises `Declined` until it is done. Other sizes may need a compile of their own."""
+
+        def compile_or_note() -> None:
+            try:
+                code.compile(sizes, (), values)
+            except Exception as error:
+                self._mistakes[code] = str(error)
+
+        if code not in self._mistakes and not (self._compiler and self._compiler.is_alive()):
+            self._compiler = Thread(target=compile_or_note, daemon=True)
+            self._compiler.start()
+            self._compiler.join(CACHED_COMPILE_SECONDS)
+            if not (self._compiler.is_alive() or code in self._mistakes):
+                return
+        raise Declined(self._mistakes.get(code, COMPILING))
 
     def _launch(
         self,
         compiled: Compiled,
         sizes: tuple[int, ...],
         values: Values,
-        can_fail: bool,
+        forecast: Forecast,
         work: float,
     ) -> None:
+        can_fail = forecast.can_fail
         written = [values[place] for place in compiled.written] if can_fail else ()
         if written and sum(x.nbytes for x in written) > FREE_BYTES + BYTES_PER_WORK * work:
             raise TooFewTurns
-        if not self.waits_for_compiler:
-            self._require_compiled(compiled.code, sizes, values)
+        if not (forecast.is_compiled or self.waits_for_compiler):
+            self._compile_in_background(compiled.code, sizes, values)
         saved = [x.copy() for x in written]
         streams = [values[place] for place in compiled.streams] if can_fail else ()
         for stream in streams:
@@ -244,11 +254,12 @@ class SerialLoop:
             grid, values = cache.find(roots) or self._compile(cache, roots, rank, trace)
             if isinstance(grid, Declined) or not grid.is_independent:
                 continue
-            can_fail, _, part = self._forecast(grid, sizes, values)
-            if part >= LARGE_WORK[not grid.is_on_cpu] * (1 if grid.is_on_cpu else math.prod(sizes)):
+            forecast = self._forecast(grid, sizes, values)
+            items = 1 if grid.is_on_cpu else math.prod(sizes)
+            if forecast.part >= LARGE_WORK[not grid.is_on_cpu] * items:
                 return None
             try:
-                self._launch(grid, sizes, values, can_fail, work)
+                self._launch(grid, sizes, values, forecast, work)
             except Declined as declined:
                 if declined.reason == COMPILING:
                     raise

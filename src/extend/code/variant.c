@@ -364,17 +364,35 @@ static fr_status find_intervals(fr_code *code, const int64_t *arguments, fr_erro
     return FR_OK;
 }
 
-fr_status fr_forecast_launch(fr_code *code, const fr_device *device, const int64_t *arguments,
-                             fr_forecast *forecast, fr_error *error)
+/* Whether a variant serves the present key and intervals. It then becomes the latest. */
+static bool find_variant(const fr_code *code)
 {
-    FR_TRY(find_intervals(code, arguments, error));
+    fr_variants *variants = code->variants;
+    for (variant **link = &variants->latest; *link; link = &(*link)->next) {
+        variant *known = *link;
+        if (serves(known, code)) {
+            *link = known->next;
+            known->next = variants->latest;
+            variants->latest = known;
+            return true;
+        }
+    }
+    return false;
+}
+
+fr_status fr_forecast_launch(fr_code *code, const fr_launch_facts *facts, fr_forecast *forecast,
+                             fr_error *error)
+{
+    FR_TRY(find_intervals(code, facts->arguments, error));
+    fr_error for_the_launch;
+    forecast->is_compiled = make_key(code, facts, &for_the_launch) == FR_OK && find_variant(code);
     const fr_intervals *intervals = &code->variants->intervals;
     forecast->can_fail = can_fail(code, intervals->is_proven);
     forecast->item_work = intervals->item_work;
     forecast->noted_work = 0;
     for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
         fr_region_work own = intervals->work_of[id];
-        double work = own.work + (device->target.is_gpu ? 0 : LONE_CALL_WORK * own.calls);
+        double work = own.work + (facts->device->target.is_gpu ? 0 : LONE_CALL_WORK * own.calls);
         if ((fr_code_at(code, id)->flags & FR_IR_NOTED) && work > forecast->noted_work)
             forecast->noted_work = work;
     }
@@ -385,17 +403,9 @@ fr_status fr_forecast_launch(fr_code *code, const fr_device *device, const int64
 static fr_status choose_variant(fr_code *code, const fr_launch_facts *facts, fr_error *error)
 {
     FR_TRY(find_intervals(code, facts->arguments, error));
-    fr_variants *variants = code->variants;
     FR_TRY(make_key(code, facts, error));
-    for (variant **link = &variants->latest; *link; link = &(*link)->next) {
-        variant *known = *link;
-        if (serves(known, code)) {
-            *link = known->next;
-            known->next = variants->latest;
-            variants->latest = known;
-            return FR_OK;
-        }
-    }
+    if (find_variant(code))
+        return FR_OK;
     /* Another thread may launch the code during the compile, and leave its own intervals. */
     FR_TRY(add_variant(code, facts->device, error));
     return choose_variant(code, facts, error);

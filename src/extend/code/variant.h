@@ -29,8 +29,8 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                             fr_prepared_launch *prepared, fr_error *error);
 
 /* Fill in the forecast for sealed code and a launch's arguments. It compiles nothing. */
-fr_status fr_forecast_launch(fr_code *code, const fr_device *device, const int64_t *arguments,
-                             fr_forecast *forecast, fr_error *error);
+fr_status fr_forecast_launch(fr_code *code, const fr_launch_facts *facts, fr_forecast *forecast,
+                             fr_error *error);
 
 void fr_variants_free(struct fr_variants *variants);
 

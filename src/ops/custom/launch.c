@@ -298,10 +298,15 @@ static void fold_partials(fr_scope *scope, const launch *l, fr_array **results)
     }
 }
 
+static fr_launch_facts facts_of(const launch *l)
+{
+    find_aliases(l);
+    return (fr_launch_facts){l->queue->device, l->words, l->is_aliased};
+}
+
 static bool prepare(fr_scope *scope, const launch *l, fr_prepared_launch *prepared)
 {
-    fr_launch_facts facts = {l->queue->device, l->words, l->is_aliased};
-    find_aliases(l);
+    fr_launch_facts facts = facts_of(l);
     return fr_succeeded(scope, fr_prepare_launch(l->code, &facts, prepared, &scope->error));
 }
 
@@ -354,9 +359,10 @@ fr_status fr_code_forecast(fr_scope *scope, fr_code *code, fr_dims global, fr_di
         return fr_scope_status(scope);
     launch l = {.code = code};
     if (fr_check_pointer(scope, forecast, "the forecast") &&
-        take_arguments(scope, &l, global, local, arguments, count))
-        fr_succeeded(scope,
-                     fr_forecast_launch(code, l.queue->device, l.words, forecast, &scope->error));
+        take_arguments(scope, &l, global, local, arguments, count)) {
+        fr_launch_facts facts = facts_of(&l);
+        fr_succeeded(scope, fr_forecast_launch(code, &facts, forecast, &scope->error));
+    }
     free(l.words);
     return fr_leave_status(scope);
 }

@@ -145,14 +145,17 @@ static void rows_fold_as_arrays_do_and_launches_are_forecast(void **state)
                      FR_OK);
     assert_true(!forecast.can_fail && forecast.noted_work > 3000);
     assert_null(fr_code_source(code));
+    assert_false(forecast.is_compiled);
     assert_int_equal(fr_code_launch(s, code, FR_SHAPE(1), FR_NO_DIMS, arguments, 3, NULL), FR_OK);
+    fr_code_forecast(s, code, FR_SHAPE(1), FR_NO_DIMS, arguments, 3, &forecast);
+    assert_true(forecast.is_compiled);
     assert_elements(s, fr_equal(s, fr_add(s, out, out), fr_sum(s, arguments[0], FR_ALL_AXES, 0)),
                     1);
 
     arguments[0] = counting(s, FR_FLOAT64, FR_SHAPE(5));
     assert_int_equal(fr_code_forecast(s, code, FR_SHAPE(1), FR_NO_DIMS, arguments, 3, &forecast),
                      FR_OK);
-    assert_true(forecast.can_fail);
+    assert_true(forecast.can_fail && !forecast.is_compiled);
     fr_code_free(code);
 
     code = fr_code_create("k", 1, false);
