@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from support import close, same, sample
+from support import same, sample
 
 import ferrule as fr
 
@@ -42,18 +42,3 @@ def test_a_large_stack_with_few_lanes(tier, channels):
 def test_on_every_device(device):
     x, y = sample((300, 70), "float32"), sample((70, 300), "float32")
     same(fr.array(y) + fr.array(x)[:, ::-1].T, y + x[:, ::-1].T)
-
-
-@pytest.mark.parametrize("shape", [(1101, 1003), (131, 9001), (3, 700, 517)])
-def test_long_columns_go_in_bands_and_keep_their_order(tier, shape):
-    def program(x, weights):
-        return weights @ x, (x * x).mean(axis=-2) + x.max(axis=-2), x[..., 1:, ::-1].sum(axis=-2)
-
-    rng = numpy.random.default_rng(0)
-    a, weights = rng.random(shape), rng.random(shape[-2])
-    x = fr.array(a)
-    found = program(x, fr.array(weights))
-    fr.sync(*found)
-    for got, want in zip(found, program(a, weights), strict=True):
-        close(got, want)
-    same(x.sum(axis=-2)[..., :40].copy(), fr.array(a[..., :40]).sum(axis=-2))

@@ -137,3 +137,18 @@ def test_the_first_extreme_of_a_very_long_row(device, place):
     x = fr.array(a)
     for call in ("x.argmax(1)", "x.argmin(-1, keepdims=True)", "x.argmax()", "x[0].argmax(0)"):
         same(eval(call, {"x": x}), eval(call, {"x": a}))
+
+
+@pytest.mark.parametrize("shape", [(1101, 1003), (131, 9001), (3, 700, 517)])
+def test_long_columns_go_in_bands_and_keep_their_order(tier, shape):
+    def program(x, weights):
+        return weights @ x, (x * x).mean(axis=-2) + x.max(axis=-2), x[..., 1:, ::-1].sum(axis=-2)
+
+    rng = numpy.random.default_rng(0)
+    a, weights = rng.random(shape), rng.random(shape[-2])
+    x = fr.array(a)
+    found = program(x, fr.array(weights))
+    fr.sync(*found)
+    for got, want in zip(found, program(a, weights), strict=True):
+        close(got, want)
+    same(x.sum(axis=-2)[..., :40].copy(), fr.array(a[..., :40]).sum(axis=-2))
