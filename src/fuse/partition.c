@@ -42,11 +42,13 @@ typedef struct partition {
 
 /* Keep a value from being computed over and over. A matrix product, or a node that an earlier plan
  * computed without storing, is stored if the program still holds it. Otherwise the duty passes to
- * the nodes that are made from it, unless those are larger. */
-static void note_repeats(const fr_planner *planner, fr_planned *value)
+ * the nodes that are made from it, unless those are larger. A gather is too where the work makes a
+ * mask, which is likely to select from it next. */
+static void note_repeats(const fr_planner *planner, fr_planned *value, bool makes_mask)
 {
     const fr_node *node = value->node;
-    value->is_repeated = node->was_computed || node->kind == FR_NODE_PRODUCT;
+    value->is_repeated = node->was_computed || node->kind == FR_NODE_PRODUCT ||
+                         (node->kind == FR_NODE_GATHER && makes_mask);
     for (const fr_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++) {
         fr_planned *source = edge->source ? fr_value_of(planner, edge->source) : NULL;
         if (!source || !source->is_repeated || source->must_store)
@@ -72,8 +74,11 @@ static void survey(fr_planner *planner)
 {
     const fr_work *work = planner->work;
     planner->values = FR_NEW(&planner->arena, fr_planned, work->nodes.count);
+    bool makes_mask = false;
     for (int64_t i = 0; i < work->nodes.count; i++) {
         fr_node *node = work->nodes.items[i];
+        makes_mask |= node->notes.is_target && node->place.dtype == FR_BOOL &&
+                      fr_node_can_fuse(node) && node->kind != FR_NODE_REDUCE;
         bool is_updated = node->notes.writer && !fr_node_is_fill(node);
         planner->values[i] = (fr_planned){
             .node = node,
@@ -90,7 +95,7 @@ static void survey(fr_planner *planner)
         for (const fr_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++)
             if (edge->source && reads_memory(edge))
                 fr_value_of(planner, edge->source)->must_store = true;
-        note_repeats(planner, value);
+        note_repeats(planner, value, makes_mask);
         value->follows = fr_product_followed_by(planner, value);
         fr_estimate_cost(planner, value);
         value->rolling_hash = hash = fr_roll_hash(hash, node);

@@ -136,3 +136,11 @@ def test_assigning_through_a_mask_that_is_all_true(device, either_path, value):
         exec(f"m = x >= 0; x[m] = ({value}).copy()", names)
         results.append(names["x"])
     same(*results)
+
+
+def test_what_is_made_of_a_selection_is_stored_with_the_next_mask(device, lazy):
+    x = fr.array(HOST)
+    x = x[x > 3] * 2
+    x[x > 20]
+    assert len(fr.explain(x)) == 0
+    same(x, HOST[HOST > 3] * 2)
