@@ -21,10 +21,11 @@ def body_of(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> 
 
 def walk(nodes: Iterable[ast.AST], barriers: tuple[type, ...] = SCOPES) -> Iterator[ast.AST]:
     """The nodes and all below them, in order, but for what is inside the `barriers`."""
-    for node in nodes:
-        yield node
+    left = [*nodes][::-1]
+    while left:
+        yield (node := left.pop())
         if not isinstance(node, barriers):
-            yield from walk(ast.iter_child_nodes(node), barriers)
+            left += [*ast.iter_child_nodes(node)][::-1]
 
 
 def assigned_in(nodes: Iterable[ast.AST]) -> Names:

@@ -16,7 +16,7 @@ import numpy
 from .._base.dtypes import BFloat16, resolve_dtype
 from .._core import Method, Routine, ufunc
 from .._numpy import indexing, mathematics, type_rules, ufuncs
-from . import array_functions, composed
+from . import array_functions, composed, rearranging
 from .arguments import Handler, dtype_of, in_both
 from .array_functions import complex_part
 from .array_reductions import outer_of, reduce_by
@@ -391,6 +391,7 @@ HANDLERS: dict[object, Handler] = {
     **in_both(mathematics, {"clip": _on_elements(_clip), "round": _on_elements(_round)}),
     **in_both(mathematics, {name: partial(_part, name) for name in ("real", "imag")}),
     **array_functions.HANDLERS,
+    **rearranging.HANDLERS,
     **{f: partial(_limits, f) for m in (numpy, type_rules) for f in (m.finfo, m.iinfo)},
 }
 

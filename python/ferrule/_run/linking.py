@@ -38,7 +38,9 @@ def _unchecked(_: object) -> tuple[Any, ...]:
     """What a constant is pickled as, along with a function's code: an object with the same members,
     which do nothing, and that needs only the standard library."""
     nothing: dict[object, object] = {}
-    members = dict.fromkeys(("callee", "container", "returned"), partial(nothing.get, None))
+    members = dict.fromkeys(
+        ("callee", "container", "table", "returned"), partial(nothing.get, None)
+    )
     return partial, (print,), (print, (), {}, members | {"imported": nothing.get, "is_plain": True})
 
 

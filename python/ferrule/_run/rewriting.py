@@ -15,6 +15,9 @@ shown that it touches no array; and such a function gets plain code from `with_p
 
 import ast
 import copy
+from collections.abc import Callable
+from functools import cache, partial
+from types import NoneType
 from typing import Any
 
 from .._jit.flow import BROKE, RETURNED, assigned_in, jumps_in, returns_in, walk
@@ -49,6 +52,7 @@ _WHILE = {
     "start": "if not $TEST: $VISIT.stop(); continue",
     "rest": "if $VISIT.has_ended: $ORELSE\n            else: $PLAIN",
 }
+_LEAVES = {ast.Name, ast.Constant, ast.Load, ast.Store, str, NoneType}
 _WRAPPERS = "enumerate", "zip", "reversed"
 
 
@@ -66,8 +70,8 @@ def _method_call(owner: ast.expr, name: str, *arguments: ast.expr) -> ast.expr:
 
 
 def _with(node: Any, **fields: Any) -> Any:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
+    changed = type(node).__new__(type(node))
+    vars(changed).update(vars(node), **fields)
     return changed
 
 
@@ -98,18 +102,21 @@ class Rewriter:
         self._function: Position = 0, 0
         self._is_plain = False  # whether the code at hand goes without checks
         self._watches_loops = with_loops
-        self._is_in_function = False
+        self._sees_names: Callable[[], bool] | None = None  # of the function at hand, if any
 
     def rewritten(self, node: Any) -> Any:
         """A node, or a list of them. A statement may become a list."""
-        if type(node) is list:
+        kind = type(node)
+        if kind in _LEAVES:
+            return node
+        if kind is list:
             items = []
             for item in map(self.rewritten, node):
                 items += item if type(item) is list else [item]
             return items
-        if not isinstance(node, ast.AST) or type(node) is ast.Name or not node._fields:
+        if not isinstance(node, ast.AST) or not node._fields:
             return node
-        return getattr(self, f"_{type(node).__name__}", self._rebuilt)(node)
+        return getattr(self, f"_{kind.__name__}", self._rebuilt)(node)
 
     def _rebuilt(self, node: Any) -> Any:
         """Annotations are left, as they may be kept as text."""
@@ -132,8 +139,11 @@ class Rewriter:
     # ---- Scopes ----
 
     def function(self, node: Function, is_plain: bool = False) -> Function:
-        state = {"function": position_of(node), "is_plain": is_plain, "is_in_function": True}
-        state["watches_loops"] = self._with_loops and not sees_names([node])
+        state: dict[str, Any] = {"function": position_of(node), "is_plain": is_plain}
+        state |= {
+            "watches_loops": self._with_loops,
+            "sees_names": cache(partial(sees_names, [node])),
+        }
         if isinstance(node, ast.Lambda):
             body = self._as(ast.Return(node.body), **state).value
         else:
@@ -253,7 +263,7 @@ class Rewriter:
         )
         if self._is_plain or not self._watches_loops or declares:
             return self._rebuilt(node)
-        if not self._is_in_function and sees_names([node]):
+        if self._sees_names() if self._sees_names else sees_names([node]):
             return self._rebuilt(node)
         line, column = position_of(node)
         place: Any = {"lineno": line, "col_offset": column}

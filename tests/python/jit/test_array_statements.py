@@ -61,6 +61,19 @@ STATEMENTS = {
         row[row > 1] = 1
         row[v < 0] *= v[v < 0]
     """,
+    "joins": """
+        b[i] = xp.concatenate([k[i:], a[i, :i]]) + xp.hstack((v[1:] * 2, i))
+        b[i, :4] += xp.vstack([v, a[:2], k]).sum(axis=1) + xp.stack((v, a[i]), axis=-1)[:4, 1]
+        b[i, :3] += xp.hstack((a[:, :1], a[:, 3:5] + i))[i] * xp.column_stack((v, a[:, :2]))[-1]
+        b[i, 0] += xp.concatenate((a[:i], a[:2]), 0)[i, 1] + xp.stack([a[:2], a[2:4]], 1)[1, 0, i]
+    """,
+    "rearranging": """
+        b[i] = xp.roll(a[i], i - 7) + xp.roll(a[:3] * 2, 1, axis=0)[0] + xp.roll(a, -100, 1)[i]
+        b[i] = xp.roll(b[i], 1) - xp.roll(v[:i], 2).sum()
+        b[i, 1:] += xp.diff(b[i]) + xp.diff(a[:3], axis=0)[1, 1:] + xp.diff(v > 0)
+        b[i, :3] += xp.cross(a[i, :3], k[:3]) + xp.triu(a[:3, :4], i - 2).sum(1)
+        b[i, 3] += xp.tril(a[:5, :3] > 0).sum() + xp.diff(v[:i]).size
+    """,
     "temporaries": """
         own, pair = a[i].copy(), xp.array([a[i, 0], 2])
         gap = own - v

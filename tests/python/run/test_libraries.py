@@ -120,7 +120,7 @@ def test_a_function_that_is_sent_elsewhere_needs_no_ferrule(folder):
             x = np.zeros(n)
             for i in range(n):
                 x[i] = abs(np.float64(-i))
-            return x.sum()
+            return {"total": x.sum()}["total"]
         with open("sent", "wb") as file:
             cloudpickle.dump(total, file)
     """
