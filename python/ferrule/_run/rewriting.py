@@ -70,7 +70,7 @@ def _method_call(owner: ast.expr, name: str, *arguments: ast.expr) -> ast.expr:
 
 
 def _with(node: Any, **fields: Any) -> Any:
-    changed = type(node).__new__(type(node))
+    changed = ast.AST.__new__(type(node))
     vars(changed).update(vars(node), **fields)
     return changed
 
