@@ -207,6 +207,16 @@ static bool selects_nothing_of_a_value(PyObject *self, PyObject *key)
            PyObject_Not(key) == 1;
 }
 
+/* NumPy sets signed integers from its scalars through Python's numbers, which must fit. */
+static PyObject *checked_for(PyObject *self, PyObject *value)
+{
+    fr_dtype given = fr_py_scalar_dtype(value), wanted = fr_array_dtype(fr_py_unwrap(self));
+    bool is_checked = given != FR_DEFAULT_DTYPE && given != wanted &&
+                      fr_dtype_kind(given) <= FR_KIND_FLOAT &&
+                      fr_dtype_kind(wanted) == FR_KIND_SIGNED;
+    return is_checked ? PyNumber_Long(value) : Py_NewRef(value);
+}
+
 static bool assign_by_key(PyObject *self, PyObject *object, PyObject *value)
 {
     if (selects_nothing_of_a_value(self, object))
@@ -214,7 +224,10 @@ static bool assign_by_key(PyObject *self, PyObject *object, PyObject *value)
     if (PyErr_Occurred())
         return false;
     subscripts key;
-    bool is_assigned = read_key(self, object, &key) && assign(self, &key, value);
+    PyObject *checked = NULL;
+    bool is_assigned = read_key(self, object, &key) && (checked = checked_for(self, value)) &&
+                       assign(self, &key, checked);
+    Py_XDECREF(checked);
     Py_XDECREF(key.converted);
     return is_assigned;
 }

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from .._core import Code
@@ -34,6 +35,9 @@ class Counter(NamedTuple):
     step: int | None  # if it is known
 
 
+_name_of = cache(operator.attrgetter("name"))  # which NumPy works out at each call
+
+
 class Builder:
     """Has all the methods of `Code`.
 
@@ -58,7 +62,7 @@ class Builder:
     def dtype_of(self, id: int) -> str | None:
         """None if the value's region has ended."""
         dtype = self.code.dtype(id)
-        return None if dtype is None else dtype.name
+        return None if dtype is None else _name_of(dtype)
 
     def sources(self, ids: Iterable[int]) -> frozenset[int]:
         return frozenset().union(*(self._sources.get(id, (id,)) for id in ids))

@@ -26,7 +26,8 @@ from .values import (
 )
 
 MOST_UNROLLED = 16
-_REPORTS = "print", "warn", "warnings.warn", "exit", "sys.exit", "logging.warning"
+# Functions and methods that tell of something unusual.
+_REPORTS = {"print", "write", "exit", "warn", "warning", "info", "debug", "error", "critical"}
 
 
 class Statements(Expressions):
@@ -192,7 +193,8 @@ class Statements(Expressions):
         if not self.is_exact or any(isinstance(part, ast.Mod) for part in ast.walk(test)):
             return ""
         calls = (node.value for node in branch if isinstance(node, ast.Expr))
-        names = (ast.unparse(call.func) for call in calls if isinstance(call, ast.Call))
+        functions = (ast.unparse(call.func) for call in calls if isinstance(call, ast.Call))
+        names = (function.rpartition(".")[2] for function in functions)
         return next((f"compiled code cannot call {name}" for name in names if name in _REPORTS), "")
 
     def _If(self, node: ast.If) -> bool:

@@ -35,6 +35,7 @@ class Site:
         self.stalled_turns = 0  # those since compiled code last got on
         self.refusals = 0  # offers in a row that compiled code did not finish
         self.wait = 0  # turns until the next offer
+        self.is_hopeless = False  # since the waits between refused offers can grow no longer
         self.reason = ""  # why the last offer was declined
 
     def codes(self) -> list[Code]:
@@ -72,7 +73,8 @@ class Site:
     def note_decline(self, reason: str) -> None:
         """Python's turns may change the types, or get past what compiled code cannot do."""
         self.reason, self.wait = reason, min(4**self.refusals, LONGEST_WAIT)
-        self.refusals += self.wait < LONGEST_WAIT
+        self.is_hopeless = self.wait == LONGEST_WAIT
+        self.refusals += not self.is_hopeless
 
 
 class _ParallelVisit:

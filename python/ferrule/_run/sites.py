@@ -11,7 +11,7 @@ from .._jit.loops import Function, Namespace
 from .._jit.serial import COMPILING
 from .._jit.source import Source
 from .._jit.turns import Sliceable
-from .._jit.visits import LONGEST_WAIT, OFFER, Site, Visit
+from .._jit.visits import OFFER, Site, Visit
 from .bindings import sees_names
 from .module import Module
 
@@ -63,5 +63,5 @@ def run(
     assigned = visit.run(names, outer)
     if visit.left and site.reason == COMPILING:
         site.refusals, site.wait = 0, stretch
-    is_hopeless = visit.left and site.wait >= LONGEST_WAIT and site.reason != COMPILING
+    is_hopeless = visit.left and site.is_hopeless and site.reason != COMPILING
     return assigned, visit.left, (site.reason or _BETTER_IN_PYTHON) if is_hopeless else ""

@@ -69,7 +69,7 @@ typedef struct excerpt {
 static excerpt excerpt_of(const char *start, const char *end)
 {
     excerpt shown = {{0}};
-    for (int i = 0; i < MOST_SHOWN && start + i < end; i++)
+    for (int i = 0; i < MOST_SHOWN && start + i < end && start[i] != '\n'; i++)
         shown.text[i] = (char)(start[i] >= ' ' && start[i] <= '~' ? start[i] : '?');
     return shown;
 }
@@ -127,7 +127,7 @@ static bool take_dtype(parser *header, fr_npy_header *found)
         if (found->dtype != FR_BFLOAT16 && strcmp(code, code_of(found->dtype).text) == 0)
             return true;
     return fr_refuse(header->scope, FR_ERROR_TYPE,
-                     "the file holds the dtype '%s', but an array holds only bools and numbers of "
+                     "the file's dtype '%s' is no code, such as '<f8', of bools or of numbers of "
                      "up to 64 bits a part",
                      name.text);
 }

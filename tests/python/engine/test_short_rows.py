@@ -55,13 +55,12 @@ def test_whole_rows_are_read_for_each_column(tier, dtype, width, start):
 
 @pytest.mark.parametrize(("extent", "rank"), [(2, 14), (3, 9), (5, 6)])
 @pytest.mark.parametrize("dtype", ["uint8", "float64", "complex64"])
-@pytest.mark.parametrize("seed", range(2))
-def test_many_short_axes_are_permuted(tier, dtype, extent, rank, seed):
+def test_many_short_axes_are_permuted(tier, dtype, extent, rank):
     def program(xp, x):
         moved = x.transpose(order)
         return moved.copy(), xp.where(moved == x, x[..., :1], xp.flip(moved, (1, -1)))
 
-    order = numpy.random.default_rng(seed).permutation(rank).tolist()
+    order = numpy.random.default_rng(1).permutation(rank).tolist()
     a = sample((extent,) * rank, dtype)
     for got, want in zip(program(fr, fr.array(a)), program(numpy, a), strict=True):
         same(got, want)

@@ -229,3 +229,13 @@ def test_any_integer_has_a_truth_to_assign(device):
 )
 def test_indices_that_count(device, lazy, selection):
     agree_on(selection, x=sample((6, 7)), labels=numpy.array([5, 0, 3, 3, 1, 2]))
+
+
+@pytest.mark.parametrize("key", [(1, -1), (slice(None), 1)])
+@pytest.mark.parametrize("kind", ["uint8", "int32", "uint64", "float32"])
+def test_a_scalar_must_fit_signed_integers(device, key, kind):
+    x = fr.zeros((2, 3), "int8")
+    x[key] = numpy.dtype(kind).type(100)
+    with pytest.raises(OverflowError):
+        x[key] = numpy.dtype(kind).type(200)
+    assert x.max() == 100

@@ -119,6 +119,25 @@ while loops is not None and time.monotonic() < deadline:
 print(work({}))
 """
 
+
+def test_one_print_does_not_end_a_loops_compiled_turns(folder):
+    source = """
+        import sys
+        def work(n, loud=-1):
+            x = np.zeros(n)
+            for i in range(1, n):
+                x[i] = x[i - 1] + 1
+                if i == loud:
+                    print(i)
+        loops = sys.modules["ferrule._run.hot_loops"].reported
+        while not any(loop.launches for loop in loops):
+            work(100_000)
+        work(100_000, 500)
+        print([loop.reason for loop in loops if loop.launches])
+    """
+    assert folder.ferrule("--report", folder.script(source))[:2] == (0, "500\n['']\n")
+
+
 PROGRAMS = {
     "at the top of a module": """
         x = np.arange(12)
