@@ -21,6 +21,8 @@ enum {
     CHUNKS_PER_SHARE = 16,
     WORK_PER_WORKER = 1 << 16, /* a few microseconds: several times the cost of handing it over */
     SPIN_NANOSECONDS = 200 * 1000,
+    CROWDED_NANOSECONDS = 100 * FR_MILLISECOND, /* about as long as OpenBLAS's idle threads spin */
+    CROWDED_WORK_FACTOR = 256,
     SPINS_PER_YIELD = 64,
     WATCH_NANOSECONDS = 20 * FR_MILLISECOND
 };
@@ -80,6 +82,20 @@ int fr_workers_for(int64_t tasks, int64_t work)
 {
     int64_t useful = fr_smaller(tasks, work / WORK_PER_WORKER);
     return useful <= 1 ? 1 : (int)fr_smaller(useful, fr_thread_count());
+}
+
+static _Atomic int64_t crowded_until;
+
+void fr_note_crowded_cores(void)
+{
+    crowded_until = fr_clock_nanoseconds(CLOCK_MONOTONIC) + CROWDED_NANOSECONDS;
+}
+
+int fr_workers_for_kernel(int64_t tasks, int64_t work)
+{
+    if (crowded_until && fr_clock_nanoseconds(CLOCK_MONOTONIC) > crowded_until)
+        crowded_until = 0;
+    return fr_workers_for(tasks, crowded_until ? work / CROWDED_WORK_FACTOR : work);
 }
 
 /* Spin briefly, as the next kernel often follows at once, and then sleep. Yielding now and then

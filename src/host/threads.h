@@ -21,6 +21,12 @@ typedef void (*fr_task_range)(void *context, int64_t first, int64_t end, int wor
  * additions of one element each in a vectorised loop. */
 int fr_workers_for(int64_t tasks, int64_t work);
 
+/* Likewise, but fewer for a while after fr_note_crowded_cores, which says that another library's
+ * threads have just run. They go on spinning, and a worker that wakes may push two onto one core.
+ */
+int fr_workers_for_kernel(int64_t tasks, int64_t work);
+void fr_note_crowded_cores(void);
+
 /* Do all of `tasks` tasks, in ranges, on at most `workers` threads, and return when they are done.
  * The caller is worker 0. It cannot fail: if threads cannot be started, or the pool is busy, as in
  * a call from a task, the caller does everything. Within stoppable work, tasks may call fr_poll,

@@ -286,6 +286,8 @@ fr_status fr_solve_by_lapack(const fr_solver_call *call, bool *has_failed, fr_er
                              &workspace, error));
     job.workspace = workspace->handle;
     fr_status status = fr_work_stoppably(work, do_all, &job, error);
+    if (!is_shared)
+        fr_note_crowded_cores();
     fr_block_free(workspace);
     if (has_failed)
         *has_failed = job.has_failed;

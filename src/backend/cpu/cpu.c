@@ -246,7 +246,7 @@ static fr_status launch(void *device, void *queue, const fr_launch *launch, fr_e
     (void)device;
     (void)queue;
     const cpu_kernel *kernel = launch->kernel;
-    run run = {launch, fr_workers_for(launch->groups, launch->work), launch->groups};
+    run run = {launch, fr_workers_for_kernel(launch->groups, launch->work), launch->groups};
     if (launch->work > WORK_PER_POLL && launch->is_repeatable)
         run.tasks_per_poll = fr_divide_up(launch->groups, launch->work / WORK_PER_POLL);
     if (!launch->progress || (launch->is_repeatable && kernel->native.entry))

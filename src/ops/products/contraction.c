@@ -18,7 +18,10 @@ enum {
     /* fr_dots_routine works on so many sums side by side. From MANY_LANES on, so does the
      * interpreter, if their terms are neighbours. */
     FEWEST_DOTS = 8,
-    MANY_LANES = 128
+    MANY_LANES = 128,
+    /* A symmetric product is halved while its blocks keep this many rows and terms. */
+    LEAST_SYMMETRIC_BLOCK = 192,
+    MOST_HALVINGS = 3
 };
 
 /* Whether `array` has more than one element along an axis of the products. */
@@ -270,6 +273,48 @@ static unsigned with_operands_swapped(unsigned options)
     return (options & both) == 0 || (options & both) == both ? options : options ^ both;
 }
 
+/* Whether `right` is `left` transposed, as in a covariance, and so large that the CPU gains by
+ * computing little more than half of the results. */
+static bool suits_halving(const fr_result *result, const fr_array *left, const fr_array *right)
+{
+    return result->queue->device->is_host && result->rank == 2 && left->storage &&
+           left->storage == right->storage && left->offset == right->offset &&
+           left->shape[0] == right->shape[1] && left->strides[0] == right->strides[1] &&
+           left->strides[1] == right->strides[0] && left->shape[0] >= 2 * LEAST_SYMMETRIC_BLOCK &&
+           left->shape[1] >= LEAST_SYMMETRIC_BLOCK;
+}
+
+/* a @ b.T, with all but the shape of `like`. */
+static fr_array *times_transpose(fr_scope *scope, const fr_result *like, const fr_array *a,
+                                 const fr_array *b)
+{
+    if (!a || !(b = fr_matrix_transpose(scope, b)))
+        return NULL;
+    fr_result result = *like;
+    result.shape = (int64_t[]){a->shape[0], b->shape[1]};
+    return fr_made(scope, fr_record_product(&result, a, b, 0, &scope->error));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static const fr_array *times_own_transpose(fr_scope *scope, const fr_result *like,
+                                           const fr_array *a, int halvings)
+{
+    if (!a || halvings == 0 || a->shape[0] < 2 * LEAST_SYMMETRIC_BLOCK)
+        return times_transpose(scope, like, a, a);
+    int64_t half = fr_round_up(a->shape[0] / 2, 16);
+    const fr_array *top = fr_narrowed(scope, a, 0, 0, half),
+                   *bottom = fr_narrowed(scope, a, 0, half, a->shape[0] - half);
+    const fr_array *corner = times_transpose(scope, like, top, bottom);
+    const fr_array *upper =
+        fr_concat(scope, FR_ARRAYS(times_own_transpose(scope, like, top, halvings - 1), corner), 1);
+    const fr_array *lower =
+        fr_concat(scope,
+                  FR_ARRAYS(fr_matrix_transpose(scope, corner),
+                            times_own_transpose(scope, like, bottom, halvings - 1)),
+                  1);
+    return fr_concat(scope, FR_ARRAYS(upper, lower), 0);
+}
+
 static const fr_array *multiply_matrices(fr_scope *scope, const fr_contraction *product,
                                          const grouping *groups)
 {
@@ -289,7 +334,9 @@ static const fr_array *multiply_matrices(fr_scope *scope, const fr_contraction *
     unsigned options =
         groups->left == product->a ? product->options : with_operands_swapped(product->options);
     const fr_array *sums =
-        fr_made(scope, fr_record_product(&result, left, right, options, &scope->error));
+        options == 0 && suits_halving(&result, left, right)
+            ? times_own_transpose(scope, &result, left, MOST_HALVINGS)
+            : fr_made(scope, fr_record_product(&result, left, right, options, &scope->error));
     if (sums && fr_node_is_pending(sums->storage->version))
         fr_tuned_results(product->place.queue->device); /* so that any warning comes at the call */
 

@@ -360,3 +360,14 @@ def test_short_sums_have_the_same_bits_stored_or_fused(rows, columns, dtype):
         numpy.testing.assert_allclose(
             fr.asnumpy(stored), numpy.einsum(subscripts, a, b), 1e-4, 1e-3
         )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "float16", "int8"])
+@pytest.mark.parametrize("rows", [384, 811])
+def test_a_large_matrix_times_its_own_transpose(dtype, rows):
+    a = numpy.random.default_rng(0).integers(-1, 2, (rows, 200))
+    x = fr.array(a.astype(dtype), device="cpu")
+    want = (a.astype(float) @ a.T).astype(int).astype(dtype)
+    for product in x @ x.T, (y := x.T.copy()).T @ y:
+        assert product.flags.c_contiguous
+        same(product, want)
