@@ -92,9 +92,12 @@ class ComposedUfunc:
         dtype: DTypeLike = None,
         casting: Casting = "same_kind",
     ) -> Any:
-        if len(arguments) == self.nin == 1 and out is None and where is True and dtype is None:
-            results = self._compute(as_array(arguments[0]))
-            return as_value(results) if self.nout == 1 else tuple(map(as_value, results))
+        if len(arguments) == self.nin and out is None and where is True and dtype is None:
+            if self.nin == 1:
+                arguments = (as_array(arguments[0]),)
+            if type(arguments[0]) is type(arguments[-1]) is ndarray:
+                results = self._compute(*arguments)
+                return as_value(results) if self.nout == 1 else tuple(map(as_value, results))
         outs = self._outs(arguments, (out,) * self.nout if out is ... else out)
         partner = first_array((*arguments, *outs))
         operands = [

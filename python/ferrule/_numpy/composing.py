@@ -124,7 +124,8 @@ def promoted(x: ndarray, *others: Any) -> DType:
 
 def widest(x: ndarray) -> ndarray:
     """`x` in at least the precision of the device's default float."""
-    return as_dtype(x, promoted(x, x.device.default_float))
+    default = x.device.default_float
+    return x if x.dtype is default else as_dtype(x, promoted(x, default))
 
 
 def at_least_single(x: ndarray) -> ndarray:
