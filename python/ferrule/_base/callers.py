@@ -1,7 +1,10 @@
 """Finding the code that called the package."""
 
+import os
 import sys
 import warnings
+from contextlib import suppress
+from functools import cache
 from types import FrameType
 from typing import Any
 
@@ -26,8 +29,20 @@ def is_installed(frame: FrameType) -> bool:
     return is_installed_file(frame.f_code.co_filename)
 
 
+@cache
+def _has_distributions(folder: str) -> bool:
+    """As one that `pip install --target` has filled does."""
+    with suppress(OSError):
+        return any(name.endswith(".dist-info") for name in os.listdir(folder))
+    return False
+
+
+@cache
 def is_installed_file(file: str) -> bool:
-    return _FOLDERS_OF_LIBRARIES[0] in file or _FOLDERS_OF_LIBRARIES[1] in file
+    if any(folder in file for folder in _FOLDERS_OF_LIBRARIES):
+        return True
+    roots = (os.path.join(root, "") for root in sys.path if type(root) is str and root)
+    return any(file.startswith(root) and _has_distributions(root) for root in roots)
 
 
 def warn(message: str, category: Any = RuntimeWarning) -> None:

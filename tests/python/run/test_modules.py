@@ -30,6 +30,15 @@ def test_the_programs_own_modules_are_rewritten(folder, file, options, is_ours):
     assert folder.printed(*options, folder.script(ASKING.format("model"))) == str(is_ours)
 
 
+def test_a_folder_that_pip_has_filled_holds_libraries(folder):
+    folder.write("target/model.py", MODEL)
+    adding = "import sys\nsys.path.append(sys.path[0] + '/target')\n"
+    script = folder.script(adding + ASKING.format("model"))
+    assert folder.printed(script) == "True"
+    folder.write("target/model-1.0.dist-info/METADATA", "")
+    assert folder.printed(script) == "False"
+
+
 @pytest.mark.parametrize("tracer", ["import numba", "from jax import jit", "torch.compile"])
 def test_a_module_with_a_tracer_is_left_alone(folder, tracer):
     folder.write("model.py", f"{MODEL}    def never_called():\n        {tracer}\n")
