@@ -33,7 +33,6 @@ test test-c test-python test-packages test-release test-clang test-aarch64: \
 # The tests' kernels run for microseconds, so PoCL is asked to compile them quickly.
 test test-c test-python: export POCL_WORK_GROUP_METHOD ?= loops
 test test-c test-python: export POCL_WORK_GROUP_SPECIALIZATION ?= 0
-test test-c test-python: export POCL_EXTRA_BUILD_FLAGS ?= -cl-opt-disable
 # Tests run side by side, and NumPy's BLAS crawls when its threads have to share processors.
 test-python: export OPENBLAS_NUM_THREADS ?= 1
 

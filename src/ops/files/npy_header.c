@@ -127,8 +127,8 @@ static bool take_dtype(parser *header, fr_npy_header *found)
         if (found->dtype != FR_BFLOAT16 && strcmp(code, code_of(found->dtype).text) == 0)
             return true;
     return fr_refuse(header->scope, FR_ERROR_TYPE,
-                     "the file's dtype '%s' is no code, such as '<f8', of bools or of numbers of "
-                     "up to 64 bits a part",
+                     "the dtype '%s' is no code, such as '<f8', for bools or for numbers of up to "
+                     "64 bits a part",
                      name.text);
 }
 

@@ -19,8 +19,7 @@ bool fr_draw_begin_at(fr_draw *draw, fr_scope *scope, fr_generator *generator, f
         real = fr_dtype_within(place.queue, FR_FLOAT64);
     if (real != FR_FLOAT32 && real != FR_FLOAT64)
         return fr_check_dtype(scope, real) &&
-               fr_refuse(scope, FR_ERROR_TYPE,
-                         "draws are computed in float32 or float64, not in %s",
+               fr_refuse(scope, FR_ERROR_TYPE, "draws are computed in float32 or float64, not %s",
                          fr_dtype_name(real));
     fr_result result = fr_result_at(place, real, shape);
     if (!fr_check_result(scope, &result))
