@@ -192,10 +192,11 @@ class SerialLoop:
                 self._mistakes[code] = str(error)
 
         if code not in self._mistakes and not (self._compiler and self._compiler.is_alive()):
-            self._compiler = Thread(target=compile_or_note, daemon=True)
-            self._compiler.start()
-            self._compiler.join(CACHED_COMPILE_SECONDS)
-            if not (self._compiler.is_alive() or code in self._mistakes):
+            # Another thread in this loop may set the attribute meanwhile.
+            self._compiler = compiler = Thread(target=compile_or_note, daemon=True)
+            compiler.start()
+            compiler.join(CACHED_COMPILE_SECONDS)
+            if not (compiler.is_alive() or code in self._mistakes):
                 return
         raise Declined(self._mistakes.get(code, COMPILING))
 
