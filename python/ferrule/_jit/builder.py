@@ -62,7 +62,7 @@ class Builder:
     def dtype_of(self, id: int) -> str | None:
         """None if the value's region has ended."""
         dtype = self.code.dtype(id)
-        return None if dtype is None else _name_of(dtype)
+        return None if dtype is None else str(_name_of(dtype))
 
     def sources(self, ids: Iterable[int]) -> frozenset[int]:
         return frozenset().union(*(self._sources.get(id, (id,)) for id in ids))
