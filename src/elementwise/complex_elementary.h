@@ -211,7 +211,9 @@ LANE_LONG_FUNCTION LANE OP(whole_power)(LANE a, PART exponent)
         skips_one &= LANE_NOT(odd);
         left = halved;
     }
-    return OP(pick)(exponent < 0, OP(divide)(one, power), power);
+    if (LANE_ANY(SIGNED, exponent < 0))
+        power = OP(pick)(exponent < 0, OP(divide)(one, power), power);
+    return power;
 }
 
 LANE_LONG_FUNCTION LANE OP(pow)(LANE a, LANE b)

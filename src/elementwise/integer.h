@@ -78,6 +78,14 @@ LANE_FUNCTION LANE OP(fmin)(LANE a, LANE b)
 LANE_FUNCTION LANE OP(shift)(LANE a, LANE b, int leftward)
 {
 #if LANE_COUNT > 1 && BITS < 32
+    if (!LANE_ANY(SIGNED, b != b[0])) {
+        typedef LANE_VECTOR_OF(uint16, sizeof(LANE)) pairs; /* nor can they shift bytes */
+        int count = b[0] & (BITS - 1);
+        LANE flip = leftward ? INTEGER(0) : OP(pick)(OP(is_negative)(a), INTEGER(-1), INTEGER(0));
+        pairs moved = leftward ? (pairs)a << count : (pairs)(a ^ flip) >> count;
+        int kept = BITS == 16 ? -1 : leftward ? 0xFF << count : 0xFF >> count;
+        return ((LANE)moved & INTEGER(kept)) ^ flip;
+    }
     LANE_UNROLLED
     for (STORED step = 1; step < BITS; step *= 2)
         a = OP(pick)((b & step) == 0, a, leftward ? (LANE)((WRAPPING)a << step) : a >> step);
@@ -159,7 +167,14 @@ LANE_FUNCTION MAGNITUDE OP(divide_magnitudes)(MAGNITUDE a, MAGNITUDE b)
 }
 #endif
 
-#if LANE_COUNT > 1 && LANE_COUNT * BITS >= 64
+#if BITS == 8
+#define DOUBLED uint16
+#elif BITS == 16
+#define DOUBLED uint32
+#elif BITS == 32
+#define DOUBLED uint64
+#endif
+
 /* The upper half of each product. */
 LANE_FUNCTION MAGNITUDE OP(multiply_high)(MAGNITUDE a, MAGNITUDE b)
 {
@@ -167,21 +182,39 @@ LANE_FUNCTION MAGNITUDE OP(multiply_high)(MAGNITUDE a, MAGNITUDE b)
     MAGNITUDE across = LANE_MULTIPLY_HALVES(a >> 32, b) + (LANE_MULTIPLY_HALVES(a, b) >> 32);
     MAGNITUDE back = LANE_MULTIPLY_HALVES(a, b >> 32) + (across & 0xFFFFFFFFU);
     return LANE_MULTIPLY_HALVES(a >> 32, b >> 32) + (across >> 32) + (back >> 32);
+#elif LANE_COUNT == 1 || LANE_COUNT * BITS < 128
+    LANE_TYPE(DOUBLED)
+    whole = LANE_RESIZE(DOUBLED, UNSIGNED, a) * LANE_RESIZE(DOUBLED, UNSIGNED, b);
+    return LANE_RESIZE(UNSIGNED, DOUBLED, whole >> BITS);
+#elif BITS == 16 && defined(LANE_MULTIPLY_HIGH_16)
+    return LANE_MULTIPLY_HIGH_16(a, b);
 #else
-#if BITS == 8
-    typedef stored_uint16 pair;
-#elif BITS == 16
-    typedef stored_uint32 pair;
+    /* Twice the width could outgrow the hardware, so the even and the odd lanes take turns. */
+    typedef LANE_VECTOR_OF(DOUBLED, sizeof(LANE)) pairs;
+    const LANE_STORED(DOUBLED) low = ((stored_uint64)1 << BITS) - 1;
+#if BITS == 32
+    pairs even = LANE_MULTIPLY_HALVES((pairs)a, (pairs)b);
+    pairs odd = LANE_MULTIPLY_HALVES((pairs)a >> BITS, (pairs)b >> BITS);
 #else
-    typedef stored_uint64 pair;
-#endif
-    typedef pair pairs __attribute__((vector_size(sizeof(LANE))));
-    const pair low = (pair)-1 >> BITS;
     pairs even = ((pairs)a & low) * ((pairs)b & low), odd = ((pairs)a >> BITS) * ((pairs)b >> BITS);
-    return (MAGNITUDE)((even >> BITS) | (odd & (pair)~low));
+#endif
+    return (MAGNITUDE)((even >> BITS) | (odd & (LANE_STORED(DOUBLED)) ~low));
 #endif
 }
 
+#undef DOUBLED
+
+/* a times the fraction 1/2 + b / 2^(BITS + 1), where b has no sign, rounded down. A negative a
+ * gives the complement of what its complement gives. ops/elementwise/division.c has the use of
+ * this. */
+LANE_FUNCTION LANE OP(scale_by_fraction)(LANE a, LANE b)
+{
+    LANE flip = OP(pick)(OP(is_negative)(a), INTEGER(-1), INTEGER(0));
+    MAGNITUDE whole = (MAGNITUDE)(a ^ flip), part = OP(multiply_high)(whole, (MAGNITUDE)b);
+    return (LANE)(part + ((whole - part) >> 1)) ^ flip;
+}
+
+#if LANE_COUNT > 1 && LANE_COUNT * BITS >= 64
 /* Where all lanes have one divisor, multiply by its reciprocal, which gives the quotient or one
  * less. The compiler moves all that needs only the divisor out of a loop. */
 LANE_FUNCTION MAGNITUDE OP(divide_quickly)(MAGNITUDE a, MAGNITUDE b)

@@ -37,13 +37,15 @@
 #define LANE_EXACT(name, bits, a)                                                                  \
     LANE_INSTRUCTION(LANE_JOIN(lane_float, bits), LANE_X86_##name(bits), a)
 
-#undef LANE_MULTIPLY_HALVES
-#define LANE_MULTIPLY_HALVES(a, b)                                                                 \
+#define LANE_MULTIPLY(text, a, b)                                                                  \
     ({                                                                                             \
-        lane_uint64 product;                                                                       \
-        __asm__("vpmuludq %2, %1, %0" : "=v"(product) : "v"(a), "v"(b));                           \
+        __typeof__(a) product;                                                                     \
+        __asm__(text " %2, %1, %0" : "=v"(product) : "v"(a), "v"(b));                              \
         product;                                                                                   \
     })
+#undef LANE_MULTIPLY_HALVES
+#define LANE_MULTIPLY_HALVES(a, b) LANE_MULTIPLY("vpmuludq", a, b)
+#define LANE_MULTIPLY_HIGH_16(a, b) LANE_MULTIPLY("vpmulhuw", a, b)
 
 /* max, min or scalef. The first two give `b` for a NaN or a tie. */
 #define LANE_BINARY(name, bits, a, b)                                                              \

@@ -29,7 +29,7 @@ static const bool is_usual[FR_OP_COUNT] = {
     USUAL(LOGICAL_OR), USUAL(LOGICAL_NOT), USUAL(BITWISE_AND), USUAL(BITWISE_OR),
     USUAL(BITWISE_INVERT), USUAL(BITWISE_RIGHT_SHIFT), USUAL(ISNAN), USUAL(FLOOR), USUAL(RINT),
     USUAL(EXP), USUAL(LOG), USUAL(SIN), USUAL(COS), USUAL(TANH), USUAL(CONJ), USUAL(REAL_PART),
-    USUAL(IMAG_PART)};
+    USUAL(IMAG_PART), USUAL(SCALE_BY_FRACTION)};
 /* clang-format on */
 
 /* Each field is a set of dtypes, and a repertoire has the casts among all that it names. NVRTC

@@ -5,6 +5,7 @@
 #include "ops/common/application.h"
 #include "ops/common/order.h"
 #include "ops/common/traps.h"
+#include "ops/elementwise/division.h"
 #include "ops/indexing/indices.h"
 
 enum {
@@ -242,6 +243,8 @@ static fr_array *compute(fr_scope *scope, fr_application *call)
 {
     if (call->op == FR_OP_POW)
         return raise_to_power(scope, call);
+    if (fr_suits_fraction(call->op, call->computed, (fr_dims){call->rank, call->shape}))
+        return fr_record_division(scope, call);
     if (is_comparison(call->op) && !fr_holds_fractions(call->operands[0]->dtype) &&
         !fr_holds_fractions(call->operands[1]->dtype) && call->computed != FR_BOOL)
         return compare_integers(scope, call);
@@ -393,7 +396,8 @@ static inline const fr_array *find_model(fr_op op, const fr_array *const *operan
     bool is_last = fr_is_weak(first) || first->rank < last->rank;
     const fr_array *model = is_last ? last : first, *other = is_last ? first : last;
     if (op == FR_OP_POW || op == FR_OP_WHERE || (model->flags & FR_ARRAY_PLACELESS) ||
-        !fr_op_takes(op, model->dtype) || !has_plain_shape(model, other))
+        !fr_op_takes(op, model->dtype) || !has_plain_shape(model, other) ||
+        fr_suits_fraction(op, model->dtype, fr_shape_of(model)))
         return NULL;
     if (!fr_is_weak(other))
         return other->dtype == model->dtype && other->queue == model->queue &&

@@ -297,11 +297,24 @@ def test_division_by_one_integer(tier, dtype):
     a = numpy.random.default_rng(0).integers(least, most, 5003, dtype, endpoint=True)
     a[:6] = least, least + 1, 0, 1, most - 1, most
     x = fr.array(a)
-    divisors = 0, 1, -1, 2, 3, -7, 100, 2**32 + 1, most // 2 + 2, most, least
+    divisors = 0, 1, -1, 2, 3, -7, 64, 100, 2**32 + 1, most // 2 + 1, most // 2 + 2, most, least
     for divisor in (d for d in divisors if least <= d <= most):
         with numpy.errstate(all="ignore"):
             for name in "floor_divide", "remainder", "fmod":
                 same(getattr(fr, name)(x, divisor), getattr(numpy, name)(a, divisor))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint32", "int64", "uint64"])
+def test_division_is_exact_beside_each_multiple(dtype):
+    least, most = numpy.iinfo(dtype).min, numpy.iinfo(dtype).max
+    rng = numpy.random.default_rng(1)
+    divisors = rng.integers(1, most, 300, dtype) >> rng.integers(0, most.bit_length(), 300, dtype)
+    for divisor in set(divisors.tolist()) - {0}:
+        multiples = rng.integers(least, most, 400, dtype, endpoint=True) // divisor * divisor
+        a = numpy.concatenate([multiples - 1, multiples])
+        x = fr.array(a, device="cpu")
+        same(x // divisor, a // divisor)
+        same(x % divisor, a % divisor)
 
 
 def test_complex_expm1_of_zero_is_positive(device):
