@@ -286,6 +286,10 @@ fr_array *fr_job_result(const fr_linalg_job *job, const fr_array *array, fr_dtyp
     if (array->dtype != dtype || !fr_array_is_contiguous(array, FR_ORDER_C)) {
         fr_result packed = fr_result_at(job->place, dtype, fr_shape_of(array));
         array = copied(scope, &packed, array);
+        /* The cache still has it. Left pending, those of a whole loop would meet in one kernel. */
+        if (array && fr_job_is_on_host(job) &&
+            !fr_succeeded(scope, fr_compute(&array, 1, &scope->error)))
+            return NULL;
     }
     if (array && array->queue != job->home.queue)
         array = fr_carried_to(scope, array, job->home);
