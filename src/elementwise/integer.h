@@ -44,6 +44,12 @@ LANE_FUNCTION CONDITION OP(is_negative)(LANE a)
 #endif
 }
 
+/* All ones where `a` is negative, and zero elsewhere. */
+LANE_FUNCTION LANE OP(sign_fill)(LANE a)
+{
+    return KIND == LANE_SIGNED ? (LANE)(a >> (BITS - 1)) : INTEGER(0);
+}
+
 LANE_FUNCTION LANE OP(abs)(LANE a)
 {
     return OP(pick)(OP(is_negative)(a), OP(negative)(a), a);
@@ -81,7 +87,7 @@ LANE_FUNCTION LANE OP(shift)(LANE a, LANE b, int leftward)
     if (!LANE_ANY(SIGNED, b != b[0])) {
         typedef LANE_VECTOR_OF(uint16, sizeof(LANE)) pairs; /* nor can they shift bytes */
         int count = b[0] & (BITS - 1);
-        LANE flip = leftward ? INTEGER(0) : OP(pick)(OP(is_negative)(a), INTEGER(-1), INTEGER(0));
+        LANE flip = leftward ? INTEGER(0) : OP(sign_fill)(a);
         pairs moved = leftward ? (pairs)a << count : (pairs)(a ^ flip) >> count;
         int kept = BITS == 16 ? -1 : leftward ? 0xFF << count : 0xFF >> count;
         return ((LANE)moved & INTEGER(kept)) ^ flip;
@@ -103,8 +109,7 @@ LANE_FUNCTION LANE OP(bitwise_left_shift)(LANE a, LANE b)
 
 LANE_FUNCTION LANE OP(bitwise_right_shift)(LANE a, LANE b)
 {
-    LANE beyond = OP(pick)(OP(is_negative)(a), INTEGER(-1), INTEGER(0));
-    return OP(pick)((b & (BITS - 1)) == b, OP(shift)(a, b, 0), beyond);
+    return OP(pick)((b & (BITS - 1)) == b, OP(shift)(a, b, 0), OP(sign_fill)(a));
 }
 
 /* Of the magnitude, as in NumPy. */
@@ -209,7 +214,7 @@ LANE_FUNCTION MAGNITUDE OP(multiply_high)(MAGNITUDE a, MAGNITUDE b)
  * this. */
 LANE_FUNCTION LANE OP(scale_by_fraction)(LANE a, LANE b)
 {
-    LANE flip = OP(pick)(OP(is_negative)(a), INTEGER(-1), INTEGER(0));
+    LANE flip = OP(sign_fill)(a);
     MAGNITUDE whole = (MAGNITUDE)(a ^ flip), part = OP(multiply_high)(whole, (MAGNITUDE)b);
     return (LANE)(part + ((whole - part) >> 1)) ^ flip;
 }

@@ -8,6 +8,7 @@
 enum {
     LOAD_COST = 1,
     SCATTERED_LOAD_COST = 4, /* the most that a strided load costs beyond LOAD_COST */
+    SELECTION_COST = 6,      /* finding which piece of a concatenation each lane is in */
     SIMPLE_COST = 8,         /* a GPU computes a pattern this cheap sooner than it loads one */
     HIGHEST_COST = 1 << 20   /* estimates stop here, so that they cannot overflow */
 };
@@ -71,7 +72,9 @@ void fr_estimate_cost(const fr_planner *planner, fr_planned *value)
     if (value->must_store || fr_node_is_long(node))
         return;
 
-    int64_t cost = node->kind == FR_NODE_CONVERT || node->kind == FR_NODE_COUNT;
+    int64_t cost = node->kind == FR_NODE_CONCAT
+                       ? SELECTION_COST
+                       : node->kind == FR_NODE_CONVERT || node->kind == FR_NODE_COUNT;
     int64_t traffic = 0;
     for (const fr_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++) {
         if (!edge->source)

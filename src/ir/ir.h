@@ -62,7 +62,13 @@ enum {
      * it has too few turns, or waits too long for each, for a C compiler's vectors to pay. */
     FR_IR_SWEEPS = 1024,
     FR_IR_STAYS_SCALAR = 2048,
-    FR_IR_SELDOM = 4096 /* on an IF that is seldom taken */
+
+    /* On an IF or a WINDOW that is seldom taken; and on the WINDOW that holds most of its counter's
+     * range, as the bulk of a roll does. Wherever that holds, its SELDOM siblings do not. */
+    FR_IR_SELDOM = 4096,
+    FR_IR_USUAL = 8192,
+
+    FR_IR_UNSET = 16384 /* on a VARIABLE: every lane is assigned before it is read */
 };
 
 enum {

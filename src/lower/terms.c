@@ -70,15 +70,30 @@ static void assign(fr_builder *b, fr_ir_id variable, fr_ir_id value)
     FR_BUILD(b, ASSIGN, .operands = {variable, value});
 }
 
+/* The piece that has three quarters of its variable's range or more, or NULL. */
+static const fr_guard *usual_piece(const fr_term *select)
+{
+    int64_t extent = fr_extent_of(select->fusion, select->variable);
+    for (int k = 0; k < select->operand_count; k++)
+        if (select->pieces[k]->end - select->pieces[k]->begin >= extent - extent / 4)
+            return select->pieces[k];
+    return NULL;
+}
+
 static fr_ir_id lower_select(fr_lowering *state, const fr_term *term)
 {
     fr_builder *b = &state->builder;
-    fr_ir_id chosen = new_variable(b, FR_BUILD(b, CONSTANT, .dtype = term->dtype));
+    fr_ir_id chosen = FR_BUILD(b, VARIABLE, .flags = FR_IR_UNSET,
+                               .operands = {FR_BUILD(b, CONSTANT, .dtype = term->dtype)});
+    const fr_guard *usual = usual_piece(term);
     for (int k = 0; k < term->operand_count; k++) {
         const fr_guard *piece = term->pieces[k];
         fr_ir_id begin = fr_lower_size(state, piece->begin), end = fr_lower_size(state, piece->end);
-        fr_ir_id start =
-            FR_BUILD(b, WINDOW, .operands = {begin, end, state->counter[piece->variable]});
+        fr_ir_id start = FR_BUILD(b, WINDOW,
+                                  .flags = piece == usual ? FR_IR_USUAL
+                                           : usual        ? FR_IR_SELDOM
+                                                          : 0,
+                                  .operands = {begin, end, state->counter[piece->variable]});
         state->guard = piece;
         fr_lower_terms(state, &term->operands[k], 1);
         assign(b, chosen, id_of(state, term->operands[k]));

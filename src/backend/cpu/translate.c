@@ -205,7 +205,9 @@ static void translate_instruction(translator *t, fr_ir_id id)
         return (void)add(t, FR_BYTECODE_FENCE, id);
     case FR_IR_VARIABLE:
     case FR_IR_READ:
-        return add_copy(t, id, operands[0]);
+        if (!(instruction->flags & FR_IR_UNSET))
+            add_copy(t, id, operands[0]);
+        return;
     case FR_IR_ASSIGN:
         if (t->placements[operands[1]].destination != id)
             add_copy(t, operands[0], operands[1]);

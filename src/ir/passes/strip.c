@@ -12,6 +12,13 @@ int fr_lanes_weight(const fr_stripper *s)
     return weight;
 }
 
+bool fr_is_window_on_lanes(const fr_stripper *s, fr_ir_id id, unsigned flags)
+{
+    const fr_ir_instruction *window = fr_ir_at(s->pass.in, id);
+    return window->code == FR_IR_WINDOW && window->operands[2] == s->lanes &&
+           (window->flags & flags);
+}
+
 /* The lanes that all of a task's threads take with one copy each. */
 static int width_of(const fr_ir *ir)
 {
@@ -99,6 +106,9 @@ static void visit(fr_pass *pass, fr_ir_id id)
                  .operands = {s->partial_slot, instruction.operands[1]});
     } else if (instruction.code == FR_IR_COMBINE) {
         pass->renamed[id] = fr_combine_partials(s, a);
+    } else if (s->is_interior && fr_is_window_on_lanes(s, id, FR_IR_USUAL | FR_IR_SELDOM)) {
+        if (instruction.flags & FR_IR_USUAL)
+            fr_visit_inside(pass, id);
     } else {
         if (fr_ir_reaches(ir, id, FR_IR_REGISTERS) && fr_ir_varies(ir, a))
             instruction.operands[0] = s->register_slot;

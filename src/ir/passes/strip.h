@@ -14,12 +14,16 @@ typedef struct fr_stripper {
 
     /* The LANES region at hand. */
     fr_ir_id lanes, begin, end;
-    bool is_rare; /* this version of its body seldom runs, so it should be quick to compile */
+    bool is_rare;     /* this version of its body seldom runs, so it should be quick to compile */
+    bool is_interior; /* this version's lanes are all in the USUAL windows */
     fr_ir_id register_slot, partial_slot; /* those of the VECTOR at hand */
 } fr_stripper;
 
 /* How many of the region's instructions vary or store: a measure of its code. */
 int fr_lanes_weight(const fr_stripper *s);
+
+/* Whether the instruction is a WINDOW on the lanes at hand that has one of these flags. */
+bool fr_is_window_on_lanes(const fr_stripper *s, fr_ir_id id, unsigned flags);
 
 /* How many lanes after the first copy's those of copy `u` start. */
 fr_ir_id fr_copy_offset(fr_builder *builder, fr_ir_id u);
