@@ -21,6 +21,9 @@ enum {
     ROWS = 4,
     SHARING_ROWS = 16, /* that one scattered load serves */
 
+    MOST_COMPONENTS = 4,
+    FEWEST_SHARED_TERMS = 4,
+
     /* Loops are unrolled this far in kernels of up to this weight. */
     UNROLLED_TURNS = 8,
     MOST_WEIGHT_TO_UNROLL_ROWS = 40,
@@ -96,7 +99,8 @@ static int choose_thread_lanes(const fr_target *target, const fr_fusion *fusion,
 
 static void size_map(const fr_target *target, const fr_fusion *fusion, fr_schedule *schedule)
 {
-    int lanes = schedule->lanes.variable, count = choose_thread_lanes(target, fusion, lanes);
+    int lanes = schedule->lanes.variable;
+    int count = schedule->inner_count > 0 ? 1 : choose_thread_lanes(target, fusion, lanes);
     double points = fr_iterations(fusion, fr_parallel_variables(fusion));
     schedule->rows_inside =
         schedule->rows.variable != FR_NO_VARIABLE && !fusion->has_columns &&
@@ -168,9 +172,30 @@ static bool has_narrow_indices(const fr_fusion *fusion, const fr_schedule *sched
     return schedule->tasks <= limit / schedule->threads.per_task;
 }
 
+/* Where among the parallel variables the lanes go. That is on the last, unless it counts a few
+ * components that share their work, as a pixel's colours do. One thread then takes them all, if
+ * they fit in one of its vectors. */
+static int place_of_lanes(const fr_fusion *fusion)
+{
+    int last = fusion->parallel_count - 1;
+    if (last < 1 || fusion->product || fusion->has_rows || fusion->has_columns ||
+        fr_iterations(fusion, fr_parallel_variables(fusion)) < (double)MOST_COMPONENTS * FULL_GPU)
+        return last;
+    int components = fusion->parallel[last];
+    if (fr_extent_of(fusion, components) >
+        fr_smaller(MOST_COMPONENTS, vector_lanes(fusion, components)))
+        return last;
+    int shared = 0;
+    for (int64_t i = 0; i < fusion->terms.count; i++) {
+        fr_variables depends = fusion->terms.items[i]->depends & fr_parallel_variables(fusion);
+        shared += depends && !(depends & fr_only(components));
+    }
+    return shared >= FEWEST_SHARED_TERMS ? last - 1 : last;
+}
+
 fr_schedule fr_schedule_for_gpu(fr_planner *planner, const fr_fusion *fusion)
 {
-    fr_schedule schedule = fr_start_schedule(fusion, fusion->parallel_count - 1);
+    fr_schedule schedule = fr_start_schedule(fusion, place_of_lanes(fusion));
     if (fusion->product)
         schedule.threads = (fr_ir_threads){1, 1, FR_EPILOGUE_LANES, true};
     else if (fusion->has_rows)
