@@ -159,6 +159,7 @@ typedef struct fr_fusion {
     int row_threads; /* with rows, on a GPU: how many threads share each row */
 
     bool has_joined_lanes; /* see short_variables.c */
+    bool has_row_streams;  /* see row_streams.c */
 
     fr_term_list terms; /* all of them, the stores included */
     fr_term_list stores;

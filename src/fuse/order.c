@@ -115,4 +115,5 @@ void fr_order_terms(fr_planner *planner, fr_fusion *fusion)
     merge_variables(fusion);
     fr_join_short_variables(planner, fusion);
     sort_terms(planner, fusion);
+    fr_add_row_streams(planner, fusion);
 }

@@ -32,4 +32,8 @@ void fr_order_terms(fr_planner *planner, fr_fusion *fusion);
  */
 void fr_join_short_variables(fr_planner *planner, fr_fusion *fusion);
 
+/* And its part that, on the CPU, has each task fold several rows side by side where that is
+ * quicker. */
+void fr_add_row_streams(fr_planner *planner, fr_fusion *fusion);
+
 #endif

@@ -8,16 +8,26 @@
 enum {
     TILE_ROWS_AHEAD = 4,
     COLUMN_BYTES_AHEAD = 512,
+    SHORTEST_STREAM = 2048, /* bytes */
     PREFETCHED_BYTES = 1 << 22,
     STREAMING_BYTES = 1 << 24 /* an output this large would only push the rest out of the cache */
 };
 
 /* ---- Prefetching ---- */
 
+/* Whether the kernel goes along several long rows at once, which the processor follows unaided. */
+static bool has_streams(const fr_lowering *state, const fr_term *access)
+{
+    int64_t row_bytes =
+        fr_extent_of(state->fusion, state->lanes) * (int64_t)fr_dtype_size(access->dtype);
+    return state->fusion->has_row_streams ||
+           (state->schedule.banded.count > 0 && row_bytes >= SHORTEST_STREAM);
+}
+
 /* Of the accesses that share a buffer, one looks ahead for all. */
 static bool looks_ahead(const fr_lowering *state, const fr_term *access)
 {
-    if (state->lanes == FR_NO_VARIABLE || state->schedule.banded.count > 0)
+    if (state->lanes == FR_NO_VARIABLE || has_streams(state, access))
         return false;
     int64_t step = access->index.steps[state->lanes];
     bool leads =
@@ -41,6 +51,8 @@ static int64_t elements_ahead(const fr_lowering *state, const fr_term *access)
     /* A tile leaves each row after a short run. */
     if (schedule->staged.count > 0)
         return TILE_ROWS_AHEAD * access->index.steps[schedule->rows.variable];
+    if (schedule->banded.count > 0)
+        return schedule->band * access->index.steps[schedule->banded.items[0]->variable];
     /* Columns go along many rows at once, and the cache cannot hold a page of each. */
     if (state->fusion->has_columns && along->extent * size > 2 * COLUMN_BYTES_AHEAD)
         return COLUMN_BYTES_AHEAD / size;

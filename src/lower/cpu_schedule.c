@@ -19,7 +19,7 @@ enum {
 
     BAND_ROWS = 8, /* as many streams as the processor's own prefetching follows */
     LEAST_BANDED_BYTES = 1 << 23,
-    SHORTEST_BANDED_SPAN = 256,
+    SHORTEST_BANDED_SPAN = 32,
     MOST_BANDED_FOLDS = 4,
     ENOUGH_TASKS = 24,
 
