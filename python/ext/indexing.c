@@ -238,6 +238,19 @@ static bool assign_element(const fr_array *target, fr_dims place, const fr_numbe
     return fr_assign_element(scope, target, place, number) == FR_OK || fr_py_raise_scope(scope);
 }
 
+/* A scalar that has the target's own dtype, and so needs none of NumPy's checks. */
+static bool read_own_scalar(PyObject *value, const fr_array *target, fr_number *number)
+{
+    fr_dtype dtype = fr_array_dtype(target);
+    fr_kind kind = fr_dtype_kind(dtype);
+    if (fr_py_scalar_dtype(value) != dtype || kind == FR_KIND_COMPLEX)
+        return false;
+    PyObject *plain = kind == FR_KIND_FLOAT ? PyNumber_Float(value) : PyNumber_Long(value);
+    bool is_read = plain && fr_py_read_number(plain, number);
+    Py_XDECREF(plain);
+    return is_read;
+}
+
 static int set_item(PyObject *self, PyObject *object, PyObject *value)
 {
     if (!value) {
@@ -248,7 +261,8 @@ static int set_item(PyObject *self, PyObject *object, PyObject *value)
     fr_number number;
     const fr_array *target = ((fr_py_array *)self)->array;
     bool is_element = read_place(target, object, &place) &&
-                      (fr_py_read_number(value, &number) || fr_py_read_scalar(value, &number));
+                      (fr_py_read_number(value, &number) || fr_py_read_scalar(value, &number) ||
+                       read_own_scalar(value, target, &number));
     if (is_element ? assign_element(target, place.dims, &number)
                    : assign_by_key(self, object, value))
         return 0;

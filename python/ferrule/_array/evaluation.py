@@ -14,7 +14,7 @@ _ALREADY_COMPUTED = (numpy.ndarray, numpy.generic, int, float, complex)
 
 def own_arrays(arrays: Iterable[Any]) -> list[Any]:
     """Without the scalars and NumPy's arrays that calls may give, which are never pending."""
-    return [x for x in arrays if not isinstance(x, _ALREADY_COMPUTED)]
+    return [x for x in arrays if type(x) is _core.ndarray or not isinstance(x, _ALREADY_COMPUTED)]
 
 
 def sync(*arrays: Any) -> None:

@@ -39,6 +39,18 @@ def test_a_scalar_is_what_numpys_is(way, dtype):
     assert kinds_of(ours) == kinds_of(numpys) and not isinstance(ours, fr.ndarray)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "uint64", "float16", "float32"])
+def test_an_element_takes_any_scalar_of_its_own_dtype(dtype):
+    is_integer = np.dtype(dtype).kind in "iu"
+    limits = (np.iinfo if is_integer else np.finfo)(dtype)
+    others = [] if is_integer else [limits.smallest_subnormal, -0.0, np.inf, np.nan]
+    expected = np.array([limits.min, limits.max, *others], dtype)
+    x = fr.zeros(len(expected), dtype)
+    for place, scalar in enumerate(expected):
+        x[place] = scalar
+    assert fr.asnumpy(x).tobytes() == expected.tobytes()
+
+
 def outcome(function, *operands):
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
