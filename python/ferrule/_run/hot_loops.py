@@ -134,7 +134,8 @@ class HotLoop:
         """It stays in Python. It goes without checks if it has shown that it touches no array."""
         node, is_quiet = self.node, self._activity == activity()
         if not is_quiet:
-            self.is_settled = self._activity >= 0 and self.seconds > HOT
+            is_dear = self.seconds > HOT or self.visits * WATCHING > WARM / 2
+            self.is_settled = self._activity >= 0 and is_dear
             self._activity = activity()
         elif not has_loop_to_compile(frame.f_code, range(node.lineno, (node.end_lineno or 0) + 1)):
             self.is_settled, self.is_plain = True, is_pure_python(frame, read_in([node]))
