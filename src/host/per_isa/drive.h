@@ -34,6 +34,30 @@ LANE_FUNCTION cursor start_operand(loop_shape shape, const void *const *operands
     return (cursor){spare, 0};
 }
 
+LANE_FUNCTION const char *moved(cursor operand, int64_t elements)
+{
+    return operand.at + operand.stride / LANE_COUNT * (size_t)elements;
+}
+
+/* A part of a vector can cost as much as twenty whole ones. So the last vector overlaps the one
+ * before, if there is one. It is computed first and stored last, since `out` may be an operand. */
+LANE_FUNCTION void drive_cheap(loop_shape shape, char *out, cursor a, cursor b, cursor c,
+                               int64_t count)
+{
+    _Alignas(16) spare_vector last;
+    size_t out_stride = LANE_COUNT * shape.result_size, rest = (size_t)count % LANE_COUNT;
+    int64_t start = count > LANE_COUNT ? count - LANE_COUNT : 0;
+    if (rest)
+        shape.step(start ? last : out, moved(a, start), moved(b, start), moved(c, start),
+                   lane_below(count));
+    char *next = out, *end = out + (size_t)count / LANE_COUNT * out_stride;
+#pragma GCC unroll 4
+    for (; next != end; next += out_stride, a.at += a.stride, b.at += b.stride, c.at += c.stride)
+        shape.step(next, a.at, b.at, c.at, LANE_ALL);
+    if (rest && start)
+        __builtin_memcpy(out + (size_t)start * shape.result_size, last, out_stride);
+}
+
 LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operands, unsigned uniform,
                          int64_t count)
 {
@@ -47,12 +71,7 @@ LANE_FUNCTION void drive(loop_shape shape, char *out, const void *const *operand
         for (; count >= LANE_COUNT; count -= LANE_COUNT, out += out_stride, a.at += a.stride)
             shape.step(out, a.at, spare_b, spare_c, LANE_ALL);
     if (shape.cheap) {
-        char *end = out + (size_t)count / LANE_COUNT * out_stride;
-#pragma GCC unroll 4
-        for (; out != end; out += out_stride, a.at += a.stride, b.at += b.stride, c.at += c.stride)
-            shape.step(out, a.at, b.at, c.at, LANE_ALL);
-        if ((size_t)count % LANE_COUNT)
-            shape.step(out, a.at, b.at, c.at, lane_below((int64_t)((size_t)count % LANE_COUNT)));
+        drive_cheap(shape, out, a, b, c, count);
         return;
     }
     for (; count > 0; count -= LANE_COUNT) {

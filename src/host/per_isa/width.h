@@ -56,7 +56,7 @@
 #if defined(__x86_64__) && LANE_VECTOR_BYTES == FR_VECTOR_BYTES_baseline
 #define IS_CHEAP(cost) 0
 #else
-#define IS_CHEAP(cost) ((cost) <= 8 && KIND != LANE_COMPLEX)
+#define IS_CHEAP(cost) ((cost) <= (KIND == LANE_COMPLEX ? 1 : 8))
 #endif
 
 #define DIVIDES(op)                                                                                \
