@@ -6,7 +6,8 @@
 #include "host/loops.h"
 
 enum {
-    TASK_BYTES = 1 << 16
+    TASK_BYTES = 1 << 16,
+    SHORT_RUN = 8
 };
 
 typedef struct repeating {
@@ -25,6 +26,14 @@ static int64_t run_holding(const repeating *job, int64_t place)
     return row;
 }
 
+/* Lengths that vary defeat the processor's guesses, so all short runs are written equally long.
+ * Those that follow overwrite the excess. */
+static inline void write_short_run(char *restrict to, const char *restrict from, size_t size)
+{
+    for (size_t k = 0; k < SHORT_RUN; k++)
+        memcpy(to + k * size, from, size);
+}
+
 static void write_runs(void *context, int64_t first, int64_t end, int worker)
 {
     (void)worker;
@@ -36,9 +45,15 @@ static void write_runs(void *context, int64_t first, int64_t end, int worker)
         int64_t stop = fr_smaller(place + job->rows_per_task, job->total);
         for (int64_t row = run_holding(job, place); place < stop; row++) {
             int64_t length = fr_smaller(job->ends[row], stop) - place;
-            fr_copy_strided(job->result + (set * job->total + place) * job->row_bytes, 1,
-                            job->source + (set * job->rows + row) * job->row_bytes, 0,
-                            (size_t)job->row_bytes, length);
+            char *to = job->result + (set * job->total + place) * job->row_bytes;
+            const char *from = job->source + (set * job->rows + row) * job->row_bytes;
+            bool is_short = length <= SHORT_RUN && place + SHORT_RUN <= stop;
+            if (is_short && job->row_bytes == sizeof(int64_t))
+                write_short_run(to, from, sizeof(int64_t));
+            else if (is_short && job->row_bytes == sizeof(int32_t))
+                write_short_run(to, from, sizeof(int32_t));
+            else
+                fr_copy_strided(to, 1, from, 0, (size_t)job->row_bytes, length);
             place += length;
         }
     }
