@@ -59,6 +59,12 @@ static inline fr_node *fr_latest_version(fr_storage *storage)
     return fr_version_of(storage);
 }
 
+/* Whether the array's elements are in memory, rather than pending or a constant. */
+static inline bool fr_is_stored(const fr_array *array)
+{
+    return array->storage && !fr_node_is_pending(fr_version_of(array->storage));
+}
+
 /* Whether a suspended call is among the node's holders. */
 bool fr_is_used_by_other_call(const fr_node *node);
 

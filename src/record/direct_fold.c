@@ -1,6 +1,7 @@
 #include "record/direct_fold.h"
 
 #include "core/operation.h"
+#include "host/extremes.h"
 #include "host/short_dots.h"
 #include "ir/sum_order.h"
 #include "record/direct.h"
@@ -27,10 +28,10 @@ typedef struct row {
     int64_t strides[FACTORS];
 } row;
 
-/* A block of a row, side by side, until the next call. */
+/* Part of a row, side by side, until the next call. It is small unless it lies so already. */
 static const void *block_of(const row *elements, int64_t begin, int64_t count)
 {
-    static _Alignas(64) fr_scalar rooms[FACTORS][CPU_ROW_BLOCK]; /* the engine lock guards them */
+    static _Alignas(64) fr_scalar rooms[FACTORS][FR_LARGEST_IMMEDIATE]; /* under the engine lock */
     const void *parts[FACTORS];
     for (int k = 0; k < FACTORS && elements->first[k]; k++) {
         int64_t stride = elements->strides[k];
@@ -76,24 +77,6 @@ static void fold_row(const row *elements, int64_t begin, int64_t end, int64_t lo
     memcpy(result, &total, (size_t)elements->size);
 }
 
-/* The place of the first element that equals the row's extreme, or is NaN if that is. */
-static int64_t find_in_row(const row *elements, int64_t begin, int64_t end)
-{
-    fr_scalar extreme;
-    fold_row(elements, begin, end, end - begin, &extreme);
-    char truths[CPU_ROW_BLOCK];
-    fr_op_loop(FR_OP_ISNAN, elements->dtype)(truths, (const void *[]){&extreme}, 0, 1);
-    fr_loop matches = fr_op_loop(truths[0] ? FR_OP_ISNAN : FR_OP_EQUAL, elements->dtype);
-    for (;; begin += CPU_ROW_BLOCK) {
-        int64_t count = fr_smaller(end - begin, CPU_ROW_BLOCK);
-        matches(truths, (const void *[]){block_of(elements, begin, count), &extreme}, 2, count);
-        const char *found = memchr(truths, 1, (size_t)count);
-        /* Only another thread's write to shared memory leaves none. */
-        if (found || begin + count == end)
-            return begin + (found ? found - truths : 0);
-    }
-}
-
 static void fold_each_row(const fr_node *node, char *to)
 {
     const fr_view *view = &node->edges[0].view;
@@ -109,7 +92,9 @@ static void fold_each_row(const fr_node *node, char *to)
         int64_t begin = node->order.chunk ? walk.place[0] * longest : 0;
         int64_t end = fr_smaller(begin + longest, length);
         if (node->finds)
-            *(int64_t *)to = find_in_row(&elements, begin, end);
+            *(int64_t *)to =
+                begin + fr_place_of_extreme(node->op, view->dtype,
+                                            block_of(&elements, begin, end - begin), end - begin);
         else
             fold_row(&elements, begin, end, longest, to);
         to += fr_dtype_size(node->place.dtype);
@@ -205,12 +190,6 @@ static bool is_summed_axis_fastest(const fr_result *terms)
     return terms->order[place] == terms->rank - 1;
 }
 
-static bool is_in_memory(const fr_array *array, const fr_queue *queue)
-{
-    return array->storage && array->queue == queue &&
-           !fr_node_is_pending(fr_version_of(array->storage));
-}
-
 bool fr_suits_direct_dots(const fr_result *terms, const fr_array *a, const fr_array *b)
 {
     if (terms->rank > DOT_AXES || (terms->dtype != FR_FLOAT64 && terms->dtype != FR_FLOAT32))
@@ -222,8 +201,8 @@ bool fr_suits_direct_dots(const fr_result *terms, const fr_array *a, const fr_ar
                         : results <= FEW_ROWS && is_summed_axis_fastest(terms) &&
                               length <= fr_longest_unchunked(LONGEST_OF_FEW_ROWS) &&
                               are_rows_small(terms->queue, results, length);
-    return results * length > 0 && is_small && is_in_memory(a, terms->queue) &&
-           is_in_memory(b, terms->queue);
+    return results * length > 0 && is_small && a->queue == terms->queue &&
+           b->queue == terms->queue && fr_is_stored(a) && fr_is_stored(b);
 }
 
 static inline void sum_in_order(const row *terms, int64_t length, void *result)

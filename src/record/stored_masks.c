@@ -53,9 +53,8 @@ static void search_blocks(void *context)
 bool fr_is_stored_mask(const fr_array *array)
 {
     fr_view elements = fr_array_elements(array);
-    return array->dtype == FR_BOOL && array->storage && fr_is_small(array->queue, 1) &&
-           !fr_node_is_pending(fr_version_of(array->storage)) && fr_view_is_packed(&elements) &&
-           fr_view_count(&elements) > 0;
+    return array->dtype == FR_BOOL && fr_is_small(array->queue, 1) && fr_is_stored(array) &&
+           fr_view_is_packed(&elements) && fr_view_count(&elements) > 0;
 }
 
 static const char *first_element(const fr_array *mask)

@@ -108,11 +108,6 @@ static const fr_array *factor(fr_scope *scope, const fr_contraction *product, co
     return array && (product->options & conjugation) ? fr_conj(scope, array) : array;
 }
 
-static bool is_stored(const fr_array *array)
-{
-    return array->storage && !fr_node_is_pending(fr_version_of(array->storage));
-}
-
 /* Stored operands have nothing to fuse, and the sums are few beside them. The routine adds in the
  * order of a short reduction, so it makes no difference that it depends on what is stored. */
 static bool suits_dots_routine(const fr_contraction *product, const int8_t *order)
@@ -121,7 +116,7 @@ static bool suits_dots_routine(const fr_contraction *product, const int8_t *orde
     int64_t k = product->shape[summed], lanes = product->shape[fastest];
     if (!product->place.queue->device->is_host || summed == 0 || k <= NARROW || k > CPU_SHORT_ROW ||
         (product->working != FR_FLOAT32 && product->working != FR_FLOAT64) || lanes < FEWEST_DOTS ||
-        is_matrix_by_matrix(product) || !is_stored(product->a) || !is_stored(product->b))
+        is_matrix_by_matrix(product) || !fr_is_stored(product->a) || !fr_is_stored(product->b))
         return false;
     return lanes < MANY_LANES || fr_magnitude(stride_along(product, product->a, fastest)) > 1 ||
            fr_magnitude(stride_along(product, product->b, fastest)) > 1;

@@ -1,5 +1,6 @@
 /* Reductions, the statistics that are made of them, and running totals. */
 #include "algorithms/scan/scan.h"
+#include "algorithms/search/extremes.h"
 #include "core/operation.h"
 #include "ir/sum_order.h"
 #include "ops/common/operand.h"
@@ -7,9 +8,11 @@
 #include "ops/common/traps.h"
 #include "ops/reductions/fold.h"
 #include "record/access.h"
+#include "record/immediate.h"
 
 enum {
-    FIND_BLOCK = 4096
+    FIND_BLOCK = 4096,
+    FEW_ROWS = 16
 };
 
 /* The axes that a reduction runs along, and the shape that it leaves. */
@@ -291,8 +294,7 @@ static const fr_array *find_by_rows(fr_scope *scope, fr_op op, const fr_array *a
 /* Whether the array is stored, so that reading it twice is cheap, in very long contiguous rows. */
 static bool suits_blocks(const fr_array *array, int64_t length)
 {
-    return length >= 32 * FIND_BLOCK && array->storage &&
-           !fr_node_is_pending(fr_version_of(array->storage)) &&
+    return length >= 32 * FIND_BLOCK && fr_is_stored(array) &&
            fr_array_is_contiguous(array, FR_ORDER_C);
 }
 
@@ -326,6 +328,26 @@ static const fr_array *find_by_blocks(fr_scope *scope, fr_op op, const fr_array 
                   (is_max ? fr_argmax : fr_argmin)(scope, block, FR_AXES(1), FR_KEEPDIMS));
 }
 
+/* Whether the CPU has the array stored, in contiguous rows that are too many to take at the call.
+ */
+static bool suits_routine(fr_op op, const fr_array *array, int64_t length)
+{
+    int64_t count = fr_array_count(array);
+    return array->queue->device->is_host && length > LONGEST_SHORT && count / length > FEW_ROWS &&
+           !fr_is_small(array->queue, count) && fr_is_stored(array) &&
+           fr_array_is_contiguous(array, FR_ORDER_C) && fr_fold_loop(op, array->dtype);
+}
+
+static const fr_array *find_by_routine(fr_scope *scope, fr_op op, const fr_array *rows)
+{
+    if (!rows)
+        return NULL;
+    fr_result places = fr_result_at(fr_place_of(rows), FR_INT64, (fr_dims){1, rows->shape});
+    const int64_t parameters[FR_ROUTINE_PARAMETERS] = {[FR_EXTREMES_OP] = op};
+    return fr_made(scope, fr_record_routine(&places, &fr_extremes_routine, parameters, &rows, 1,
+                                            &scope->error));
+}
+
 static const fr_array *find_extreme(fr_scope *scope, fr_op op, const fr_array *array, fr_dims axes,
                                     unsigned flags)
 {
@@ -344,6 +366,9 @@ static const fr_array *find_extreme(fr_scope *scope, fr_op op, const fr_array *a
         places = record(scope, FR_REDUCE_FIND, op, array, &reduced);
     } else if (is_along_rows && fr_array_count(array) > 0 && suits_blocks(array, reduced.count)) {
         places = find_by_blocks(scope, op, fr_reshape(scope, array, FR_SHAPE(-1, reduced.count)));
+        places = fr_reshape(scope, places, shape);
+    } else if (is_along_rows && suits_routine(op, array, reduced.count)) {
+        places = find_by_routine(scope, op, fr_reshape(scope, array, FR_SHAPE(-1, reduced.count)));
         places = fr_reshape(scope, places, shape);
     } else if (is_flattened && has_long_rows(array)) {
         places = find_by_rows(scope, op, array);
