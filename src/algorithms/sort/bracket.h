@@ -3,11 +3,7 @@
 #define FR_ALGORITHMS_SORT_BRACKET_H
 
 #include "algorithms/sort/keys.h"
-
-/* The places from `start` up to `end`. */
-typedef struct fr_place_range {
-    int64_t start, end;
-} fr_place_range;
+#include "algorithms/sort/word_sort.h"
 
 /* Split `count` real elements of 4 or 8 bytes in three, keeping their order. Those that a sort
  * would put in *between, which covers `needed`, go to `middle`; the rest go to either side of that

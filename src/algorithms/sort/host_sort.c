@@ -10,6 +10,7 @@
 #include "algorithms/sort/word_sort.h"
 #include "core/arithmetic.h"
 #include "host/column_sort.h"
+#include "host/isa.h"
 #include "host/loops.h"
 
 #include <string.h>
@@ -18,7 +19,8 @@ enum {
     LONG_ROW = 1 << 16, /* longer rows are shared among threads; shorter ones go to one each */
     MOST_ROW_TASKS = 64,
     NETWORK_ROW = 1024, /* rows up to this long are sorted several at once, by a network, */
-    VECTOR_ROW = 40,    /* but only up to this long where vectors can sort one */
+    AVX2_ROW = 200,     /* but only up to this long where AVX2 can sort one, */
+    AVX512_ROW = 40,    /* and this long with AVX-512 */
     BUCKETS_PER_TASK = 8,
     WORKER_GAP = 512, /* words that keep workers off each other's cache lines */
     LOOK_AHEAD = 48,  /* elements fetched before their turn, to wait for many at once */
@@ -73,7 +75,9 @@ static sorting describe(const fr_routine_call *call)
     };
     job.sorts_positions = job.gives_positions || job.sequence.is_complex;
     int64_t lanes = sizeof(fr_column_row) / (job.sequence.size == 8 ? 8 : 4);
-    int64_t longest = fr_has_vector_sort() ? VECTOR_ROW : NETWORK_ROW;
+    int64_t longest = !fr_has_vector_sort()         ? NETWORK_ROW
+                      : fr_isa()->vector_bytes > 32 ? AVX512_ROW
+                                                    : AVX2_ROW;
     bool suits_network = !job.sorts_positions && job.length <= longest && job.rows >= lanes / 2;
     job.batch = suits_network ? lanes : 1;
     job.tasks =
@@ -105,69 +109,107 @@ size_t fr_host_sort_workspace(const fr_routine_call *call)
     return carver.used;
 }
 
-/* Sort rising `positions` by the major or minor keys of their elements, keeping ties in order. Runs
- * that tie on the bits that fit beside a position are sorted again, by the rest. */
-static void sort_positions(const sorting *row, uint64_t *positions, uint64_t *spare, int64_t count,
-                           bool by_minor)
+/* Set keys[i] to the major or minor key of the element at positions[i], which rise. */
+static void gather_keys(const sorting *row, const uint64_t *positions, uint64_t *keys,
+                        int64_t count, bool by_minor)
 {
+    if (count == row->length && count <= LONG_ROW && !by_minor) {
+        fr_encode_keys(&row->sequence, 0, count, keys);
+        return;
+    }
     fr_pace pace = {0};
     for (int64_t i = 0; i < count; i++) {
         fr_poll_at_pace(&pace, 1);
         uint64_t coming = positions[fr_smaller(i + LOOK_AHEAD, count - 1)];
         __builtin_prefetch(row->sequence.elements + coming * (uint64_t)row->sequence.size);
         fr_key key = fr_key_at(&row->sequence, (int64_t)positions[i]);
-        spare[i] = by_minor ? key.minor : key.major;
+        keys[i] = by_minor ? key.minor : key.major;
     }
+}
+
+/* Select the wanted words, and any that tie with those above `mask`. Returns their places. */
+static fr_place_range select_with_ties(uint64_t *words, uint64_t *spare, int64_t count,
+                                       fr_place_range wanted, uint64_t mask)
+{
+    fr_select_words(words, spare, count, (fr_place_range){wanted.start - 1, wanted.end + 1});
+    if ((wanted.start == 0 || (words[wanted.start - 1] ^ words[wanted.start]) > mask) &&
+        (wanted.end == count || (words[wanted.end - 1] ^ words[wanted.end]) > mask))
+        return wanted;
+    fr_sort_words(words, spare, count);
+    return (fr_place_range){0, count};
+}
+
+/* Sort rising `positions` by the major or minor keys of their elements, keeping ties in order, as
+ * far as the `wanted` places need. Runs that tie on the bits that fit beside a position are sorted
+ * again, by the rest. */
+static void sort_positions(const sorting *row, uint64_t *positions, uint64_t *spare, int64_t count,
+                           fr_place_range wanted, bool by_minor)
+{
+    gather_keys(row, positions, spare, count, by_minor);
     int position_bits = fr_bit_length((uint64_t)row->length - 1);
+    uint64_t mask = ((uint64_t)1 << position_bits) - 1;
     fr_word_range range = fr_range_of_words(spare, count);
     int shift = fr_shift_to_fit(range, 64 - position_bits);
+    bool has_more_bits = shift > 0 || (row->sequence.is_complex && !by_minor);
+    fr_place_range sorted = {0, count};
     if (range.least != range.greatest) {
         for (int64_t i = 0; i < count; i++)
             positions[i] |= (spare[i] - range.least) >> shift << position_bits;
-        fr_sort_words(positions, spare, count);
+        sorted = select_with_ties(positions, spare, count, wanted, has_more_bits ? mask : 0);
     }
 
-    uint64_t mask = ((uint64_t)1 << position_bits) - 1;
-    bool has_more_bits = shift > 0 || (row->sequence.is_complex && !by_minor);
-    for (int64_t start = 0, end; start < count; start = end) {
-        fr_poll_at_pace(&pace, 1);
-        uint64_t first = positions[start];
-        positions[start] &= mask;
-        for (end = start + 1; has_more_bits && end < count && (positions[end] ^ first) <= mask;
+    fr_pace pace = {0};
+    for (int64_t start = sorted.start, end; has_more_bits && start < sorted.end; start = end) {
+        for (end = start + 1; end < sorted.end && (positions[end] ^ positions[start]) <= mask;
              end++)
             positions[end] &= mask;
-        if (end - start > 1)
-            sort_positions(row, positions + start, spare, end - start, by_minor || shift == 0);
+        if (end - start == 1)
+            continue;
+        fr_poll_at_pace(&pace, end - start);
+        positions[start] &= mask;
+        sort_positions(row, positions + start, spare, end - start, (fr_place_range){0, end - start},
+                       by_minor || shift == 0);
     }
+    for (int64_t i = 0; i < count; i++)
+        positions[i] &= mask;
 }
 
-/* Whether the order matters among the places from `start` up to `end`. */
-static bool needs_order(const sorting *row, int64_t start, int64_t end)
+/* The places that must get the right elements, among the `count` from `start` on, and counted from
+ * there. The range is empty if there are none. */
+static fr_place_range wanted_places(const sorting *row, int64_t start, int64_t count)
 {
     const int64_t *cuts = row->parameters;
-    if (row->length <= LONG_ROW || cuts[FR_SORT_FIRST_CUT] == 0 ||
-        (row->partition->loses_bits && !row->sorts_positions))
-        return true;
-    for (int k = FR_SORT_FIRST_CUT; k < FR_ROUTINE_PARAMETERS && cuts[k] > 0; k++)
-        if (start <= cuts[k] && cuts[k] <= end)
-            return true;
-    return false;
+    if (cuts[FR_SORT_FIRST_CUT] == 0)
+        return (fr_place_range){0, count};
+    fr_place_range wanted = {count, 0};
+    for (int k = FR_SORT_FIRST_CUT; k < FR_ROUTINE_PARAMETERS && cuts[k] > 0; k++) {
+        int64_t cut = cuts[k] - start;
+        if (cut < 0 || cut > count)
+            continue;
+        wanted.start = fr_smaller(wanted.start, fr_larger(cut - 1, 0));
+        wanted.end = fr_larger(wanted.end, fr_smaller(cut + 1, count));
+    }
+    return wanted;
 }
 
-/* Sort the words that belong from `start` on in a row, and write that part of the result. */
-static void finish_part(const sorting *row, int64_t start, int64_t count, uint64_t *spare)
+/* Sort the words that belong from `start` on in a row, and write that part of the result. Bits that
+ * the keys have lost can be restored only to a row that is all in order. */
+static void finish_part(const sorting *row, int64_t start, int64_t count, uint64_t *spare,
+                        bool loses_bits)
 {
     uint64_t *words = row->words + start;
     char *result = row->result + start * row->result_size;
-    bool is_sorted = count < 2 || !needs_order(row, start, start + count);
+    fr_place_range wanted = loses_bits && !row->sorts_positions ? (fr_place_range){0, count}
+                                                                : wanted_places(row, start, count);
+    bool is_sorted = count < 2 || wanted.start >= wanted.end;
     if (!row->sorts_positions) {
         if (!is_sorted)
-            fr_sort_words(words, spare, count);
+            fr_select_words(words, spare, count, wanted);
         fr_decode_keys(&row->sequence, words, count, result);
         return;
     }
     if (!is_sorted)
-        sort_positions(row, words, spare, count, false);
+        sort_positions(row, words, spare, count, wanted, false);
     if (row->gives_positions)
         return;
     size_t size = (size_t)row->result_size;
@@ -219,7 +261,7 @@ static void sort_short_row(const sorting *row)
             row->words[i] = (uint64_t)i;
     else
         loses_bits = fr_encode_keys(&row->sequence, 0, row->length, row->words);
-    finish_part(row, 0, row->length, row->spare);
+    finish_part(row, 0, row->length, row->spare, loses_bits);
     if (loses_bits)
         fr_restore_lost_bits(&row->sequence, row->length, row->result);
 }
@@ -288,21 +330,17 @@ static void finish_buckets(void *context, int64_t first, int64_t end, int worker
                                                           : starts[first * BUCKETS_PER_TASK]);
     for (int64_t bucket = first * BUCKETS_PER_TASK; bucket < stop; bucket++) {
         fr_poll();
-        finish_part(row, starts[bucket], starts[bucket + 1] - starts[bucket], spare);
+        finish_part(row, starts[bucket], starts[bucket + 1] - starts[bucket], spare,
+                    row->partition->loses_bits);
     }
 }
 
 /* Settle a partial sort of real elements whose cuts lie close together. False if it cannot. */
 static bool settle_cuts(const sorting *row)
 {
-    const int64_t *cuts = row->parameters;
-    if (row->sorts_positions || cuts[FR_SORT_FIRST_CUT] == 0)
+    if (row->sorts_positions || row->parameters[FR_SORT_FIRST_CUT] == 0)
         return false;
-    fr_place_range needed = {row->length, 0}, between;
-    for (int k = FR_SORT_FIRST_CUT; k < FR_ROUTINE_PARAMETERS && cuts[k] > 0; k++) {
-        needed.start = fr_smaller(needed.start, cuts[k] - 1);
-        needed.end = fr_larger(needed.end, fr_smaller(cuts[k] + 1, row->length));
-    }
+    fr_place_range needed = wanted_places(row, 0, row->length), between;
     /* The elements between the pivots, their keys and the room to sort those each get a third. */
     int64_t room = row->length / 3;
     if (!fr_bracket(&row->sequence, row->length, needed, row->result, row->spare, room, &between))

@@ -1,90 +1,65 @@
 /* Quicksort that goes back and forth between two buffers, down to runs that fit in the registers,
- * which a bitonic network sorts. Neither has a branch that depends on a single word. */
+ * which a network sorts. Neither has a branch that depends on a single word. */
 #include "algorithms/sort/vector_sort.h"
 
 #ifdef __x86_64__
 
-#include "algorithms/sort/word_sort.h"
-#include "core/arithmetic.h"
 #include "core/interruption.h"
 #include "host/isa.h"
 
-#include <immintrin.h>
 #include <string.h>
 
-#define WITH_VECTORS __attribute__((target("avx512f,popcnt")))
-#define INLINED WITH_VECTORS __attribute__((always_inline)) static inline
-#define UNROLLED _Pragma("GCC unroll 16")
-
-#define JOIN(a, b) JOIN_AS_IS(a, b)
-#define JOIN_AS_IS(a, b) a##b
-
 enum {
-    MOST_VECTORS = 16,
-    SPLIT_VECTORS = 4, /* at once: stores to one part follow each other, and so can merge */
-    FEWEST_TO_NARROW = 64,
-    /* a ^ b ^ c, which for two words and the lesser is the greater. On Intel's processors it does
-     * not compete with shuffles for a port, as a maximum does. */
-    THE_OTHER = 0x96
+    FEWEST_TO_NARROW = 64
 };
 
-/* Each 32 bits get those of the place that differs from theirs by `flip`. */
-INLINED __m512i swapped(__m512i words, int flip)
+typedef struct quicksort {
+    const fr_quicksort_steps *steps;
+    char *result, *spare;
+    fr_place_range wanted;
+} quicksort;
+
+/* Sort the places of `part`, whose words are now in `spare` or else in `result`. Once `patience`
+ * runs out, each split halves the range of the words, which can happen only once for each bit. */
+static void sort_part(const quicksort *job, fr_place_range part, bool is_in_spare, int patience)
 {
-    if (flip == 1)
-        return _mm512_shuffle_epi32(words, _MM_PERM_CDAB);
-    if (flip == 2)
-        return _mm512_shuffle_epi32(words, _MM_PERM_BADC);
-    if (flip == 3)
-        return _mm512_shuffle_epi32(words, _MM_PERM_ABCD);
-    __m512i places = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    return _mm512_permutexvar_epi32(places ^ _mm512_set1_epi32(flip), words);
-}
+    const fr_quicksort_steps *steps = job->steps;
+    int64_t count = part.end - part.start, offset = part.start * steps->word_size;
+    char *result = job->result + offset, *spare = job->spare + offset;
+    char *words = is_in_spare ? spare : result, *other = is_in_spare ? result : spare;
+    bool is_done = count < 2 || part.end <= job->wanted.start || job->wanted.end <= part.start;
+    if (!is_done && count <= steps->few) {
+        if (steps->sort_few(result, words, count))
+            return;
+        patience = 0;
+    }
 
-/* A vector's words, rearranged for the two parts of a split. */
-typedef struct parted {
-    __m512i lows_first, highs_last;
-    int64_t lows;
-} parted;
-
-INLINED parted part_32(__m512i words, __mmask16 low)
-{
-    return (parted){_mm512_mask_compress_epi32(words, low, words),
-                    swapped(_mm512_mask_compress_epi32(words, (__mmask16)~low, words), 15),
-                    __builtin_popcount(low)};
-}
-
-/* For each mask of 8 lanes: those that are in it and then the others, at 4 bits each. */
-static uint32_t lanes_by_part[256];
-
-__attribute__((constructor)) static void list_lanes_by_part(void)
-{
-    for (unsigned low = 0; low < FR_COUNT_OF(lanes_by_part); low++) {
-        int next[] = {__builtin_popcount(low), 0};
-        for (unsigned lane = 0; lane < 8; lane++)
-            lanes_by_part[low] |= lane << 4 * next[low >> lane & 1]++;
+    fr_poll_at_pace(&(fr_pace){0}, count);
+    int64_t lows = count;
+    if (!is_done && patience > 0)
+        lows = steps->split(other, words, count, steps->pivot(words, count));
+    if (!is_done && lows == count) {
+        fr_word_range range = steps->range_of(words, count);
+        uint64_t middle = range.least + (range.greatest - range.least) / 2;
+        if (range.least != range.greatest)
+            lows = steps->split(other, words, count, patience > 0 ? range.greatest - 1 : middle);
+    }
+    if (lows < count) {
+        sort_part(job, (fr_place_range){part.start, part.start + lows}, !is_in_spare, patience - 1);
+        sort_part(job, (fr_place_range){part.start + lows, part.end}, !is_in_spare, patience - 1);
+    } else if (is_in_spare) {
+        memcpy(result, spare, (size_t)(count * steps->word_size));
     }
 }
 
-INLINED parted part_64(__m512i words, __mmask8 low)
+static void sort_whole(const quicksort *job, int64_t count)
 {
-    __m512i lanes = _mm512_srlv_epi64(_mm512_set1_epi32((int)lanes_by_part[low]),
-                                      _mm512_setr_epi64(0, 4, 8, 12, 16, 20, 24, 28));
-    words = _mm512_permutexvar_epi64(lanes, words);
-    return (parted){words, words, __builtin_popcount(low)};
+    sort_part(job, (fr_place_range){0, count}, false, 2 * fr_bit_length((uint64_t)count));
 }
-
-#define BITS 32
-#define LANES 16
-#include "algorithms/sort/quicksort.h"
-
-#define BITS 64
-#define LANES 8
-#include "algorithms/sort/quicksort.h"
 
 bool fr_has_vector_sort(void)
 {
-    return fr_isa()->vector_bytes >= (int)sizeof(__m512i);
+    return fr_isa()->vector_bytes >= 32;
 }
 
 static bool is_narrow(fr_word_range range)
@@ -94,20 +69,23 @@ static bool is_narrow(fr_word_range range)
 
 /* Words that lie close together are sorted by their distances from the least, twice as many at
  * once. The first few tell of most that do not. */
-WITH_VECTORS void fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
+__attribute__((target("avx2"))) void
+fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count, fr_place_range wanted)
 {
-    int patience = 2 * fr_bit_length((uint64_t)count);
+    bool has_avx512 = fr_isa()->vector_bytes > 32;
+    const fr_quicksort_steps *wide = has_avx512 ? &fr_avx512_steps_64 : &fr_avx2_steps_64;
+    const fr_quicksort_steps *narrow = has_avx512 ? &fr_avx512_steps_32 : &fr_avx2_steps_32;
     fr_word_range range = {0, UINT64_MAX};
-    if (count >= FEWEST_TO_NARROW && is_narrow(range_of_64(words, 4)))
-        range = range_of_64(words, count);
+    if (count >= FEWEST_TO_NARROW && is_narrow(wide->range_of(words, 4)))
+        range = wide->range_of(words, count);
     if (!is_narrow(range)) {
-        sort_into_64(words, words, spare, count, patience);
+        sort_whole(&(quicksort){wide, (char *)words, (char *)spare, wanted}, count);
         return;
     }
     uint32_t *distances = (uint32_t *)spare;
     for (int64_t i = 0; i < count; i++)
         distances[i] = (uint32_t)(words[i] - range.least);
-    sort_into_32(distances, distances, distances + count, count, patience);
+    sort_whole(&(quicksort){narrow, (char *)distances, (char *)(distances + count), wanted}, count);
     for (int64_t i = 0; i < count; i++)
         words[i] = range.least + distances[i];
 }
@@ -119,9 +97,10 @@ bool fr_has_vector_sort(void)
     return false;
 }
 
-void fr_sort_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count)
+void fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count,
+                                  fr_place_range wanted)
 {
-    (void)words, (void)spare, (void)count;
+    (void)words, (void)spare, (void)count, (void)wanted;
 }
 
 #endif

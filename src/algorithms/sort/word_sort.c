@@ -34,16 +34,6 @@ static inline uint64_t greater(uint64_t a, uint64_t b)
     return a < b ? b : a;
 }
 
-fr_word_range fr_range_of_words(const uint64_t *words, int64_t count)
-{
-    fr_word_range range = {words[0], words[0]};
-    for (int64_t i = 1; i < count; i++) {
-        range.least = lesser(range.least, words[i]);
-        range.greatest = greater(range.greatest, words[i]);
-    }
-    return range;
-}
-
 int fr_shift_to_fit(fr_word_range range, int bits)
 {
     return (int)fr_larger(fr_bit_length(range.greatest - range.least) - bits, 0);
@@ -124,12 +114,17 @@ static void sort_crowded_bins(uint64_t *words, uint64_t *spare, int64_t count, b
 
 void fr_sort_words(uint64_t *words, uint64_t *spare, int64_t count)
 {
+    fr_select_words(words, spare, count, (fr_place_range){0, count});
+}
+
+void fr_select_words(uint64_t *words, uint64_t *spare, int64_t count, fr_place_range wanted)
+{
     if (count <= FEW) {
         insert_all(words, words, count);
         return;
     }
     if (fr_has_vector_sort()) {
-        fr_sort_words_with_vectors(words, spare, count);
+        fr_select_words_with_vectors(words, spare, count, wanted);
         return;
     }
     fr_poll_at_pace(&(fr_pace){0}, count);

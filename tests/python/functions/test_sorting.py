@@ -78,8 +78,12 @@ def test_each_instruction_set_sorts_every_length_and_pattern(isa):
             words, places = rng.integers(0, 2**64, n, "uint64"), np.arange(n, dtype="uint64")
             mostly_last = np.where(places % 9, np.uint64(2**64 - 1), words)
             peak = np.minimum(places, n - places)
-            for a in words, words % 3, mostly_last, peak, words >> places % 64:
-                x = fr.array(a, device="native")
+            ties = words & np.uint64(3 << 62 | 3)  # on all the bits that fit beside a position
+            for a in words, words % 3, mostly_last, peak, words >> places % 64, words >> 32, ties:
+                x, k = fr.array(a, device="native"), int(words[0]) % n
+                for p in fr.asnumpy(fr.partition(x, k)), a[fr.asnumpy(fr.argpartition(x, k))]:
+                    p[:k].sort(), p[k + 1 :].sort()
+                    assert (p == np.sort(a)).all(), n
                 assert (fr.asnumpy(fr.sort(x)) == np.sort(a)).all(), n
                 assert (fr.asnumpy(fr.argsort(x)) == np.argsort(a, stable=True)).all(), n
         for n in 5, 40, 41, 1024, 1025:

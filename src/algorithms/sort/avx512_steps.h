@@ -1,4 +1,4 @@
-/* Template: the quicksort of vector_sort.c, for unsigned words of BITS bits, LANES to a vector. */
+/* Template: the steps of avx512_sort.c, for unsigned words of BITS bits, LANES to a vector. */
 
 #define WORD JOIN(JOIN(uint, BITS), _t)
 #define MASK JOIN(__mmask, LANES)
@@ -96,8 +96,7 @@ INLINED void OWN(sort_in_registers)(WORD *to, const WORD *from, int64_t words, i
         SIGNED(mask_storeu)(to + i * LANES, OWN(first_lanes)(words - i * LANES), vectors[i]);
 }
 
-/* Requires at most MOST_VECTORS vectors. `to` may be `from`. */
-WITH_VECTORS static void OWN(sort_few)(WORD *to, const WORD *from, int64_t count)
+WITH_VECTORS static bool OWN(sort_few)(void *to, const void *from, int64_t count)
 {
     int64_t vectors = fr_divide_up(count, LANES);
     if (vectors <= 2)
@@ -110,11 +109,13 @@ WITH_VECTORS static void OWN(sort_few)(WORD *to, const WORD *from, int64_t count
         OWN(sort_in_registers)(to, from, count, 12);
     else
         OWN(sort_in_registers)(to, from, count, MOST_VECTORS);
+    return true;
 }
 
 /* The median of a vector's worth of medians of three. */
-INLINED WORD OWN(median_of_sample)(const WORD *words, int64_t count)
+WITH_VECTORS static uint64_t OWN(pivot)(const void *memory, int64_t count)
 {
+    const WORD *words = memory;
     __m512i a = _mm512_loadu_si512(words + count / 6), b = _mm512_loadu_si512(words + count / 2);
     __m512i c = _mm512_loadu_si512(words + count - count / 6 - LANES);
     OWN(order_vectors)(&a, &b);
@@ -124,12 +125,13 @@ INLINED WORD OWN(median_of_sample)(const WORD *words, int64_t count)
     return below + (above - below) / 2;
 }
 
-/* Copy the words that are at most `bound` first, and then the rest. Returns how many the first are.
- * While the gap between the two parts is wide, whole vectors are stored into it. */
-INLINED int64_t OWN(split)(WORD *to, const WORD *from, int64_t count, WORD bound)
+/* While the gap between the two parts is wide, whole vectors are stored into it. */
+WITH_VECTORS static int64_t OWN(split)(void *result, const void *source, int64_t count,
+                                       uint64_t bound)
 {
-    __m512i bounds = SIGNED(set1)(bound);
-    WORD *start = to, *end = to + count;
+    __m512i bounds = SIGNED(set1)((WORD)bound);
+    const WORD *from = source;
+    WORD *to = result, *start = to, *end = to + count;
     for (; count > SPLIT_VECTORS * LANES + LANES; count -= SPLIT_VECTORS * LANES) {
         parted vectors[SPLIT_VECTORS];
         UNROLLED
@@ -159,40 +161,13 @@ INLINED int64_t OWN(split)(WORD *to, const WORD *from, int64_t count, WORD bound
     return start - to;
 }
 
-WITH_VECTORS static fr_word_range OWN(range_of)(const WORD *words, int64_t count)
+WITH_VECTORS static fr_word_range OWN(range_of)(const void *words, int64_t count)
 {
-    WORD least = words[0], greatest = words[0];
-    for (int64_t i = 1; i < count; i++) {
-        least = words[i] < least ? words[i] : least;
-        greatest = words[i] > greatest ? words[i] : greatest;
-    }
-    return (fr_word_range){least, greatest};
+    return fr_range_of_sized_words(words, count, sizeof(WORD));
 }
 
-/* Sort `words` into `result`, which is either those or `spare`. Once `patience` runs out, each
- * split halves the range of the words, which can happen only BITS times. */
-WITH_VECTORS static void OWN(sort_into)(WORD *result, WORD *words, WORD *spare, int64_t count,
-                                        int patience)
-{
-    if (count <= LANES * MOST_VECTORS) {
-        OWN(sort_few)(result, words, count);
-        return;
-    }
-    fr_poll_at_pace(&(fr_pace){0}, count);
-    int64_t lows =
-        patience > 0 ? OWN(split)(spare, words, count, OWN(median_of_sample)(words, count)) : count;
-    if (lows == count) {
-        fr_word_range range = OWN(range_of)(words, count);
-        if (range.least == range.greatest) {
-            memmove(result, words, (size_t)count * sizeof *words);
-            return;
-        }
-        uint64_t middle = range.least + (range.greatest - range.least) / 2;
-        lows = OWN(split)(spare, words, count, (WORD)(patience > 0 ? range.greatest - 1 : middle));
-    }
-    OWN(sort_into)(result, spare, words, lows, patience - 1);
-    OWN(sort_into)(result + lows, spare + lows, words + lows, count - lows, patience - 1);
-}
+const fr_quicksort_steps OWN(fr_avx512_steps) = {sizeof(WORD), LANES *MOST_VECTORS, OWN(sort_few),
+                                                 OWN(pivot),   OWN(split),          OWN(range_of)};
 
 #undef WORD
 #undef LANES
