@@ -50,6 +50,22 @@ FR_API fr_array *fr_clip(fr_scope *scope, const fr_array *array, const fr_array 
 /* Round to `decimals` places, which may be negative; ties go to even. */
 FR_API fr_array *fr_round(fr_scope *scope, const fr_array *array, int decimals);
 
+typedef struct fr_modf_result {
+    fr_array *fraction, *whole; /* both have the element's sign */
+} fr_modf_result;
+
+typedef struct fr_frexp_result {
+    fr_array *mantissa; /* with a magnitude in [0.5, 1), unless the element is 0 or not finite */
+    fr_array *exponent; /* int32 */
+} fr_frexp_result;
+
+/* NumPy's, for real numbers. After a failure, both parts are NULL. */
+FR_API fr_modf_result fr_modf(fr_scope *scope, const fr_array *array);
+FR_API fr_frexp_result fr_frexp(fr_scope *scope, const fr_array *array);
+
+/* array * 2^exponents, rounded once, for integer exponents. fr_scalb takes them as floats. */
+FR_API fr_array *fr_ldexp(fr_scope *scope, const fr_array *array, const fr_array *exponents);
+
 /* Views of the two parts. The imaginary part of a real array is read-only zeros. */
 FR_API fr_array *fr_real(fr_scope *scope, const fr_array *array);
 FR_API fr_array *fr_imag(fr_scope *scope, const fr_array *array);

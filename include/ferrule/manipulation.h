@@ -62,6 +62,20 @@ FR_API fr_array *fr_tile(fr_scope *scope, const fr_array *array, fr_dims repetit
 FR_API fr_array *fr_tril(fr_scope *scope, const fr_array *array, int64_t diagonal);
 FR_API fr_array *fr_triu(fr_scope *scope, const fr_array *array, int64_t diagonal);
 
+/* Which bit of a byte stands for the first of eight elements: the highest, or the lowest. */
+typedef enum fr_bit_order {
+    FR_BITS_BIG,
+    FR_BITS_LITTLE
+} fr_bit_order;
+
+/* Each eight bools or integers along `axis` as the bits of a uint8, set where they are not zero;
+ * and the reverse. `axis` may be FR_FLATTENED. */
+FR_API fr_array *fr_packbits(fr_scope *scope, const fr_array *array, int axis, fr_bit_order order);
+FR_API fr_array *fr_unpackbits(fr_scope *scope, const fr_array *array, int axis,
+                               fr_bit_order order);
+/* The elements with their bytes in reverse order, each part of a complex one by itself. */
+FR_API fr_array *fr_byteswap(fr_scope *scope, const fr_array *array);
+
 /* What fr_pad adds, shown for the front of the row 1 2 4. */
 typedef enum fr_pad_mode {
     FR_PAD_CONSTANT,    /* the value, by default 0 */

@@ -453,7 +453,7 @@ static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 
 extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[], fr_py_host_functions[];
 extern PyMethodDef fr_py_fft_functions[], fr_py_file_functions[], fr_py_text_functions[];
-extern PyMethodDef fr_py_linalg_functions[];
+extern PyMethodDef fr_py_composed_functions[], fr_py_linalg_functions[];
 extern PyMethodDef fr_py_statistics_functions[], fr_py_convolution_functions[],
     fr_py_einsum_functions[];
 

@@ -64,6 +64,7 @@ static bool fill_module(PyObject *module)
            fr_py_init_code(module) && fr_py_init_boundary(module) && fr_py_init_signals(module) &&
            fr_py_init_streams(module) && fr_py_init_draws(module) &&
            PyModule_AddFunctions(module, fr_py_creation_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_composed_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_custom_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_flat_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_host_functions) == 0 &&

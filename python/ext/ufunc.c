@@ -216,6 +216,11 @@ static PyObject *get_name(ufunc *self, void *Py_UNUSED(closure))
                                    : PyObject_GetAttrString(self->numpys, "__name__");
 }
 
+static PyObject *get_operation(ufunc *self, void *Py_UNUSED(closure))
+{
+    return PyUnicode_FromString(fr_op_name(self->op));
+}
+
 static PyObject *repr(ufunc *self)
 {
     PyObject *name = get_name(self, NULL);
@@ -254,7 +259,6 @@ static PyObject *get_doc(ufunc *self, void *Py_UNUSED(closure))
 
 static PyMemberDef members[] = {
     {"__vectorcalloffset__", T_PYSSIZET, offsetof(ufunc, vectorcall), READONLY, NULL},
-    {"_operation", T_STRING, offsetof(ufunc, name), READONLY, NULL},
     {"_numpys", T_OBJECT, offsetof(ufunc, numpys), READONLY, NULL},
     {"nin", T_INT, offsetof(ufunc, arity), READONLY, "The number of operands."},
     {0},
@@ -262,6 +266,7 @@ static PyMemberDef members[] = {
 
 static PyGetSetDef attributes[] = {
     {"__name__", (getter)get_name, NULL, NULL, NULL},
+    {"_operation", (getter)get_operation, NULL, NULL, NULL},
     {"__doc__", (getter)get_doc, NULL, NULL, NULL},
     {0},
 };
@@ -279,7 +284,7 @@ static PyType_Spec spec = {
                              {0}},
 };
 
-static bool add_ufunc(PyObject *ufuncs, fr_op op)
+static bool add_ufunc(PyObject *ufuncs, fr_op op, const char *name)
 {
     ufunc *self = PyObject_New(ufunc, ufunc_type);
     if (!self)
@@ -287,7 +292,7 @@ static bool add_ufunc(PyObject *ufuncs, fr_op op)
     self->vectorcall = call;
     self->op = op;
     self->arity = fr_op_arity(op);
-    self->name = fr_op_name(op);
+    self->name = name;
     if (!(self->numpys = fr_py_import("numpy", self->name))) {
         PyErr_Clear();
         self->numpys = Py_NewRef(Py_None);
@@ -306,7 +311,10 @@ bool fr_py_init_ufuncs(PyObject *module)
     PyObject *ufuncs = PyDict_New();
     bool is_made = PyModule_AddObjectRef(module, "ufuncs", ufuncs) == 0;
     for (fr_op op = 0; is_made && op < FR_OP_COUNT; op++)
-        is_made = add_ufunc(ufuncs, op);
+        is_made = add_ufunc(ufuncs, op, fr_op_name(op));
+    /* In NumPy these are ufuncs of their own, and not second names. */
+    is_made = is_made && add_ufunc(ufuncs, FR_OP_RADIANS, "deg2rad") &&
+              add_ufunc(ufuncs, FR_OP_DEGREES, "rad2deg");
     Py_XDECREF(ufuncs);
     return is_made;
 }

@@ -137,6 +137,12 @@ LANE_FUNCTION lane_bool OP(isnan)(LANE a)
     return TRUTH(OP(is_nan)(a));
 }
 
+LANE_FUNCTION LANE OP(proj)(LANE a)
+{
+    LANE pole = OP(make)(PART_OP(infinity)(), PART_OP(copysign)(NUMBER(0.0), a.im));
+    return OP(pick)(OP(is_infinite)(a), pole, a);
+}
+
 LANE_FUNCTION lane_bool OP(isinf)(LANE a)
 {
     return TRUTH(OP(is_infinite)(a));

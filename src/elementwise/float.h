@@ -58,6 +58,21 @@ LANE_FUNCTION LANE OP(sqrt)(LANE a)
     return OP(round)(LANE_EXACT(sqrt, BITS, a));
 }
 
+LANE_FUNCTION LANE OP(rsqrt)(LANE a)
+{
+    return OP(round)(1 / LANE_EXACT(sqrt, BITS, a));
+}
+
+LANE_FUNCTION LANE OP(degrees)(LANE a)
+{
+    return OP(multiply)(a, NUMBER(180.0) / NUMBER(3.141592653589793));
+}
+
+LANE_FUNCTION LANE OP(radians)(LANE a)
+{
+    return OP(multiply)(a, NUMBER(3.141592653589793) / NUMBER(180.0));
+}
+
 LANE_FUNCTION LANE OP(negative)(LANE a)
 {
     return -a;
@@ -70,6 +85,11 @@ LANE_FUNCTION LANE OP(abs)(LANE a)
 #else
     return OP(of_bits)(OP(to_bits)(a) & ~SIGN_BIT);
 #endif
+}
+
+LANE_FUNCTION LANE OP(fabs)(LANE a)
+{
+    return OP(abs)(a);
 }
 
 LANE_FUNCTION LANE OP(copysign)(LANE a, LANE b)
@@ -192,6 +212,7 @@ LANE_FUNCTION LANE OP(spacing)(LANE a)
 }
 
 #define FRACTION_BITS (LANE_PRECISION(FLOATING) - 1)
+#define EXPONENT_BIAS (BITS == 32 ? 127 : 1023)
 #define FRACTION_SCALE (LANE_SPLAT(FLOATING, (LANE_STORED(UNSIGNED))1 << FRACTION_BITS))
 
 LANE_FUNCTION CONDITION OP(is_tiny)(LANE a)
@@ -213,11 +234,33 @@ LANE_FUNCTION LANE OP(logb)(LANE a)
 {
     LANE size = OP(abs)(OP(pick)(OP(is_tiny)(a), a * FRACTION_SCALE, a));
     LANE field = OP(of_bits)(OP(to_bits)(size) >> FRACTION_BITS | OP(to_bits)(FRACTION_SCALE));
-    LANE power = field - (FRACTION_SCALE + (BITS == 32 ? 127 : 1023));
+    LANE power = field - (FRACTION_SCALE + EXPONENT_BIAS);
     power = OP(pick)(OP(is_tiny)(a), power - FRACTION_BITS, power);
     return OP(pick)(OP(is_finite)(a), OP(pick)(a == 0, -OP(infinity)(), power), size);
 }
 
+/* For a whole `power` that gives a normal number. The reverse of logb's trick. */
+LANE_FUNCTION LANE OP(power_of_two)(LANE power)
+{
+    return OP(of_bits)(OP(to_bits)(power + (FRACTION_SCALE + EXPONENT_BIAS)) << FRACTION_BITS);
+}
+
+/* a * 2^b for a whole b, rounded once. Two steps bring b into range. One that rounds leaves only an
+ * underflow to 0 to come. */
+LANE_FUNCTION LANE OP(scalb)(LANE a, LANE b)
+{
+    LANE limit = LANE_SPLAT(FLOATING, EXPONENT_BIAS - 3);
+    for (int i = 0; i < 2; i++) {
+        LANE step = OP(pick)(b < -limit, (FRACTION_BITS + 1) - limit, NUMBER(0.0));
+        step = OP(pick)(b > limit, limit, step);
+        a = LANE_PRODUCT(a, OP(power_of_two)(step));
+        b -= step;
+    }
+    b = OP(pick)(b > limit, limit, OP(pick)(b < -limit, -limit, b));
+    return OP(multiply)(a, OP(pick)(b != b, b, OP(power_of_two)(b)));
+}
+
+#undef EXPONENT_BIAS
 #undef FRACTION_SCALE
 #undef FRACTION_BITS
 #undef SIGN_BIT

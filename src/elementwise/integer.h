@@ -126,6 +126,19 @@ LANE_FUNCTION lane_uint8 OP(bitwise_count)(LANE a)
     return LANE_RESIZE(uint8, UNSIGNED, sums);
 }
 
+/* Swap neighbouring bytes, then pairs of them, then fours. */
+LANE_FUNCTION LANE OP(swap_bytes)(LANE a)
+{
+    MAGNITUDE word = (MAGNITUDE)a;
+#if BITS == 64
+    word = (word & 0x00FF00FF00FF00FF) << 8 | (word >> 8 & 0x00FF00FF00FF00FF);
+    word = (word & 0x0000FFFF0000FFFF) << 16 | (word >> 16 & 0x0000FFFF0000FFFF);
+#elif BITS == 32
+    word = (word & 0x00FF00FF) << 8 | (word >> 8 & 0x00FF00FF);
+#endif
+    return BITS == 8 ? a : (LANE)(word << BITS / 2 | word >> BITS / 2);
+}
+
 #if LANE_COUNT > 1 && LANE_COUNT * BITS >= 32 && BITS <= 16
 /* Vectors divide only floats, but float32 is exact for so few bits. Each turn takes one lane out of
  * every 32 bits. */
@@ -307,6 +320,7 @@ LANE_FUNCTION LANE OP(lcm)(LANE a, LANE b)
 }
 
 #if KIND == LANE_UNSIGNED && BITS == 64
+#include "elementwise/flags.h"
 #include "elementwise/philox.h"
 #endif
 

@@ -4,29 +4,20 @@ from typing import Any
 
 from .. import _core
 from .._base.dtypes import bfloat16, resolve_dtype
-from .._base.public import add_methods
+from .._base.public import add_methods, shortcut
 from .._base.typing import ArrayLike, DTypeLike
 from .._core import ndarray
 from . import binary_files
 from .host import asnumpy
 
 
-def _reversed_bytes(x: ndarray) -> ndarray:
-    words = x.view(f"u{x.itemsize}")
-    everything = 256**x.itemsize - 1
-    for bits in (8, 16, 32):  # swap neighbouring bytes, then pairs of them, then fours
-        if bits < 8 * x.itemsize:
-            lower_ones = everything // (2**bits + 1)
-            words = (words & lower_ones) << bits | words >> bits & lower_ones
-    return words.view(x.dtype)
-
-
+@shortcut(_core.byteswap, "x")
 def byteswap(x: ndarray, /, inplace: bool = False) -> ndarray:
     """The elements with their bytes in reverse order, each part of a complex one by itself."""
-    result = x if inplace else _core.copy_as(x, None, "A", (None, None))
-    for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
-        part[...] = _reversed_bytes(part)
-    return result[()] if x._is_value else result
+    if not inplace:
+        return _core.byteswap(x)
+    x[...] = _core.byteswap(x)
+    return x
 
 
 def getfield(x: ndarray, /, dtype: DTypeLike, offset: int = 0) -> ndarray:

@@ -1,6 +1,5 @@
 """Ufuncs that are composed of the engine's operations, and fuse like them."""
 
-import math
 from collections.abc import Callable
 from functools import partial, update_wrapper
 from typing import Any
@@ -9,40 +8,19 @@ import numpy
 
 from .. import _core
 from .._base.dtypes import PYTHON_NUMBERS
-from .._base.errstate import untrapped
-from .._base.public import public, reduce_by_name
+from .._base.public import public, reduce_by_name, shortcut
 from .._base.typing import ArrayLike, Casting, DTypeLike
 from .._core import ndarray, ufunc
 from .._interop.conversion import as_array, as_arrays, first_array
 from .._interop.fallback import own_counterpart
 from . import ufunc_methods, ufuncs
-from .composing import (
-    as_dtype,
-    as_value,
-    at_least_single,
-    choose_where,
-    promoted,
-    real_float,
-    widest,
-)
-from .indexing import where
-from .mathematics import clip
-from .type_rules import astype, limits_of
+from .composing import as_value, widest
+from .type_rules import astype
 
-__all__ = [
-    "deg2rad",
-    "degrees",
-    "divmod",
-    "fabs",
-    "float_power",
-    "frexp",
-    "ldexp",
-    "modf",
-    "proj",
-    "rad2deg",
-    "radians",
-    "rsqrt",
-]
+__all__ = ["divmod", "float_power", "frexp", "ldexp", "modf"]
+
+_ABSENT = object()
+_scalb = _core.ufuncs["scalb"]
 
 
 class ComposedUfunc:
@@ -84,20 +62,19 @@ class ComposedUfunc:
         return reduce_by_name(self, self.__name__)
 
     @public
+    @shortcut(_core.call_composed, "self", "first", "second", _ABSENT)
     def __call__(
         self,
-        *arguments: Any,
+        first: Any,
+        second: Any = _ABSENT,
+        /,
+        *others: Any,
         out: Any = None,
         where: ArrayLike = True,
         dtype: DTypeLike = None,
         casting: Casting = "same_kind",
     ) -> Any:
-        if len(arguments) == self.nin and out is None and where is True and dtype is None:
-            if self.nin == 1:
-                arguments = (as_array(arguments[0]),)
-            if type(arguments[0]) is type(arguments[-1]) is ndarray:
-                results = self._compute(*arguments)
-                return as_value(results) if self.nout == 1 else tuple(map(as_value, results))
+        arguments = (first,) if second is _ABSENT else (first, second, *others)
         outs = self._outs(arguments, (out,) * self.nout if out is ... else out)
         partner = first_array((*arguments, *outs))
         operands = [
@@ -133,59 +110,6 @@ class ComposedUfunc:
         return ufuncs.positive(result, out=out, where=where, casting=casting)
 
 
-def _scaled(name: str, x: ndarray, factor: float) -> ndarray:
-    x = real_float(name, x)
-    return as_dtype(at_least_single(x) * factor, x.dtype)
-
-
-@ComposedUfunc
-def degrees(x: ndarray) -> ndarray:
-    """Angles in radians as degrees."""
-    return _scaled("degrees", x, 180 / math.pi)
-
-
-@ComposedUfunc
-def radians(x: ndarray) -> ndarray:
-    """Angles in degrees as radians."""
-    return _scaled("radians", x, math.pi / 180)
-
-
-@ComposedUfunc
-def rad2deg(x: ndarray) -> ndarray:
-    """`degrees`."""
-    return _scaled("rad2deg", x, 180 / math.pi)
-
-
-@ComposedUfunc
-def deg2rad(x: ndarray) -> ndarray:
-    """`radians`."""
-    return _scaled("deg2rad", x, math.pi / 180)
-
-
-@ComposedUfunc
-def fabs(x: ndarray) -> ndarray:
-    """The magnitudes of real numbers, as floats."""
-    return abs(real_float("fabs", x))
-
-
-@ComposedUfunc
-def rsqrt(x: ndarray) -> ndarray:
-    """1 / sqrt(x), for real numbers."""
-    x = real_float("rsqrt", x)
-    return as_dtype(1 / ufuncs.sqrt(at_least_single(x)), x.dtype)
-
-
-@ComposedUfunc
-def proj(x: ndarray) -> ndarray:
-    """The projection onto the Riemann sphere: any infinity becomes inf, keeping the sign of 0j."""
-    z = as_dtype(x, promoted(x, "complex64"))
-    above, below = complex(math.inf, 0.0), complex(math.inf, -0.0)
-    is_infinite = ufuncs.isinf(z)
-    return choose_where(
-        is_infinite & ufuncs.signbit(z.imag), below, choose_where(is_infinite, above, z)
-    )
-
-
 @partial(ComposedUfunc, nin=2)
 def float_power(x1: ArrayLike, x2: ArrayLike) -> ndarray:
     """x1 ** x2, in at least double precision if the device has that."""
@@ -201,42 +125,21 @@ def divmod(x1: ArrayLike, x2: ArrayLike) -> tuple[ndarray, ndarray]:
 @partial(ComposedUfunc, nout=2)
 def modf(x: ndarray) -> tuple[ndarray, ndarray]:
     """The fractional and the whole part, both with the sign of `x`."""
-    x = real_float("modf", x)
-    finite = choose_where(ufuncs.isinf(x), 0, x)
-    return ufuncs.copysign(finite - ufuncs.trunc(finite), x), ufuncs.trunc(x)
+    return _core.modf(x)
 
 
 @partial(ComposedUfunc, nout=2)
-@untrapped
 def frexp(x: ndarray) -> tuple[ndarray, ndarray]:
     """m and e such that x = m * 2**e, with the magnitude of m in [0.5, 1)."""
-    x = real_float("frexp", x)
-    power = _core.ufuncs["logb"](x)
-    exponent = choose_where(ufuncs.isfinite(power), power + 1, 0)
-    return _core.ufuncs["significand"](x) * 0.5, as_dtype(exponent, "int32")
-
-
-def times_power_of_two(x: Any, power: Any, limits: Any) -> Any:
-    """x * 2**power, for floats of one dtype with these limits. Compiled loops inline this too.
-
-    Two steps bring the power into range. One that rounds leaves only an underflow to 0 to come.
-    """
-    up = limits.maxexp - 4
-    down = limits.nmant + 1 - up
-    for _ in range(2):
-        is_high, is_low = power > up, power < -up
-        x = x * where(is_high, 2.0**up, where(is_low, 2.0**down, x.dtype.type(1)))
-        power = where(is_high, power - up, where(is_low, power - down, power))
-    return x * ufuncs.exp2(clip(power, -up, up))
+    return _core.frexp(x)
 
 
 @partial(ComposedUfunc, nin=2)
 def ldexp(x1: ArrayLike, x2: ArrayLike) -> ndarray:
     """x1 * 2**x2 for integers x2, rounded once."""
-    x, power = as_arrays(x1, x2)
-    if not _core.can_cast(power.dtype, "int64", "safe"):
-        raise TypeError(f"ldexp: the exponents must be integers that fit int64, not {power.dtype}")
-    x = real_float("ldexp", x)
-    wide = at_least_single(x)
-    limits = limits_of(wide.dtype)
-    return as_dtype(times_power_of_two(wide, as_dtype(power, wide.dtype), limits), x.dtype)
+    return _core.ldexp(*as_arrays(x1, x2))
+
+
+def times_power_of_two(x: Any, power: Any, _limits: Any) -> Any:
+    """`ldexp` as compiled loops inline it, with a `power` of the dtype of `x`."""
+    return _scalb(x, power)

@@ -1,5 +1,7 @@
 """NumPy's ufuncs, under the names of the array API standard and under NumPy's older ones."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from .._core import ufuncs as _table
 
 abs = absolute = _table["abs"]
@@ -24,6 +26,8 @@ conj = conjugate = _table["conj"]
 copysign = _table["copysign"]
 cos = _table["cos"]
 cosh = _table["cosh"]
+deg2rad = _table["deg2rad"]
+degrees = _table["degrees"]
 divide = true_divide = _table["divide"]
 equal = _table["equal"]
 erf = _table["erf"]
@@ -31,6 +35,7 @@ erfc = _table["erfc"]
 exp = _table["exp"]
 exp2 = _table["exp2"]
 expm1 = _table["expm1"]
+fabs = _table["fabs"]
 floor = _table["floor"]
 floor_divide = _table["floor_divide"]
 fmax = _table["fmax"]
@@ -65,9 +70,13 @@ nextafter = _table["nextafter"]
 not_equal = _table["not_equal"]
 positive = _table["positive"]
 pow = power = _table["pow"]
+proj = _table["proj"]
+rad2deg = _table["rad2deg"]
+radians = _table["radians"]
 reciprocal = _table["reciprocal"]
 remainder = mod = _table["remainder"]
 rint = _table["rint"]
+rsqrt = _table["rsqrt"]
 sign = _table["sign"]
 signbit = _table["signbit"]
 sin = _table["sin"]
@@ -79,3 +88,11 @@ subtract = _table["subtract"]
 tan = _table["tan"]
 tanh = _table["tanh"]
 trunc = _table["trunc"]
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The rows with no public name, such as `scalb`, for compiled loops to look up."""
+        if name not in _table:
+            raise AttributeError(name)
+        return _table[name]

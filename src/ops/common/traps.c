@@ -101,6 +101,7 @@ static const fr_array *poles(fr_scope *scope, fr_op op, const fr_array *const *o
         return is_zero(scope, operands[1]);
     case FR_OP_POW:
     case FR_OP_RECIPROCAL:
+    case FR_OP_RSQRT:
         return is_zero(scope, operands[0]);
     case FR_OP_ATAN:
     case FR_OP_ATANH:
@@ -117,7 +118,8 @@ static const fr_array *poles(fr_scope *scope, fr_op op, const fr_array *const *o
 static bool can_underflow(fr_op op)
 {
     return op == FR_OP_MULTIPLY || op == FR_OP_DIVIDE || op == FR_OP_SQUARE || op == FR_OP_POW ||
-           op == FR_OP_RECIPROCAL || op == FR_OP_EXP || op == FR_OP_EXP2;
+           op == FR_OP_RECIPROCAL || op == FR_OP_EXP || op == FR_OP_EXP2 || op == FR_OP_RADIANS ||
+           op == FR_OP_DEGREES || op == FR_OP_SCALB;
 }
 
 static void search_fractions(search *found, fr_op op, const fr_array *const *operands,

@@ -13,6 +13,7 @@ _ELEMENTARY = """acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc e
     log log10 log1p log2 logaddexp logaddexp2 pow sin sinh tan tanh"""
 _EXACT = """abs add bitwise_and bitwise_count bitwise_invert bitwise_left_shift bitwise_or
     bitwise_right_shift bitwise_xor ceil conj copysign divide equal floor floor_divide fmax fmin
+    deg2rad degrees fabs rad2deg radians
     fmod gcd greater greater_equal heaviside isfinite isinf isnan lcm less less_equal logical_and
     logical_not logical_or logical_xor maximum minimum multiply negative nextafter not_equal
     positive reciprocal remainder rint sign signbit spacing sqrt square subtract trunc"""
