@@ -33,6 +33,12 @@ FR_API fr_array *fr_any(fr_scope *scope, const fr_array *array, fr_dims axes, un
 FR_API fr_array *fr_count_nonzero(fr_scope *scope, const fr_array *array, fr_dims axes,
                                   unsigned flags);
 
+/* log(sum(exp(array))) and sqrt(sum(array^2)) of real numbers, with no overflow on the way. `where`
+ * is NULL or as for fr_reduce_where. */
+FR_API fr_array *fr_logsumexp(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags);
+FR_API fr_array *fr_reduce_hypot(fr_scope *scope, const fr_array *array, fr_dims axes,
+                                 unsigned flags, const fr_array *where);
+
 /* The place of the first extreme, or of the first NaN, along one axis or in the flattened array.
  * With FR_SKIP_NAN it waits, to fail if a slice has only NaNs. */
 FR_API fr_array *fr_argmin(fr_scope *scope, const fr_array *array, fr_dims axes, unsigned flags);

@@ -187,7 +187,7 @@ static void retire(fr_py_array *self, fr_array *former)
 
 /* Make this object stand for the array of `other`, as NumPy's few in-place changes of shape and
  * flags need. */
-static PyObject *become(PyObject *self, PyObject *other)
+PyObject *fr_py_become(PyObject *self, PyObject *other)
 {
     fr_array *array;
     if (!fr_py_to_array(other, &array))
@@ -221,7 +221,7 @@ static int set_shape(PyObject *self, PyObject *value, void *Py_UNUSED(closure))
         scope, fr_reshape_with(scope, fr_py_unwrap(self), shape.dims, FR_ORDER_C, FR_COPY_NEVER));
     if (!view && fr_shape_size(shape.dims) == fr_array_size(fr_py_unwrap(self)))
         PyErr_SetString(PyExc_AttributeError, "that shape needs a copy, which reshape() can make");
-    PyObject *none = view ? become(self, view) : NULL;
+    PyObject *none = view ? fr_py_become(self, view) : NULL;
     Py_XDECREF(view);
     Py_XDECREF(none);
     return none ? 0 : -1;
@@ -279,6 +279,7 @@ static PyGetSetDef attributes[] = {
     {"mT", (getter)get_view, NULL, "A view with the last two axes swapped.", fr_matrix_transpose},
     {"real", (getter)get_view, (setter)set_view, "A view of the real parts.", fr_real},
     {"imag", (getter)get_view, (setter)set_imag, "A view of the imaginary parts.", fr_imag},
+    {"flat", fr_py_get_flat, fr_py_set_flat, "The elements as one row in C order.", NULL},
     {"_offset", (getter)get_offset, NULL, NULL, NULL},
     {"_is_value", (getter)get_truth, NULL, NULL, fr_array_is_value},
     {"_is_placeless", (getter)get_truth, NULL, NULL, fr_array_is_placeless},
@@ -314,7 +315,7 @@ static PyMethodDef methods[] = {
     {"_forget_base", forget_base, METH_NOARGS, NULL},
     {"__array_ufunc__", (PyCFunction)(void (*)(void))fr_py_array_ufunc,
      METH_FASTCALL | METH_KEYWORDS, NULL},
-    {"_become", become, METH_O, NULL},
+    {"_become", fr_py_become, METH_O, NULL},
     {"_bytes", to_bytes, METH_NOARGS, NULL},
     {"_item", fr_py_item, METH_NOARGS, NULL},
     {0},

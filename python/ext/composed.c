@@ -8,7 +8,8 @@ static PyObject *call_composed(PyObject *Py_UNUSED(module), PyObject *const *arg
                                Py_ssize_t count)
 {
     static PyObject *name;
-    if (!fr_py_check_count(count, 4) || (!name && !(name = PyUnicode_InternFromString("_compute"))))
+    if (!fr_py_check_count(count, 4) ||
+        (!name && !(name = PyUnicode_InternFromString("_of_arrays"))))
         return NULL;
     size_t operand_count = arguments[2] == arguments[3] ? 1 : 2;
     if (!fr_py_unwrap(arguments[1]) || !fr_py_unwrap(arguments[operand_count]))

@@ -135,6 +135,12 @@ static PyObject *count_nonzero(PyObject *Py_UNUSED(module), PyObject *const *arg
     return call_reduction(fr_count_nonzero, arguments, count);
 }
 
+static PyObject *logsumexp(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                           Py_ssize_t count)
+{
+    return call_reduction(fr_logsumexp, arguments, count);
+}
+
 static PyObject *mean(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
     fr_array *array;
@@ -333,6 +339,7 @@ PyMethodDef fr_py_computation_functions[] = {
     FR_PY_FAST_FUNCTION(argmin),
     FR_PY_FAST_FUNCTION(argmax),
     FR_PY_FAST_FUNCTION(count_nonzero),
+    FR_PY_FAST_FUNCTION(logsumexp),
     FR_PY_FAST_FUNCTION(mean),
     FR_PY_FAST_FUNCTION(variance),
     FR_PY_FAST_FUNCTION(accumulate),

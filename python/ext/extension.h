@@ -183,11 +183,22 @@ PyObject *fr_py_wrap(fr_scope *scope, fr_array *result);
 /* Likewise for several, as a tuple. */
 PyObject *fr_py_wrap_several(fr_scope *scope, fr_array **results, int count);
 
+/* The method _become of ndarray. */
+PyObject *fr_py_become(PyObject *self, PyObject *other);
+
 /* The slots of ndarray that other files supply; each list ends with a zero. */
 extern const PyType_Slot fr_py_operator_slots[], fr_py_number_slots[], fr_py_indexing_slots[],
     fr_py_buffer_slots[];
 
+/* flatiter.c: the attribute `flat` of ndarray */
+
+PyObject *fr_py_get_flat(PyObject *array, void *closure);
+int fr_py_set_flat(PyObject *array, PyObject *values, void *closure);
+
 /* indexing.c */
+
+/* Requires one of Python's slices. */
+bool fr_py_read_slice(PyObject *object, fr_subscript *item);
 
 /* array[place], with an index for each axis: a scalar, if the caller gets those. */
 PyObject *fr_py_element(const fr_array *array, fr_dims place);
@@ -453,7 +464,7 @@ static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 
 extern PyMethodDef fr_py_custom_functions[], fr_py_flat_functions[], fr_py_host_functions[];
 extern PyMethodDef fr_py_fft_functions[], fr_py_file_functions[], fr_py_text_functions[];
-extern PyMethodDef fr_py_composed_functions[], fr_py_linalg_functions[];
+extern PyMethodDef fr_py_composed_functions[], fr_py_method_functions[], fr_py_linalg_functions[];
 extern PyMethodDef fr_py_statistics_functions[], fr_py_convolution_functions[],
     fr_py_einsum_functions[];
 
@@ -464,6 +475,7 @@ bool fr_py_init_scalars(PyObject *module);
 bool fr_py_init_float64(PyObject *module);
 bool fr_py_init_operands(PyObject *module);
 bool fr_py_init_array(PyObject *module);
+bool fr_py_init_flatiter(PyObject *module);
 bool fr_py_init_ufuncs(PyObject *module);
 bool fr_py_init_devices(PyObject *module);
 bool fr_py_init_queues(PyObject *module);

@@ -298,7 +298,16 @@ PyObject *fr_py_download(PyObject *Py_UNUSED(module), PyObject *object)
     return host;
 }
 
+/* Likewise, or NotImplemented for bfloat16. */
+static PyObject *download_plain(PyObject *module, PyObject *object)
+{
+    const fr_array *array = fr_py_unwrap(object);
+    return array && fr_array_dtype(array) != FR_BFLOAT16 ? fr_py_download(module, object)
+                                                         : Py_NewRef(Py_NotImplemented);
+}
+
 PyMethodDef fr_py_host_functions[] = {
+    {"download_plain", download_plain, METH_O, NULL},
     FR_PY_FAST_FUNCTION(as_array),
     FR_PY_FAST_FUNCTION(as_arrays),
     {"download", fr_py_download, METH_O, NULL},

@@ -33,8 +33,9 @@ static inline bool read_bound(PyObject *object, int64_t if_none, int64_t *bound)
     return *bound != -1 || !PyErr_Occurred();
 }
 
-static bool read_slice(PySliceObject *slice, fr_subscript *item)
+bool fr_py_read_slice(PyObject *object, fr_subscript *item)
 {
+    const PySliceObject *slice = (PySliceObject *)object;
     *item = FR_WHOLE;
     if (!read_bound(slice->step, 1, &item->step))
         return false;
@@ -88,7 +89,7 @@ static bool read_subscript(PyObject *self, PyObject *object, subscripts *key)
         return true;
     }
     if (PySlice_Check(object))
-        return read_slice((PySliceObject *)object, item);
+        return fr_py_read_slice(object, item);
     if (object == Py_None || object == Py_Ellipsis) {
         *item = object == Py_None ? FR_NEWAXIS : FR_ELLIPSIS;
         return true;

@@ -62,7 +62,7 @@ static bool fill_module(PyObject *module)
            fr_py_init_operands(module) && fr_py_init_array(module) && fr_py_init_ufuncs(module) &&
            fr_py_init_devices(module) && fr_py_init_queues(module) && fr_py_init_gemm(module) &&
            fr_py_init_code(module) && fr_py_init_boundary(module) && fr_py_init_signals(module) &&
-           fr_py_init_streams(module) && fr_py_init_draws(module) &&
+           fr_py_init_streams(module) && fr_py_init_draws(module) && fr_py_init_flatiter(module) &&
            PyModule_AddFunctions(module, fr_py_creation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_composed_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_custom_functions) == 0 &&
@@ -70,6 +70,7 @@ static bool fill_module(PyObject *module)
            PyModule_AddFunctions(module, fr_py_host_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_linalg_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_manipulation_functions) == 0 &&
+           PyModule_AddFunctions(module, fr_py_method_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_computation_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_statistics_functions) == 0 &&
            PyModule_AddFunctions(module, fr_py_convolution_functions) == 0 &&

@@ -31,6 +31,20 @@ static PyObject *reduce_where(PyObject *Py_UNUSED(module), PyObject *const *argu
                                              flags_of(keepdims, skips_nan), dtype, where, initial));
 }
 
+static PyObject *reduce_hypot(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count)
+{
+    fr_array *array, *where;
+    fr_py_dims axes;
+    int keepdims;
+    if (!fr_py_parse(arguments, count, "O&O&pO&", fr_py_to_array, &array, fr_py_to_axes, &axes,
+                     &keepdims, to_optional_array, &where))
+        return NULL;
+    fr_scope *scope = fr_py_scope();
+    return fr_py_wrap(scope,
+                      fr_reduce_hypot(scope, array, axes.dims, flags_of(keepdims, false), where));
+}
+
 static PyObject *mean_where(PyObject *Py_UNUSED(module), PyObject *const *arguments,
                             Py_ssize_t count)
 {
@@ -223,19 +237,12 @@ static PyObject *interp_periodic(PyObject *Py_UNUSED(module), PyObject *const *a
 }
 
 PyMethodDef fr_py_statistics_functions[] = {
-    FR_PY_FAST_FUNCTION(reduce_where),
-    FR_PY_FAST_FUNCTION(mean_where),
-    FR_PY_FAST_FUNCTION(variance_where),
-    FR_PY_FAST_FUNCTION(find_number),
-    FR_PY_FAST_FUNCTION(accumulate_numbers),
-    FR_PY_FAST_FUNCTION(reduce_segments),
-    FR_PY_FAST_FUNCTION(median),
-    FR_PY_FAST_FUNCTION(quantile),
-    FR_PY_FAST_FUNCTION(bin_edges),
-    FR_PY_FAST_FUNCTION(histogram),
-    FR_PY_FAST_FUNCTION(digitize),
-    FR_PY_FAST_FUNCTION(interp_periodic),
-    FR_PY_FAST_FUNCTION(bincount),
-    FR_PY_FAST_FUNCTION(interp),
-    {0},
+    FR_PY_FAST_FUNCTION(reduce_where),    FR_PY_FAST_FUNCTION(reduce_hypot),
+    FR_PY_FAST_FUNCTION(mean_where),      FR_PY_FAST_FUNCTION(variance_where),
+    FR_PY_FAST_FUNCTION(find_number),     FR_PY_FAST_FUNCTION(accumulate_numbers),
+    FR_PY_FAST_FUNCTION(reduce_segments), FR_PY_FAST_FUNCTION(median),
+    FR_PY_FAST_FUNCTION(quantile),        FR_PY_FAST_FUNCTION(bin_edges),
+    FR_PY_FAST_FUNCTION(histogram),       FR_PY_FAST_FUNCTION(digitize),
+    FR_PY_FAST_FUNCTION(interp_periodic), FR_PY_FAST_FUNCTION(bincount),
+    FR_PY_FAST_FUNCTION(interp),          {0},
 };

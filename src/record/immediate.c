@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/operation.h"
 #include "exec/evaluate.h"
+#include "ferrule/shape.h"
 
 #include <string.h>
 
@@ -14,8 +15,15 @@ enum {
     LARGEST_COMPUTED_FOR_A_PART = 8 << 20
 };
 
+enum {
+    MOST_BUILT_IN_OPERANDS = 3
+};
+
 /* Operands that are not packed are packed here. The engine lock guards it. */
 static _Alignas(64) fr_scalar staging[FR_MAX_ARITY][FR_LARGEST_IMMEDIATE];
+
+/* Likewise, those that fr_map_converting converts. */
+static _Alignas(64) fr_scalar converted[MOST_BUILT_IN_OPERANDS][FR_LARGEST_IMMEDIATE];
 
 static bool is_worth_computing_whole(const fr_node *node)
 {
@@ -156,9 +164,10 @@ static bool is_uniform(const fr_input *input)
     return true;
 }
 
-void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs, int input_count)
+/* Point `operands` at the inputs' elements, and return which are uniform, as an fr_loop takes them.
+ */
+static inline unsigned stage(const void **operands, const fr_input *inputs, int input_count)
 {
-    const void *operands[FR_MAX_ARITY];
     unsigned uniform = 0;
     for (int k = 0; k < input_count; k++) {
         bool is_one_element = is_uniform(&inputs[k]);
@@ -166,5 +175,54 @@ void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs,
         operands[k] =
             is_one_element ? first_element(&inputs[k]) : packed_in(staging[k], &inputs[k]);
     }
+    return uniform;
+}
+
+void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs, int input_count)
+{
+    const void *operands[FR_MAX_ARITY];
+    unsigned uniform = stage(operands, inputs, input_count);
     loop(out, operands, uniform, count);
+}
+
+bool fr_can_map_converting(const fr_result *result, const fr_array *const *operands,
+                           const fr_dtype *dtypes, int count)
+{
+    int64_t size = fr_shape_size((fr_dims){result->rank, result->shape});
+    bool can = result->rank > 0 && size > 0 && fr_is_small(result->queue, size);
+    for (int k = 0; can && k < count; k++) {
+        const fr_array *operand = operands[k];
+        can =
+            !operand->storage || (operand->queue == result->queue &&
+                                  !fr_node_is_pending(fr_version_of(operand->storage)) &&
+                                  (operand->dtype == dtypes[k] || fr_array_count(operand) == size));
+    }
+    return can;
+}
+
+fr_array *fr_map_converting(const fr_result *result, fr_op op, const fr_array *const *operands,
+                            const fr_dtype *dtypes, fr_error *error)
+{
+    fr_array *array = fr_record_empty(result, error);
+    if (!array)
+        return NULL;
+    fr_space space;
+    fr_space_of(&space, result);
+    int arity = fr_op_arity(op);
+    fr_input inputs[FR_MAX_ARITY];
+    for (int k = 0; k < arity; k++) /* which can fail only for work that is pending or elsewhere */
+        fr_input_over(&inputs[k], operands[k], &space, result->queue, error);
+
+    const void *elements[FR_MAX_ARITY];
+    unsigned uniform = stage(elements, inputs, arity);
+    for (int k = 0; k < arity; k++) {
+        if (operands[k]->dtype == dtypes[k])
+            continue;
+        fr_loop cast = fr_cast_loop(operands[k]->dtype, dtypes[k]);
+        cast(converted[k], &elements[k], 0, uniform >> k & 1 ? 1 : space.count);
+        elements[k] = converted[k];
+    }
+    void *out = fr_version_of(array->storage)->block->handle;
+    fr_op_loop(op, dtypes[arity - 1])(out, elements, uniform, space.count);
+    return array;
 }

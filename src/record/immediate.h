@@ -25,6 +25,16 @@ fr_status fr_choose_immediate(const fr_queue *queue, int64_t count, const fr_inp
 /* Run `loop` on inputs that are in host memory or constant, into `count` packed elements. */
 void fr_run_loop(fr_loop loop, void *out, int64_t count, const fr_input *inputs, int input_count);
 
+/* Whether fr_map_converting can serve: the result is small, and the operands are constants or in
+ * memory beside it. An operand that must be converted has as many elements as the result. */
+bool fr_can_map_converting(const fr_result *result, const fr_array *const *operands,
+                           const fr_dtype *dtypes, int count);
+
+/* A built-in op(operands...) at the call. Each operand is converted to its place in `dtypes` on the
+ * way, with no array made for that. Nothing is inferred of the result's range. */
+fr_array *fr_map_converting(const fr_result *result, fr_op op, const fr_array *const *operands,
+                            const fr_dtype *dtypes, fr_error *error);
+
 /* The elements of a small input that is in host memory, side by side, until the next call here. */
 const void *fr_packed_input(const fr_input *input);
 

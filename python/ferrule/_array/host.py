@@ -8,12 +8,14 @@ from .._base.dtypes import (
     bfloat16,
     numpy_bfloat16,
 )
+from .._base.public import shortcut
 from .._base.typing import ArrayLike, HostArray
 from .._core import ndarray
 
 __all__ = ["asnumpy"]
 
 
+@shortcut(_core.download_plain, "x")
 def asnumpy(x: ArrayLike, /) -> HostArray:
     """A NumPy copy of `x` in C order, from any device.
 

@@ -36,8 +36,12 @@ class ComposedUfunc:
     reduceat = public(ufunc_methods.reduceat)
     _for_numpy = own_counterpart
 
-    def __init__(self, compute: Callable[..., Any], nin: int = 1, nout: int = 1) -> None:
+    def __init__(
+        self, compute: Callable[..., Any], nin: int = 1, nout: int = 1, of_arrays: Any = None
+    ) -> None:
+        """`of_arrays` is a quicker `compute`, for operands that are all ndarrays."""
         update_wrapper(self, compute)
+        self._of_arrays = of_arrays or compute
         self._compute, self.nin, self.nout, self.nargs = compute, nin, nout, nin + nout
         self._numpys = getattr(numpy, self.__name__, None)
 
@@ -122,19 +126,19 @@ def divmod(x1: ArrayLike, x2: ArrayLike) -> tuple[ndarray, ndarray]:
     return ufuncs.floor_divide(x1, x2), ufuncs.remainder(x1, x2)
 
 
-@partial(ComposedUfunc, nout=2)
+@partial(ComposedUfunc, nout=2, of_arrays=_core.modf)
 def modf(x: ndarray) -> tuple[ndarray, ndarray]:
     """The fractional and the whole part, both with the sign of `x`."""
     return _core.modf(x)
 
 
-@partial(ComposedUfunc, nout=2)
+@partial(ComposedUfunc, nout=2, of_arrays=_core.frexp)
 def frexp(x: ndarray) -> tuple[ndarray, ndarray]:
     """m and e such that x = m * 2**e, with the magnitude of m in [0.5, 1)."""
     return _core.frexp(x)
 
 
-@partial(ComposedUfunc, nin=2)
+@partial(ComposedUfunc, nin=2, of_arrays=_core.ldexp)
 def ldexp(x1: ArrayLike, x2: ArrayLike) -> ndarray:
     """x1 * 2**x2 for integers x2, rounded once."""
     return _core.ldexp(*as_arrays(x1, x2))

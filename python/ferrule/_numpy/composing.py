@@ -27,9 +27,10 @@ choose_where = _core.ufuncs["where"]
 
 INDEX_MODES = ("clip", "wrap", "raise")
 
+_FLOAT64 = resolve_dtype("float64")
 _STAND_INS = {
     resolve_dtype("float16"): ("fp16", "float32"),
-    resolve_dtype("float64"): ("fp64", "float32"),
+    _FLOAT64: ("fp64", "float32"),
     resolve_dtype("complex128"): ("fp64", "complex64"),
 }
 
@@ -56,12 +57,14 @@ def along(axis: int, subscript: Any) -> tuple[Any, ...]:
 
 def line_on(line: ndarray, axis: int, rank: int) -> ndarray:
     """A 1-d array as one of `rank` axes, all but `axis` of extent 1."""
-    return _core.reshape(line, [len(line) if k == axis else 1 for k in range(rank)], "C", None)
+    return _core.with_rank(line, rank, rank - 1 - axis)
 
 
 def as_operands(*objects: ArrayLike) -> list[Any]:
     """Like `as_arrays`, but Python's numbers stay as they are, and so stay weak."""
-    arrays = iter(as_arrays(*(obj for obj in objects if type(obj) not in PYTHON_NUMBERS)))
+    if not (others := [obj for obj in objects if type(obj) not in PYTHON_NUMBERS]):
+        return list(objects)
+    arrays = iter(as_arrays(*others))
     return [obj if type(obj) in PYTHON_NUMBERS else next(arrays) for obj in objects]
 
 
@@ -124,20 +127,7 @@ def promoted(x: ndarray, *others: Any) -> DType:
 
 def widest(x: ndarray) -> ndarray:
     """`x` in at least the precision of the device's default float."""
-    default = x.device.default_float
-    return x if x.dtype is default else as_dtype(x, promoted(x, default))
-
-
-def at_least_single(x: ndarray) -> ndarray:
-    """An inexact `x`, with 16-bit floats widened so that intermediate steps lose little."""
-    return _core.astype(x, "float32") if x.itemsize == 2 else x
-
-
-def real_float(name: str, x: ndarray) -> ndarray:
-    """`x` as a ufunc for real floats takes it: in the least float that holds it."""
-    if x.dtype.kind == "c":
-        raise TypeError(f"{name}: not defined for {x.dtype}")
-    return x if x.dtype.kind == "f" else _core.astype(x, promoted(x, "float16"))
+    return x if x.dtype is _FLOAT64 else as_dtype(x, promoted(x, x.device.default_float))
 
 
 def as_parameters(partner: ndarray, data: ArrayLike, dtype: DTypeLike = None) -> ndarray:

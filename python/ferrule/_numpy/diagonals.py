@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Unpack
 
 from .. import _core
+from .._base.placement import place
 from .._base.public import shortcut
 from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Placement
 from .._core import ndarray
@@ -14,8 +15,7 @@ from .._interop.conversion import (
     check_familiar,
 )
 from .composing import as_elements_of, as_target, beside
-from .creation import arange, ones
-from .manipulation import broadcast_to
+from .creation import ones
 from .type_rules import result_type
 from .ufuncs import multiply
 
@@ -97,7 +97,7 @@ def vander(
     dtype = result_type(bases, "int64")
     if count <= 1:
         return ones((len(bases), count), dtype, **beside(bases))
-    factors = broadcast_to(bases.astype(dtype)[:, None], (len(bases), count - 1))
+    factors = _core.broadcast_to(bases[:, None], (len(bases), count - 1))
     powers = _core.accumulate(multiply, factors, 1, True, dtype)
     return (powers if increasing else powers[:, ::-1]).copy()
 
@@ -124,7 +124,7 @@ def diag_indices(
     n: int, ndim: int = 2, *, device: DeviceLike = None, **placement: Unpack[Placement]
 ) -> tuple[ndarray, ...]:
     """The key of the main diagonal of an array with `ndim` axes of extent `n`."""
-    return (arange(n, device=device, **placement),) * ndim
+    return (_core.arange(0, n, 1, None, place(device, **placement)),) * ndim
 
 
 def diag_indices_from(arr: ArrayLike) -> tuple[ndarray, ...]:

@@ -6,10 +6,11 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from .. import _core
 from .._base.typing import ArrayLike, Axes
 from .._core import ndarray
 from .._interop.conversion import as_array, as_index, asarray
-from .composing import along, as_elements_of, beside, choose_where, order_kept
+from .composing import along, as_elements_of, beside, choose_where, filled, order_kept
 from .creation import arange, empty, ones
 from .joining import concat
 from .manipulation import flip, moveaxis, swapaxes
@@ -63,10 +64,10 @@ def _insert_run(x: ndarray, place: int, values: ndarray, axis: int) -> ndarray:
     extent = x.shape[axis]
     if not -extent <= place <= extent:
         raise IndexError(f"insert: index {place} is out of range for an axis of {extent}")
-    middle = empty(_with_extent(x, axis, values.shape[axis]), x.dtype, **beside(x))
+    middle = filled(x, _with_extent(x, axis, values.shape[axis]), None, x.dtype)
     middle[...] = values
     pieces = [x[along(axis, slice(place))], middle, x[along(axis, slice(place, None))]]
-    return asarray(concat(pieces, axis), order=order_kept(x))
+    return asarray(_core.concat(pieces, axis), order=order_kept(x))
 
 
 def _insert_scattered(x: ndarray, places: ndarray, values: ndarray, axis: int) -> ndarray:

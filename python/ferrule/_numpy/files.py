@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy
 from numpy.lib.npyio import NpzFile
 
+from .. import _core
 from .._array import binary_files
 from .._array.host import asnumpy
 from .._base.dtypes import bfloat16, names_bfloat16
@@ -65,6 +66,10 @@ def frombuffer(
 ) -> Any:
     """`count` elements of a buffer, or all, from `offset` bytes in. It shares as `asarray` does."""
     where = place(device, **placement)
+    if where == ANYWHERE and not names_bfloat16(dtype):
+        host = numpy.frombuffer(buffer, dtype, count, offset)
+        if (x := _core.plain_array(host, None, None, None, False)) is not NotImplemented:
+            return x
     x = _read(lambda raw: numpy.frombuffer(buffer, raw, count, offset), dtype, where, True)
     return x if where == ANYWHERE else asarray(x, copy=True, device=where[0], usm_type=where[1])
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from types import NoneType
 from typing import Any, Literal, Unpack
 
 import numpy
@@ -9,15 +10,14 @@ import numpy
 from .. import _core
 from .._base.placement import place
 from .._base.public import public
-from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Placement
+from .._base.typing import ArrayLike, DeviceLike, DTypeLike, Place, Placement
 from .._core import ndarray
 from .._interop.conversion import as_array, as_placed_arrays, asarray, check_familiar
 from .._interop.fallback import NoCounterpart
-from .composing import as_operands, beside, line_on
+from .composing import as_dtype, as_operands, beside, line_on
 from .creation import arange, empty, linspace
-from .joining import stack
-from .manipulation import broadcast_arrays, broadcast_to, moveaxis
-from .type_rules import result_type
+from .manipulation import broadcast_arrays, moveaxis
+from .type_rules import astype, result_type
 from .ufuncs import log10, power, sign
 
 __all__ = ["fromfunction", "geomspace", "indices", "logspace", "meshgrid", "mgrid", "ogrid"]
@@ -112,8 +112,14 @@ def _grid(lines: list[ndarray], is_sparse: bool) -> tuple[ndarray, ...]:
 
 
 def _coordinates(lines: list[ndarray], is_sparse: bool) -> Any:
-    grids = _grid(lines, is_sparse)
-    return grids if is_sparse else stack(grids)
+    return _grid(lines, True) if is_sparse else _core.stack(_core.meshgrid(lines), 0)
+
+
+def _index_lines(dimensions: Sequence[int], dtype: DTypeLike, where: Place) -> list[ndarray]:
+    if min(dimensions, default=0) < 0:
+        raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative extent")
+    lines = [_core.arange(0, extent, 1, None, where) for extent in dimensions]
+    return [astype(line, dtype, copy=False) for line in lines]
 
 
 def indices(
@@ -125,9 +131,7 @@ def indices(
     **placement: Unpack[Placement],
 ) -> Any:
     """Each axis's index at every point of a shape: stacked, or with `sparse` ready to broadcast."""
-    if any(extent < 0 for extent in dimensions):
-        raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative extent")
-    lines = [arange(extent, device=device, **placement).astype(dtype) for extent in dimensions]
+    lines = _index_lines(dimensions, dtype, place(device, **placement))
     return (
         _coordinates(lines, sparse)
         if lines or sparse
@@ -147,16 +151,20 @@ def fromfunction(
     **keywords: Any,
 ) -> Any:
     """`function` called once, with an array of coordinates for each axis of the shape."""
-    where, kind = place(device, queue=queue, sycl_queue=sycl_queue, usm_type=usm_type)
-    lines = indices(shape, dtype, sparse=True, device=where, usm_type=kind)
-    return function(*(broadcast_to(line, shape).copy() for line in lines), **keywords)
+    where = place(device, queue=queue, sycl_queue=sycl_queue, usm_type=usm_type)
+    grids = _core.meshgrid(_index_lines(shape, dtype, where))
+    return function(*[grid.copy() for grid in grids], **keywords)
+
+
+def _is_count(step: Any) -> bool:
+    return type(step) not in (int, float, NoneType) and as_array(step).dtype.kind == "c"
 
 
 def _progression(key: slice) -> tuple[Any, Any, Any, int]:
     """A slice's start, stop, step and length. An imaginary step is a length that includes stop."""
     start, step = 0 if key.start is None else key.start, 1 if key.step is None else key.step
     start, stop, step = as_operands(start, key.stop, step)
-    if as_array(step).dtype.kind != "c":
+    if not _is_count(step):
         return start, stop, step, max(math.ceil((stop - start) / step), 0)
     count = int(abs(step))
     return start, stop, (stop - start) / (count - 1) if count != 1 else 1.0, count
@@ -186,10 +194,10 @@ class Grid:
         numbers = [number for progression in progressions for number in progression[:3]]
         where = self._placement or beside(*numbers)
         dtype = result_type(0, *numbers)
-        if type(key) is slice and as_array(1 if key.step is None else key.step).dtype.kind != "c":
+        if type(key) is slice and not _is_count(key.step):
             return arange(*numbers, **where)
         lines = [
-            arange(count, **where).astype(dtype) * step + start
+            as_dtype(arange(count, **where), dtype) * step + start
             for start, _, step, count in progressions
         ]
         return _coordinates(lines, self.sparse) if isinstance(key, tuple) else lines[0]

@@ -146,6 +146,15 @@ def _common(operands: Sequence[Any]) -> list[ndarray]:
     return [asarray(operand, dtype) for operand in operands]
 
 
+def _choose_slices(choices: ndarray, numbers: ndarray) -> ndarray:
+    """`choose` among the slices along the first axis."""
+    if choices.ndim == 1:
+        return _core.take(choices, numbers, 0)
+    shape = broadcast_shapes(numbers.shape, choices.shape[1:])
+    table = choices[(slice(None), *[None] * (len(shape) + 1 - choices.ndim))]
+    return _core.take_along_axis(table, broadcast_to(numbers, shape)[None], 0)[0]
+
+
 @shortcut(_core.choose, "a", "choices")
 def choose(a: ArrayLike, choices: Any, out: ndarray | None = None, mode: Mode = "raise") -> ndarray:
     """At each place, the element of the choice whose number `a` holds there. All are broadcast."""
@@ -157,10 +166,7 @@ def choose(a: ArrayLike, choices: Any, out: ndarray | None = None, mode: Mode = 
     numbers = held_within(as_integers(selector, selector), len(choices), mode, "choose")
     if is_stacked:
         numbers = _core.ravel_indices([numbers], len(choices))  # which checks them
-        shape = broadcast_shapes(numbers.shape, choices.shape[1:])
-        places = broadcast_to(as_placed_arrays(choices, numbers)[1], shape)
-        table = choices[(slice(None), *[None] * (len(shape) + 1 - choices.ndim))]
-        chosen = _core.take_along_axis(table, places[None], 0)[0]
+        chosen = _choose_slices(choices, as_placed_arrays(choices, numbers)[1])
     else:
         chosen = _core.choose(numbers, operands)
     return deliver(chosen, out, "unsafe")

@@ -259,11 +259,16 @@ class Concatenator:
         axis, rank, position = *given, *self._defaults[len(given) :]
         if not items:
             return empty(0)
+        if not all(type(item) is ndarray and item.ndim for item in items):
+            items = self._as_pieces(items)
+        return _core.concat([self._raise_rank(piece, rank, position) for piece in items], axis)
+
+    def _as_pieces(self, items: list[Any]) -> list[ndarray]:
+        """Arrays of one dtype, to which Python's numbers have adapted."""
         where = beside(*items)
         operands = as_operands(*(self._expand(item, where) for item in items))
         dtype = result_type(*operands)
-        pieces = [asarray(operand, dtype, **where) for operand in operands]
-        return concat([self._raise_rank(piece, rank, position) for piece in pieces], axis)
+        return [asarray(operand, dtype, **where) for operand in operands]
 
     @staticmethod
     def _read_directive(text: str) -> list[int]:
@@ -289,6 +294,8 @@ class Concatenator:
         if gained <= 0:
             return piece
         first = position if position >= 0 else position + gained + 1
+        if 0 <= first <= gained:
+            return with_rank(piece, rank, gained - first)
         return moveaxis(
             with_rank(piece, rank, 0), range(gained, rank), range(first, first + piece.ndim)
         )

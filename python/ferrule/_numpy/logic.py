@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy
 
+from .. import _core
 from .._base.errstate import untrapped
+from .._base.placement import ANYWHERE
 from .._base.typing import ArrayLike
 from .._core import ndarray
 from .._interop.conversion import as_array, as_arrays
 from . import ufuncs
-from .composing import as_value, filled
+from .composing import as_value
 from .manipulation import broadcast_shapes
 
 __all__ = [
@@ -47,7 +49,9 @@ def isneginf(x: ArrayLike, out: ndarray | None = None) -> ndarray:
 def iscomplex(x: ArrayLike) -> ndarray:
     """Where the imaginary part is not zero."""
     z = as_array(x)
-    return z.imag != 0 if z.dtype.kind == "c" else as_value(filled(z, z.shape, False, bool))
+    if z.dtype.kind == "c":
+        return z.imag != 0
+    return as_value(_core.create_like(z, None, False, bool, "C", ANYWHERE))
 
 
 def isreal(x: ArrayLike) -> ndarray:

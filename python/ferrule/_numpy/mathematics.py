@@ -7,7 +7,6 @@ from typing import Any
 import numpy
 
 from .. import _core
-from .._base.errstate import untrapped
 from .._base.public import shortcut
 from .._base.typing import ArrayLike, Axes, DTypeLike
 from .._core import ndarray
@@ -17,11 +16,9 @@ from .composing import (
     as_dtype,
     as_target,
     as_value,
-    at_least_single,
     choose_where,
     inexact,
     is_inexact,
-    real_float,
 )
 from .type_rules import finfo
 
@@ -121,8 +118,10 @@ def _series(coefficients: Sequence[float], x: ndarray) -> ndarray:
 
 def i0(x: ArrayLike) -> ndarray:
     """The modified Bessel function of the first kind and order 0."""
-    x = real_float("i0", inexact(as_array(x)))
-    size = abs(at_least_single(x))
+    x = inexact(as_array(x))
+    if x.dtype.kind == "c":
+        raise TypeError(f"i0: not defined for {x.dtype}")
+    size = abs(as_dtype(x, "float32") if x.itemsize == 2 else x)
     small, large = ufuncs.minimum(size, _I0_BOUND), ufuncs.maximum(size, _I0_BOUND)
     near = _series(_I0_NEAR, ufuncs.square(small / _I0_BOUND))
     growth = ufuncs.exp(large) / ufuncs.sqrt(2 * math.pi * large)
@@ -166,11 +165,7 @@ def real_if_close(a: ArrayLike, tol: float = 100) -> ndarray:
     return z.real if (abs(z.imag) < limit).all() else z
 
 
-def _as_floats(name: str, x: ArrayLike, dtype: DTypeLike) -> ndarray:
-    return real_float(name, as_dtype(as_array(x), dtype))
-
-
-@untrapped
+@shortcut(_core.logsumexp, "x", "axis", "keepdims")
 def logsumexp(
     x: ArrayLike,
     /,
@@ -181,13 +176,8 @@ def logsumexp(
     out: ndarray | None = None,
 ) -> ndarray:
     """log(sum(exp(x))), without overflow."""
-    x = _as_floats("logsumexp", x, dtype)
-    wide = at_least_single(x)
-    greatest = wide.max(axis, keepdims=True, initial=-math.inf)
-    shift = choose_where(ufuncs.isfinite(greatest), greatest, 0)
-    result = ufuncs.log(ufuncs.exp(wide - shift).sum(axis, keepdims=True)) + shift
-    result = as_dtype(result, x.dtype if dtype is None else dtype)
-    return deliver(as_value(result if keepdims else result.squeeze(axis)), out)
+    result = _core.logsumexp(as_dtype(as_array(x), dtype), axis, keepdims)
+    return deliver(as_dtype(result, dtype), out)
 
 
 def cumlogsumexp(
@@ -200,13 +190,12 @@ def cumlogsumexp(
     out: ndarray | None = None,
 ) -> ndarray:
     """log(cumulative_sum(exp(x))), without overflow; `include_initial` starts it from -inf."""
-    x = _as_floats("cumlogsumexp", reductions.needing_axis(x, axis), dtype)
-    totals = reductions.accumulate(
-        ufuncs.logaddexp, at_least_single(x), axis, include_initial=include_initial
-    )
-    return deliver(as_dtype(totals, x.dtype if dtype is None else dtype), out)
+    terms = as_dtype(reductions.needing_axis(x, axis), dtype)
+    totals = _core.accumulate(ufuncs.logaddexp, terms, axis, include_initial, None)
+    return deliver(as_dtype(totals, dtype), out)
 
 
+@shortcut(_core.reduce_hypot, "x", "axis", "keepdims", None)
 def reduce_hypot(
     x: ArrayLike,
     /,
@@ -217,5 +206,5 @@ def reduce_hypot(
     out: ndarray | None = None,
 ) -> ndarray:
     """sqrt(sum(x**2)), without overflow."""
-    x = _as_floats("reduce_hypot", x, dtype)
-    return deliver(as_dtype(ufuncs.hypot.reduce(x, axis, keepdims=keepdims), dtype), out)
+    result = _core.reduce_hypot(as_dtype(as_array(x), dtype), axis, keepdims, None)
+    return deliver(as_dtype(result, dtype), out)

@@ -46,7 +46,7 @@ def require(
     if {"C", "F"} <= letters:
         raise ValueError("require: cannot ask for both C and Fortran order")
     order: Order = "C" if "C" in letters else "F" if "F" in letters else "A"
-    x = (asarray if "E" in letters else asanyarray)(a, dtype, order)
+    x = (asarray if type(a) is ndarray or "E" in letters else asanyarray)(a, dtype, order)
     lacks = ("O" in letters and not x.flags.owndata) or ("W" in letters and not x._is_writable)
     return x.copy(order) if lacks else x
 

@@ -1,19 +1,16 @@
 """The methods of `ndarray` that are NumPy's functions, or are made of them."""
 
-import math
 from typing import Any
 
 from .. import _core
 from .._array import pickling, printing, scalars  # noqa: F401
 from .._array.methods import as_sequence
-from .._base.public import add_attributes, add_methods, shortcut
+from .._base.public import add_methods, shortcut
 from .._base.typing import ArrayLike, Order
 from .._core import ndarray
 from .._interop import conversion, fallback, numpy_protocols, numpy_types  # noqa: F401
 from .._interop.conversion import as_array, deliver
 from . import indexing, manipulation, mathematics, products, reductions, sorting, type_rules, ufuncs
-from .composing import as_shape, beside, order_kept
-from .creation import zeros
 from .indexing import Mode
 
 
@@ -29,11 +26,13 @@ def flatten(x: ndarray, /, order: Order = "C") -> ndarray:
     return _core.ravel(x, order, True)
 
 
+@shortcut(_core.if_real, "x")
 def conj(x: ndarray, out: ndarray | None = None, /) -> ndarray:
     """The complex conjugate; a real array itself."""
     return ufuncs.conj(x, out) if x.dtype.kind == "c" else deliver(x, out)
 
 
+@shortcut(_core.fill_with_number, "x", "value")
 def fill(x: ndarray, value: ArrayLike, /) -> None:
     """Set every element to one value."""
     if hasattr(value, "__len__") and as_array(value, x).ndim:
@@ -41,25 +40,16 @@ def fill(x: ndarray, value: ArrayLike, /) -> None:
     x[...] = value
 
 
+@shortcut(_core.sort_in_place, "x", "axis")
 def sort(x: ndarray, /, axis: int = -1, kind: str | None = None, **options: Any) -> None:
     """Sort in place along an axis."""
     x[...] = sorting.sort(x, int(axis), kind, **options)
 
 
+@shortcut(ndarray._bytes, "x")
 def tobytes(x: ndarray, /, order: Order = "C") -> bytes:
     """The bytes of the elements."""
     return (x if order == "C" else _core.ravel(x, order, False))._bytes()
-
-
-def _get_flat(x: ndarray) -> Any:
-    """The elements as one row in C order, to iterate over, read or write."""
-    from .iteration import flatiter  # which few programs need
-
-    return flatiter(x)
-
-
-def _set_flat(x: ndarray, values: ArrayLike) -> None:
-    x.flat[:] = values
 
 
 def resize(x: ndarray, /, *new_shape: Any, refcheck: bool = True) -> None:
@@ -67,16 +57,8 @@ def resize(x: ndarray, /, *new_shape: Any, refcheck: bool = True) -> None:
 
     Views of it keep the old memory if the size changes, so `refcheck` has no danger to look for.
     """
-    shape, order = as_shape(new_shape[0] if len(new_shape) == 1 else new_shape), order_kept(x)
-    if not (x._is_c_contiguous or x._is_f_contiguous):
-        raise ValueError("resize: only a contiguous array can be resized in place")
-    row, size = x.reshape(-1, order=order), math.prod(shape)
-    if size != row.size:
-        if not x._is_writable:
-            raise ValueError("resize: the array is read-only")
-        row = _core.concat([row[:size], zeros(max(size - row.size, 0), x.dtype, **beside(x))], 0)
     if new_shape:
-        x._become(row.reshape(shape, order=order))
+        _core.resize_in_place(x, as_sequence(new_shape))
 
 
 def choose(
@@ -114,4 +96,3 @@ add_methods(
     __contains__=lambda x, value: bool(reductions.any(x == value)),
     __imatmul__=lambda x, other: products.matmul(x, other, x),
 )
-add_attributes(ndarray, {"flat": property(_get_flat, _set_flat)})

@@ -24,8 +24,6 @@ from .composing import (
     as_rows,
     as_target,
     as_value,
-    at_least_single,
-    choose_where,
     counting,
     filled,
     kept_shape,
@@ -115,23 +113,12 @@ def reduce(
     start = None if initial is None else as_parameters(x, initial, x.dtype)
 
     if op is ufuncs.hypot:
-        result = op(_length(x, axes, keepdims, where), start)
+        result = op(_core.reduce_hypot(x, axes, keepdims, reductions.given_mask(where, x)), start)
     else:
         mask = None if where is True else as_rows(reductions.as_mask(where, x), axes)
         result = _fold_in_order(op, as_rows(x, axes), start, mask)
         result = result.reshape(kept_shape(x, axes, keepdims))
     return deliver(as_value(result), out, "unsafe")
-
-
-@untrapped
-def _length(x: ndarray, axes: Axes, keepdims: bool, where: ArrayLike) -> ndarray:
-    """The fold with hypot. Scaling keeps the squares from overflowing."""
-    sizes = abs(at_least_single(x))
-    greatest = reductions.max(ufuncs.fmax(sizes, 0), axes, None, True, 0, where)
-    scale = choose_where(ufuncs.isinf(greatest) | (greatest == 0), 1, greatest)
-    squares = reductions.sum(ufuncs.square(sizes / scale), axes, keepdims=True, where=where)
-    length = choose_where(ufuncs.isinf(greatest), greatest, scale * ufuncs.sqrt(squares))
-    return as_dtype(length if keepdims else length.squeeze(axes), x.dtype)
 
 
 def _fold_in_order(

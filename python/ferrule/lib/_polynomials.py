@@ -8,7 +8,7 @@ from .. import _core
 from .._base.callers import warn
 from .._base.typing import ArrayLike
 from .._core import ndarray
-from .._interop.conversion import as_array, as_placed_arrays
+from .._interop.conversion import as_array, as_placed_arrays, place_beside
 from .._numpy import ufuncs
 from .._numpy.composing import as_dtype, choose_where, counting, filled, inexact, promoted, widest
 from .._numpy.convolution import convolve
@@ -45,9 +45,11 @@ def _aligned(a1: ArrayLike, a2: ArrayLike) -> list[ndarray]:
     """With as many coefficients each. Like `polyfit`'s, they may have a polynomial a column."""
     both = [p if p.ndim else p[None] for p in as_placed_arrays(a1, a2)]
     length = max(map(len, both))
-    return [
-        _core.concat([filled(p, (length - len(p), *p.shape[1:]), 0, p.dtype), p], 0) for p in both
-    ]
+    return [p if len(p) == length else _with_leading_zeros(p, length - len(p)) for p in both]
+
+
+def _with_leading_zeros(p: ndarray, count: int) -> ndarray:
+    return _core.concat([filled(p, (count, *p.shape[1:]), 0, p.dtype), p], 0)
 
 
 def polyadd(a1: ArrayLike, a2: ArrayLike) -> ndarray:
@@ -100,7 +102,7 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike = None) -> ndarray:
     if m < 0 or 1 != len(constants) < m:
         raise ValueError(f"polyint: cannot integrate {m} times with {len(constants)} constants")
     for step in range(m):
-        powers = counting(row, len(row))[::-1] + 1
+        powers = _core.arange(len(row), 0, -1, None, place_beside(row))
         row = _core.concat([row / powers, constants[step % len(constants), None]], 0)
     return row
 

@@ -16,3 +16,12 @@ bool fr_check_dims_for_axes(fr_scope *scope, const char *what, fr_dims dims, int
                              least, dims.values[i]);
     return true;
 }
+
+const fr_array *fr_as_real_float(fr_scope *scope, const fr_array *array)
+{
+    if (fr_holds_complex(array->dtype))
+        return fr_refuse(scope, FR_ERROR_TYPE, "not defined for %s", fr_dtype_name(array->dtype));
+    fr_dtype dtype = fr_holds_fractions(array->dtype) ? array->dtype
+                                                      : fr_promote_types(array->dtype, FR_FLOAT16);
+    return fr_as_dtype(scope, array, fr_dtype_within(array->queue, dtype));
+}

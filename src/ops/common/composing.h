@@ -53,6 +53,9 @@ static inline const fr_array *fr_packed_at(fr_scope *scope, const fr_array *arra
     return fr_filled(scope, &result, array);
 }
 
+/* `array` as a ufunc for real floats takes it: in the least float that holds it. */
+const fr_array *fr_as_real_float(fr_scope *scope, const fr_array *array);
+
 /* The dtype, with at least the precision of the queue's default float, that holds `dtype`. */
 static inline fr_dtype fr_widest_dtype(const fr_queue *queue, fr_dtype dtype)
 {

@@ -7,6 +7,7 @@
 #include "ops/common/traps.h"
 #include "ops/elementwise/division.h"
 #include "ops/indexing/indices.h"
+#include "record/immediate.h"
 
 enum {
     LEAST_REPEATS = 2 /* of each element of an operand, for a copy of it to be the smaller work */
@@ -145,27 +146,46 @@ static bool is_worth_a_copy(const fr_array *operand, const fr_application *call)
                fr_larger(LEAST_REPEATS * fr_array_count(operand), fr_setting.immediate_size + 1);
 }
 
+/* Whether to convert the operands inside the operation. A result of integers is better made in
+ * steps, which keep track of its range. */
+static bool converts_on_the_way(const fr_application *call, const fr_result *result,
+                                const fr_dtype *dtypes)
+{
+    bool has_conversion = false;
+    for (int i = 0; i < call->arity; i++)
+        has_conversion |= call->operands[i]->storage && call->operands[i]->dtype != dtypes[i];
+    return has_conversion && !fr_op_is_users(call->op) && !fr_holds_integers(result->dtype) &&
+           fr_can_map_converting(result, call->operands, dtypes, call->arity);
+}
+
 fr_array *fr_record_application(fr_scope *scope, const fr_application *call)
 {
     int8_t axes[FR_MAX_RANK];
     fr_result result = result_of(call, axes);
     if (!fr_check_result(scope, &result))
         return NULL;
+    fr_dtype dtypes[FR_MAX_ARITY];
+    for (int i = 0; i < call->arity; i++)
+        dtypes[i] = dtype_of_operand(call, i);
+    bool converts_later = converts_on_the_way(call, &result, dtypes);
     fr_array constants[FR_MAX_ARITY];
     const fr_array *operands[FR_MAX_ARITY];
     for (int i = 0; i < call->arity; i++) {
         const fr_array *operand = call->operands[i];
-        fr_dtype dtype = dtype_of_operand(call, i);
-        if (operand->dtype != dtype || operand->queue != result.queue)
-            operand = fr_adapted_in(scope, operand, result.queue, dtype, &constants[i]);
+        bool fits = (operand->dtype == dtypes[i] && operand->queue == result.queue) ||
+                    (converts_later && operand->storage);
+        if (!fits)
+            operand = fr_adapted_in(scope, operand, result.queue, dtypes[i], &constants[i]);
         else if (is_worth_a_copy(operand, call))
             operand = fr_copy(scope, operand);
         if (!operand)
             return NULL;
         operands[i] = operand;
     }
-    fr_array *array = fr_made(scope, fr_record_map(&result, call->op, operands, &scope->error));
-    return fr_finish_value(array, call->place);
+    fr_array *array = converts_later
+                          ? fr_map_converting(&result, call->op, operands, dtypes, &scope->error)
+                          : fr_record_map(&result, call->op, operands, &scope->error);
+    return fr_finish_value(fr_made(scope, array), call->place);
 }
 
 /* Integers compare exactly, even where no dtype holds both. */

@@ -1,22 +1,12 @@
 /* modf, frexp and ldexp, which take floats apart and put them together. */
 #include "ops/common/composing.h"
 
-/* `array` as a ufunc for real floats takes it: in the least float that holds it. */
-static const fr_array *as_real_float(fr_scope *scope, const fr_array *array)
-{
-    if (fr_holds_complex(array->dtype))
-        return fr_refuse(scope, FR_ERROR_TYPE, "not defined for %s", fr_dtype_name(array->dtype));
-    fr_dtype dtype = fr_holds_fractions(array->dtype) ? array->dtype
-                                                      : fr_promote_types(array->dtype, FR_FLOAT16);
-    return fr_as_dtype(scope, array, fr_dtype_within(array->queue, dtype));
-}
-
 fr_modf_result fr_modf(fr_scope *scope, const fr_array *array)
 {
     if (!FR_ENTER(scope, "modf", array))
         return (fr_modf_result){0};
     unsigned traps = fr_lift_traps(scope);
-    const fr_array *x = as_real_float(scope, array);
+    const fr_array *x = fr_as_real_float(scope, array);
     fr_array *whole = fr_trunc(scope, x);
     const fr_array *rest =
         fr_where(scope, fr_isinf(scope, x), fr_float(scope, 0), fr_subtract(scope, x, whole));
@@ -31,7 +21,7 @@ fr_frexp_result fr_frexp(fr_scope *scope, const fr_array *array)
     if (!FR_ENTER(scope, "frexp", array))
         return (fr_frexp_result){0};
     unsigned traps = fr_lift_traps(scope);
-    const fr_array *x = as_real_float(scope, array);
+    const fr_array *x = fr_as_real_float(scope, array);
     const fr_array *power = fr_add(scope, fr_logb(scope, x), fr_float(scope, 1));
     power = fr_where(scope, fr_isfinite(scope, power), power, fr_float(scope, 0));
     fr_array *parts[] = {fr_multiply(scope, fr_significand(scope, x), fr_float(scope, 0.5)),
@@ -47,7 +37,7 @@ static const fr_array *scaled(fr_scope *scope, const fr_array *array, const fr_a
         return fr_refuse(scope, FR_ERROR_TYPE,
                          "the exponents must be integers that fit int64, not %s",
                          fr_dtype_name(exponents->dtype));
-    const fr_array *x = as_real_float(scope, array);
+    const fr_array *x = fr_as_real_float(scope, array);
     if (!x)
         return NULL;
     /* A 16-bit float does not hold every exponent that matters. */
