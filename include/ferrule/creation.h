@@ -78,6 +78,10 @@ FR_API fr_array *fr_copy(fr_scope *scope, const fr_array *source);
 FR_API fr_array *fr_arange(fr_scope *scope, const fr_array *start, const fr_array *stop,
                            const fr_array *step, fr_dtype dtype);
 
+/* 0, 1, ... count - 1, converted from int64 as by fr_astype. `dtype` may be FR_DEFAULT_DTYPE. It is
+ * the usual fr_arange, without the cost of making its three numbers arrays. */
+FR_API fr_array *fr_iota(fr_scope *scope, int64_t count, fr_dtype dtype);
+
 /* `count` evenly spaced values along a new first axis. `start` and `stop` are numbers or arrays. */
 FR_API fr_array *fr_linspace(fr_scope *scope, const fr_array *start, const fr_array *stop,
                              int64_t count, bool with_endpoint, fr_dtype dtype);

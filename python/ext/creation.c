@@ -153,18 +153,36 @@ static bool read_bound(PyObject *object, long if_none, fr_py_operand *bound)
     return is_read;
 }
 
+/* The value of one of Python's ints from 0 to INT_MAX, `if_none` for None, or else -1. */
+static long plain_bound(PyObject *object, long if_none)
+{
+    int overflow;
+    long value = PyLong_CheckExact(object) ? PyLong_AsLongAndOverflow(object, &overflow) : -1;
+    return object == Py_None ? if_none : value <= INT_MAX ? value : -1;
+}
+
 /* arange(start, stop, step, dtype, place), where `start` alone is `stop`. */
 static PyObject *arange(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    if (!fr_py_check_count(count, 5))
-        return NULL;
-    bool has_stop = arguments[1] != Py_None;
-    FR_PY_OPERAND start = {0}, stop = {0}, step = {0};
     fr_dtype dtype;
     placement place;
-    if (!read_bound(has_stop ? arguments[0] : Py_None, 0, &start) ||
-        !fr_py_to_operand(arguments[has_stop], &stop) || !read_bound(arguments[2], 1, &step) ||
-        !fr_py_to_dtype(arguments[3], &dtype) || !to_placement(arguments[4], &place))
+    if (!fr_py_check_count(count, 5) || !fr_py_to_dtype(arguments[3], &dtype) ||
+        !to_placement(arguments[4], &place))
+        return NULL;
+    bool has_stop = arguments[1] != Py_None;
+    PyObject *first = has_stop ? arguments[0] : Py_None;
+    long length = plain_bound(arguments[has_stop], -1);
+    bool holds_any_count =
+        dtype == FR_DEFAULT_DTYPE || dtype == FR_INT64 || dtype == FR_INT32 || dtype == FR_FLOAT64;
+    if (length >= 0 && plain_bound(first, 0) == 0 && plain_bound(arguments[2], 1) == 1 &&
+        holds_any_count) {
+        fr_scope *scope = open_at(&place);
+        return finish(scope, fr_iota(scope, length, dtype));
+    }
+
+    FR_PY_OPERAND start = {0}, stop = {0}, step = {0};
+    if (!read_bound(first, 0, &start) || !fr_py_to_operand(arguments[has_stop], &stop) ||
+        !read_bound(arguments[2], 1, &step))
         return NULL;
     if (!stop.array)
         return PyErr_Format(PyExc_TypeError, "arange: needs a value at which to stop");

@@ -76,6 +76,8 @@ typedef struct routine {
     PyObject *dict, *weak_references;
 } routine;
 
+static PyTypeObject *routine_type, *method_type, *base_method_type;
+
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t flags, PyObject *names)
 {
     const fr_py_shortcut *shortcut = ((routine *)self)->shortcut;
@@ -94,10 +96,10 @@ static PyObject *call_base(PyObject *self, PyObject *const *arguments, size_t fl
     bool is_numpys = PyVectorcall_NARGS(flags) > 0 && !fr_py_unwrap(arguments[0]) &&
                      fr_py_is_numpy_array(arguments[0]);
     PyObject *function = is_numpys ? ((routine *)self)->numpys : ((routine *)self)->ours;
-    return PyObject_Vectorcall(function, arguments, flags, names);
+    return Py_IS_TYPE(function, method_type)
+               ? call(function, arguments, flags, names)
+               : PyObject_Vectorcall(function, arguments, flags, names);
 }
-
-static PyTypeObject *routine_type, *method_type, *base_method_type;
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
 {

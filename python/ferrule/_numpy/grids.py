@@ -17,7 +17,7 @@ from .._interop.fallback import NoCounterpart
 from .composing import as_dtype, as_operands, beside, line_on
 from .creation import arange, empty, linspace
 from .manipulation import broadcast_arrays, moveaxis
-from .type_rules import astype, result_type
+from .type_rules import result_type
 from .ufuncs import log10, power, sign
 
 __all__ = ["fromfunction", "geomspace", "indices", "logspace", "meshgrid", "mgrid", "ogrid"]
@@ -118,8 +118,8 @@ def _coordinates(lines: list[ndarray], is_sparse: bool) -> Any:
 def _index_lines(dimensions: Sequence[int], dtype: DTypeLike, where: Place) -> list[ndarray]:
     if min(dimensions, default=0) < 0:
         raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative extent")
-    lines = [_core.arange(0, extent, 1, None, where) for extent in dimensions]
-    return [astype(line, dtype, copy=False) for line in lines]
+    step = 1.0 if dtype is None else 1  # which gives the device's default float
+    return [_core.arange(0, extent, step, dtype, where) for extent in dimensions]
 
 
 def indices(

@@ -159,16 +159,17 @@ static void sort_positions(const sorting *row, uint64_t *positions, uint64_t *sp
     }
 
     fr_pace pace = {0};
-    for (int64_t start = sorted.start, end; has_more_bits && start < sorted.end; start = end) {
-        for (end = start + 1; end < sorted.end && (positions[end] ^ positions[start]) <= mask;
-             end++)
-            positions[end] &= mask;
-        if (end - start == 1)
+    for (int64_t start = sorted.start; has_more_bits && start + 1 < sorted.end; start++) {
+        if (__builtin_expect((positions[start] ^ positions[start + 1]) > mask, 1))
             continue;
+        int64_t end = start + 1;
+        for (; end < sorted.end && (positions[end] ^ positions[start]) <= mask; end++)
+            positions[end] &= mask;
         fr_poll_at_pace(&pace, end - start);
         positions[start] &= mask;
         sort_positions(row, positions + start, spare, end - start, (fr_place_range){0, end - start},
                        by_minor || shift == 0);
+        start = end - 1;
     }
     for (int64_t i = 0; i < count; i++)
         positions[i] &= mask;

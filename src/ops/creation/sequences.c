@@ -184,6 +184,16 @@ fr_array *fr_arange(fr_scope *scope, const fr_array *start, const fr_array *stop
     return fr_leave(scope, arange(scope, bounds, dtype));
 }
 
+fr_array *fr_iota(fr_scope *scope, int64_t count, fr_dtype dtype)
+{
+    if (!fr_enter(scope, "arange", NULL, 0))
+        return NULL;
+    const fr_array *values = fr_counting(scope, fr_place_for_creation(scope), count);
+    if (dtype != FR_DEFAULT_DTYPE && fr_check_dtype(scope, dtype))
+        values = fr_as_dtype(scope, values, dtype);
+    return fr_leave(scope, values);
+}
+
 /* positions * (span / steps), or where a step underflows to 0, (positions / steps) * span. */
 static const fr_array *spread(fr_scope *scope, const fr_array *positions, const fr_array *span,
                               int64_t steps)
