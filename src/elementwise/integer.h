@@ -306,12 +306,16 @@ LANE_LONG_FUNCTION LANE OP(pow)(LANE a, LANE b)
 
 LANE_LONG_FUNCTION LANE OP(gcd)(LANE a, LANE b)
 {
+    a = OP(abs)(a);
+    b = OP(abs)(b);
     while (LANE_ANY(SIGNED, b != 0)) {
-        LANE rest = OP(fmod)(a, b);
+        LANE divisor = OP(pick)(b == 0, INTEGER(1), b);
+        LANE quotient = (LANE)OP(divide_magnitudes)((MAGNITUDE)a, (MAGNITUDE)divisor);
+        LANE rest = OP(subtract)(a, OP(multiply)(quotient, divisor));
         a = OP(pick)(b != 0, b, a);
         b = rest;
     }
-    return OP(abs)(a);
+    return a;
 }
 
 LANE_FUNCTION LANE OP(lcm)(LANE a, LANE b)

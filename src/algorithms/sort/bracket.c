@@ -2,7 +2,7 @@
 #include "algorithms/sort/bracket.h"
 
 #include "algorithms/host.h"
-#include "algorithms/sort/word_sort.h"
+#include "algorithms/sort/vector_sort.h"
 #include "core/arithmetic.h"
 
 enum {
@@ -65,6 +65,27 @@ static void count_slices(void *context, int64_t first, int64_t end, int worker)
     }
 }
 
+/* Deal a block whose keys tell all about its elements. Overwrites the keys. */
+static void deal_keys(const bracketing *job, uint64_t *keys, int64_t count, parts *next)
+{
+    const fr_sequence *sequence = &job->sequence;
+    uint64_t split[BLOCK], *lower = split;
+    int64_t not_above = fr_split_words_with_vectors(split, keys, count, job->pivots.greatest);
+    int64_t below = 0;
+    if (job->pivots.least > 0) {
+        lower = keys;
+        below = fr_split_words_with_vectors(lower, split, not_above, job->pivots.least - 1);
+    }
+    parts sizes = {below, not_above - below, count - not_above};
+    fr_decode_keys(sequence, lower, sizes.below, job->result + next->below * sequence->size);
+    fr_decode_keys(sequence, lower + below, sizes.between,
+                   job->middle + next->between * sequence->size);
+    fr_decode_keys(sequence, split + not_above, sizes.above,
+                   job->result + next->above * sequence->size);
+    *next = (parts){next->below + sizes.below, next->between + sizes.between,
+                    next->above + sizes.above};
+}
+
 /* Inlined for each constant `size`. Masks choose the part, as a branch would be mispredicted. */
 static inline void deal_slice(const bracketing *job, int64_t slice, int size)
 {
@@ -76,7 +97,11 @@ static inline void deal_slice(const bracketing *job, int64_t slice, int size)
     for (int64_t block = slice_start(job, slice); block < stop; block += BLOCK) {
         uint64_t keys[BLOCK];
         int64_t count = fr_smaller(BLOCK, stop - block);
-        fr_encode_keys(&job->sequence, block, count, keys);
+        bool loses_bits = fr_encode_keys(&job->sequence, block, count, keys);
+        if (!loses_bits && fr_has_vector_sort()) {
+            deal_keys(job, keys, count, &next);
+            continue;
+        }
         for (int64_t i = 0; i < count; i++) {
             fr_bits element = fr_load_bits(elements, size, block + i);
             if (keys[i] - pivots.least <= pivots.greatest - pivots.least) { /* seldom */

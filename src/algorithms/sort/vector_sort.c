@@ -62,6 +62,19 @@ bool fr_has_vector_sort(void)
     return fr_isa()->vector_bytes >= 32;
 }
 
+static const fr_quicksort_steps *steps_for(int bits)
+{
+    if (fr_isa()->vector_bytes > 32)
+        return bits == 64 ? &fr_avx512_steps_64 : &fr_avx512_steps_32;
+    return bits == 64 ? &fr_avx2_steps_64 : &fr_avx2_steps_32;
+}
+
+int64_t fr_split_words_with_vectors(uint64_t *to, const uint64_t *from, int64_t count,
+                                    uint64_t bound)
+{
+    return steps_for(64)->split(to, from, count, bound);
+}
+
 static bool is_narrow(fr_word_range range)
 {
     return range.greatest - range.least <= UINT32_MAX;
@@ -72,9 +85,7 @@ static bool is_narrow(fr_word_range range)
 __attribute__((target("avx2"))) void
 fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count, fr_place_range wanted)
 {
-    bool has_avx512 = fr_isa()->vector_bytes > 32;
-    const fr_quicksort_steps *wide = has_avx512 ? &fr_avx512_steps_64 : &fr_avx2_steps_64;
-    const fr_quicksort_steps *narrow = has_avx512 ? &fr_avx512_steps_32 : &fr_avx2_steps_32;
+    const fr_quicksort_steps *wide = steps_for(64), *narrow = steps_for(32);
     fr_word_range range = {0, UINT64_MAX};
     if (count >= FEWEST_TO_NARROW && is_narrow(wide->range_of(words, 4)))
         range = wide->range_of(words, count);
@@ -101,6 +112,13 @@ void fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t coun
                                   fr_place_range wanted)
 {
     (void)words, (void)spare, (void)count, (void)wanted;
+}
+
+int64_t fr_split_words_with_vectors(uint64_t *to, const uint64_t *from, int64_t count,
+                                    uint64_t bound)
+{
+    (void)to, (void)from, (void)bound;
+    return count;
 }
 
 #endif

@@ -13,6 +13,10 @@ bool fr_has_vector_sort(void);
 void fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count,
                                   fr_place_range wanted);
 
+/* The step `split` below, for this process. Requires fr_has_vector_sort(). */
+int64_t fr_split_words_with_vectors(uint64_t *to, const uint64_t *from, int64_t count,
+                                    uint64_t bound);
+
 /* The steps of a quicksort, for one instruction set and one size of word. */
 typedef struct fr_quicksort_steps {
     int64_t word_size; /* in bytes */
