@@ -77,6 +77,21 @@ static void clip_and_round_keep_the_dtype(void **state)
     assert_int_equal(fr_array_dtype(fr_round(s, x, -1)), FR_INT8);
 }
 
+static void floats_come_apart_and_together(void **state)
+{
+    fr_scope *s = *state;
+    fr_array *x = fr_divide(s, VECTOR(s, -11, 0, 24), fr_int(s, 4));
+    fr_modf_result sum = fr_modf(s, x);
+    assert_elements(s, sum.fraction, -0.75, 0, 0);
+    assert_elements(s, sum.whole, -2, 0, 6);
+    fr_frexp_result product = fr_frexp(s, x);
+    assert_elements(s, product.exponent, 2, 0, 3);
+    assert_elements(s, fr_ldexp(s, product.mantissa, product.exponent), -2.75, 0, 6);
+    assert_elements(s, fr_ldexp(s, x, fr_int(s, 2)), -11, 0, 24);
+    assert_refused(s, fr_ldexp(s, x, x), FR_ERROR_TYPE, "must be integers");
+    assert_refused(s, fr_modf(s, fr_complex(s, 1, 1)).whole, FR_ERROR_TYPE, "complex128");
+}
+
 static void reductions_have_numpys_dtypes_and_empty_cases(void **state)
 {
     fr_scope *s = *state;
@@ -153,6 +168,7 @@ int main(void)
         SCOPED_TEST(integers_compare_exactly),
         SCOPED_TEST(out_and_where_follow_numpy),
         SCOPED_TEST(clip_and_round_keep_the_dtype),
+        SCOPED_TEST(floats_come_apart_and_together),
         SCOPED_TEST(reductions_have_numpys_dtypes_and_empty_cases),
         SCOPED_TEST(sorting_is_stable_along_any_axis),
         SCOPED_TEST(products_contract_the_right_axes),

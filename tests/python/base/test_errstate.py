@@ -35,6 +35,11 @@ CALLS = [
     "xp.divide(1, zero, out=big, where=zero != 0)",
     "xp.multiply(big, big, out=big)",
     "xp.sinc(zero), xp.isclose(inf, inf), xp.nanmax(nan)",
+    "xp.degrees(big * 1e7)",
+    "xp.radians(tiny * 1e-7)",
+    "xp.ldexp(big, 100)",
+    "xp.ldexp(tiny, -100)",
+    "xp.frexp(inf), xp.frexp(zero), xp.fabs(nan)",
     "xp.modf(inf), xp.histogram(inf, 2, (0, 1))",
 ]
 
