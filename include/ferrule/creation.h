@@ -41,6 +41,9 @@ FR_API fr_array *fr_allocate(fr_scope *scope, const fr_description *description,
  * weak number that does not fit the dtype is an error. */
 FR_API fr_array *fr_create(fr_scope *scope, fr_dtype dtype, fr_dims shape, fr_order order,
                            const fr_array *fill);
+/* Likewise, without the cost of making a number an array. */
+FR_API fr_array *fr_create_of_number(fr_scope *scope, fr_dtype dtype, fr_dims shape, fr_order order,
+                                     const fr_number *fill);
 
 /* The same in C order. */
 FR_API fr_array *fr_empty(fr_scope *scope, fr_dtype dtype, fr_dims shape);

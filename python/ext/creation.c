@@ -77,13 +77,18 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *const *arguments,
     fr_dtype dtype;
     fr_order order;
     placement place;
-    if (!fr_py_check_count(count, 5) || !fr_py_to_dims(arguments[0], &shape) ||
-        !fr_py_to_operand(arguments[1], &fill) || !fr_py_to_dtype(arguments[2], &dtype) ||
-        !fr_py_to_order(arguments[3], &order) || !to_placement(arguments[4], &place) ||
-        !fr_py_check_conversion(fill.array, dtype))
+    fr_number number;
+    if (!fr_py_check_count(count, 5))
+        return NULL;
+    bool is_real = fr_py_read_number(arguments[1], &number) && number.kind != FR_KIND_COMPLEX;
+    if (!fr_py_to_dims(arguments[0], &shape) ||
+        (!is_real && !fr_py_to_operand(arguments[1], &fill)) ||
+        !fr_py_to_dtype(arguments[2], &dtype) || !fr_py_to_order(arguments[3], &order) ||
+        !to_placement(arguments[4], &place) || !fr_py_check_conversion(fill.array, dtype))
         return NULL;
     fr_scope *scope = open_at(&place);
-    return finish(scope, fr_create(scope, dtype, shape.dims, order, fill.array));
+    return finish(scope, is_real ? fr_create_of_number(scope, dtype, shape.dims, order, &number)
+                                 : fr_create(scope, dtype, shape.dims, order, fill.array));
 }
 
 /* Likewise, if the fill is one of Python's numbers that needs no warning; or else NotImplemented.

@@ -158,6 +158,35 @@ PyObject *fr_py_share(fr_scope *scope, PyObject *object, fr_dtype dtype)
     return fr_py_wrap(scope, shared);
 }
 
+/* share_bytes(buffer, dtype, count, offset): `frombuffer`, for `bytes` that have those elements,
+ * aligned, if the result goes to the CPU. NotImplemented for the rest, and so for all mistakes. */
+static PyObject *share_bytes(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t argument_count)
+{
+    PyObject *bytes;
+    fr_dtype dtype;
+    long long count, offset;
+    if (!fr_py_parse(arguments, argument_count, "OO&LL", &bytes, fr_py_to_dtype, &dtype, &count,
+                     &offset))
+        return NULL;
+    fr_scope *scope = scope_beside(NULL);
+    if (!scope || !PyBytes_CheckExact(bytes) || dtype == FR_DEFAULT_DTYPE || offset < 0 ||
+        offset >= PyBytes_GET_SIZE(bytes))
+        Py_RETURN_NOTIMPLEMENTED;
+    char *first = PyBytes_AS_STRING(bytes) + offset;
+    int64_t size = (int64_t)fr_dtype_size(dtype), room = PyBytes_GET_SIZE(bytes) - offset;
+    if ((uintptr_t)first % (uintptr_t)size != 0 ||
+        (count < 0 ? room % size != 0 : count == 0 || count > room / size))
+        Py_RETURN_NOTIMPLEMENTED;
+    fr_description description = {
+        .dtype = dtype, .shape = FR_SHAPE(count < 0 ? room / size : count), .strides = FR_SHAPE(1)};
+    fr_foreign_memory memory = {.first = {.handle = first},
+                                .is_read_only = true,
+                                .release = release_memory,
+                                .context = Py_NewRef(bytes)};
+    return fr_py_wrap(scope, fr_wrap(scope, &description, &memory));
+}
+
 /* ---- Any plain data ---- */
 
 /* Whether lists hold nothing but numbers and NumPy's arrays, within *allowance items in all. */
@@ -310,6 +339,7 @@ PyMethodDef fr_py_host_functions[] = {
     {"download_plain", download_plain, METH_O, NULL},
     FR_PY_FAST_FUNCTION(as_array),
     FR_PY_FAST_FUNCTION(as_arrays),
+    FR_PY_FAST_FUNCTION(share_bytes),
     {"download", fr_py_download, METH_O, NULL},
     {0},
 };

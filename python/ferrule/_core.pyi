@@ -269,20 +269,20 @@ class ndarray:
     argsort: _Method
     searchsorted = sorting.searchsorted
     astype: _Method
-    conj = methods.conj
+    conj: _Method
     copy: _Method
-    fill = methods.fill
+    fill: Callable[..., None]
     flatten: _Method
     item: Callable[..., Any]
     reshape: _Method
-    sort = methods.sort
+    sort: Callable[..., None]
     to_device = plain_methods.to_device
-    tobytes = methods.tobytes
+    tobytes: Callable[..., bytes]
     tolist = plain_methods.tolist
     transpose: _Method
     view: _Method
     put: Callable[..., None]
-    byteswap = raw_bytes.byteswap
+    byteswap: _Method
     choose = methods.choose
     compress = methods.compress
     dump = pickling.dump
@@ -293,7 +293,7 @@ class ndarray:
     setfield = raw_bytes.setfield
     setflags = _flags.setflags
     tofile = raw_bytes.tofile
-    conjugate = methods.conj
+    conjugate: _Method
     trace = products.trace
     __array_function__ = numpy_protocols.array_function
     @property
@@ -391,6 +391,7 @@ def as_arrays(*objects: ArrayLike) -> list[ndarray]: ...
 def item(x: ndarray, place: Any, /) -> Any: ...
 def copy_of_array(x: ndarray, order: Order, /) -> ndarray: ...
 def from_host(buffer: Any, dtype: DTypeLike, order: Order, place: Place, /) -> ndarray: ...
+def share_bytes(buffer: Any, dtype: DTypeLike, count: int, offset: int, /) -> ndarray: ...
 def share_host(array: Any, dtype: DTypeLike, place: Place, /) -> ndarray: ...
 def value(buffer: Any, dtype: DTypeLike, /) -> ndarray: ...
 def download_plain(x: ndarray, /) -> HostArray: ...

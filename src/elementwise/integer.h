@@ -306,8 +306,10 @@ LANE_LONG_FUNCTION LANE OP(pow)(LANE a, LANE b)
 
 LANE_LONG_FUNCTION LANE OP(gcd)(LANE a, LANE b)
 {
-    a = OP(abs)(a);
-    b = OP(abs)(b);
+    LANE first = OP(abs)(a), second = OP(abs)(b);
+    CONDITION is_first_less = (MAGNITUDE)first < (MAGNITUDE)second;
+    a = OP(pick)(is_first_less, second, first);
+    b = OP(pick)(is_first_less, first, second);
     while (LANE_ANY(SIGNED, b != 0)) {
         LANE divisor = OP(pick)(b == 0, INTEGER(1), b);
         LANE quotient = (LANE)OP(divide_magnitudes)((MAGNITUDE)a, (MAGNITUDE)divisor);

@@ -15,7 +15,7 @@ from .._array import binary_files
 from .._array.host import asnumpy
 from .._base.dtypes import bfloat16, names_bfloat16
 from .._base.placement import ANYWHERE, place
-from .._base.public import always_numpys
+from .._base.public import always_numpys, shortcut
 from .._base.typing import ArrayLike, DeviceLike, DTypeLike, HostArray, Place, Placement
 from .._core import ndarray
 from .._interop.conversion import asarray, is_native
@@ -55,6 +55,7 @@ def _read(
     return found.view(bfloat16) if is_binary else found.astype(bfloat16)
 
 
+@shortcut(_core.share_bytes, "buffer", "dtype", "count", "offset")
 def frombuffer(
     buffer: Any,
     dtype: DTypeLike = float,
@@ -66,10 +67,6 @@ def frombuffer(
 ) -> Any:
     """`count` elements of a buffer, or all, from `offset` bytes in. It shares as `asarray` does."""
     where = place(device, **placement)
-    if where == ANYWHERE and not names_bfloat16(dtype):
-        host = numpy.frombuffer(buffer, dtype, count, offset)
-        if (x := _core.plain_array(host, None, None, None, False)) is not NotImplemented:
-            return x
     x = _read(lambda raw: numpy.frombuffer(buffer, raw, count, offset), dtype, where, True)
     return x if where == ANYWHERE else asarray(x, copy=True, device=where[0], usm_type=where[1])
 

@@ -152,7 +152,8 @@ def _choose_slices(choices: ndarray, numbers: ndarray) -> ndarray:
         return _core.take(choices, numbers, 0)
     shape = broadcast_shapes(numbers.shape, choices.shape[1:])
     table = choices[(slice(None), *[None] * (len(shape) + 1 - choices.ndim))]
-    return _core.take_along_axis(table, broadcast_to(numbers, shape)[None], 0)[0]
+    places = broadcast_to(as_placed_arrays(choices, numbers)[1], shape)
+    return _core.take_along_axis(table, places[None], 0)[0]
 
 
 @shortcut(_core.choose, "a", "choices")
@@ -166,7 +167,7 @@ def choose(a: ArrayLike, choices: Any, out: ndarray | None = None, mode: Mode = 
     numbers = held_within(as_integers(selector, selector), len(choices), mode, "choose")
     if is_stacked:
         numbers = _core.ravel_indices([numbers], len(choices))  # which checks them
-        chosen = _choose_slices(choices, as_placed_arrays(choices, numbers)[1])
+        chosen = _choose_slices(choices, numbers)
     else:
         chosen = _core.choose(numbers, operands)
     return deliver(chosen, out, "unsafe")

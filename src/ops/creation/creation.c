@@ -47,6 +47,17 @@ fr_array *fr_create(fr_scope *scope, fr_dtype dtype, fr_dims shape, fr_order ord
     return create(scope, fill ? "full" : "empty", dtype, shape, order, fill);
 }
 
+fr_array *fr_create_of_number(fr_scope *scope, fr_dtype dtype, fr_dims shape, fr_order order,
+                              const fr_number *fill)
+{
+    if (!fr_enter(scope, "full", NULL, 0))
+        return NULL;
+    fr_array weak;
+    bool is_number =
+        fr_check_pointer(scope, fill, "the number") && fr_number_describe(scope, fill, &weak);
+    return fr_leave(scope, is_number ? create(scope, "full", dtype, shape, order, &weak) : NULL);
+}
+
 fr_array *fr_empty(fr_scope *scope, fr_dtype dtype, fr_dims shape)
 {
     return create(scope, "empty", dtype, shape, FR_ORDER_C, NULL);

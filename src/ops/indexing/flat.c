@@ -11,17 +11,28 @@ static const fr_array *cycled(fr_scope *scope, const fr_array *values, fr_dims s
         return fr_reshape(scope, values, FR_NO_DIMS);
     if (fr_shape_equal(fr_shape_of(values), shape))
         return values;
+    if (values->rank == 1 && shape.count == 1 && count > shape.values[0])
+        return fr_narrowed(scope, values, 0, 0, shape.values[0]);
     return (count == fr_shape_size(shape) ? fr_reshape : fr_resize)(scope, values, shape);
+}
+
+/* An array with the shape of row[subscript]. A mask's places cost less than its elements, and the
+ * assignment needs them anyway. */
+static const fr_array *model_of(fr_scope *scope, const fr_array *row, const fr_subscript *subscript)
+{
+    const fr_array *key = subscript->kind == FR_SUBSCRIPT_ARRAY ? subscript->array : NULL;
+    if (key && key->dtype != FR_BOOL)
+        return key;
+    if (!key || key->rank != 1)
+        return fr_index(scope, row, subscript, 1);
+    fr_array *places;
+    return fr_nonzero(scope, key, &places) == FR_OK ? places : NULL;
 }
 
 static void assign_cycled(fr_scope *scope, const fr_array *row, const fr_subscript *subscript,
                           const fr_array *values)
 {
-    bool has_indices = subscript->kind == FR_SUBSCRIPT_ARRAY && subscript->array &&
-                       subscript->array->dtype != FR_BOOL;
-    const fr_array *model = has_indices                   ? subscript->array
-                            : fr_array_count(values) == 1 ? values
-                                                          : fr_index(scope, row, subscript, 1);
+    const fr_array *model = fr_array_count(values) == 1 ? values : model_of(scope, row, subscript);
     if (model)
         fr_assign_at(scope, row, subscript, 1, cycled(scope, values, fr_shape_of(model)));
 }

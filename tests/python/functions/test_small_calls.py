@@ -148,3 +148,20 @@ def test_ranges_and_grids(cpu):
         x=sample(3, "float32"),
         n=np.array([2, 0, 1], "int8"),
     )
+
+
+@pytest.mark.fallback
+def test_frombuffer_of_bytes(cpu):
+    data = bytes(range(48))
+    for arguments in (), ("u2", 3, 4), ("u4", -1, 44), ("u4", 2, 1), (">u2",), ("u1", 0), (None,):
+        got, want = fr.frombuffer(data, *arguments), np.frombuffer(data, *arguments)
+        assert (got.dtype, got.tolist(), got.flags.writeable) == (want.dtype, want.tolist(), False)
+    for arguments in ("u4", 13), ("u4", -1, 2), ("u1", -1, 49), ("u1", 1, -1):
+        with pytest.raises(ValueError, match="buffer"):
+            fr.frombuffer(data, *arguments)
+
+
+def test_place_takes_as_many_values_as_it_needs(device):
+    for values in "v", "v[:2]", "v[::-2]":
+        agree_on(f"xp.place(x, x > 0, {values}) or ()", x=sample(9), v=np.arange(20.0))
+    agree_on("xp.place(x, x > 9, v) or ()", x=sample(9), v=np.arange(20.0))
