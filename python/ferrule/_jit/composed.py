@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy
 
+from .._core import ufuncs
 from .._numpy import composed_ufuncs
-from .._numpy.composed_ufuncs import times_power_of_two
 from . import streams
+
+_scalb: Any = ufuncs["scalb"]
 
 _STIRLING = 1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12
 _LARGE = 12.0  # from here on, that series is exact
@@ -26,7 +28,7 @@ def of_kind(model: float, value: float) -> float:
 def ldexp(x: float, n: int) -> float:
     wide: Any = _in_type_of(x, x) * numpy.float32(1)
     power = wide.dtype.type(int(n))
-    return of_kind(x * 1.0, times_power_of_two(wide, power, numpy.finfo(wide.dtype)))
+    return of_kind(x * 1.0, _scalb(wide, power))
 
 
 def frexp(x: float) -> tuple[float, int]:
@@ -128,4 +130,4 @@ STAND_INS: dict[object, object] = {
 
 def is_inlined(function: FunctionType) -> bool:
     """Whether it is one of the package's functions that compiled code may call."""
-    return function.__module__ in (__name__, streams.__name__) or function is times_power_of_two
+    return function.__module__ in (__name__, streams.__name__)

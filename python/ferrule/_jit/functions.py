@@ -295,10 +295,6 @@ def _as_numpy(handler: Handler, tracer: Expressions, *values: Value) -> Value:
     return _cast(dtype, tracer, result)
 
 
-def _rsqrt(tracer: Expressions, x: Value, /) -> Number:
-    return tracer.numbers.apply("reciprocal", _math("sqrt", FLOAT, tracer, x))
-
-
 def _float_power(tracer: Expressions, a: Value, b: Value, /) -> Number:
     rank = max(FLOAT, tracer.numbers.number(a).category)
     return _ufunc("pow", tracer, _strong(_python_number(rank, tracer, a)), b)
@@ -343,14 +339,8 @@ def _limits(function: Callable[[Any], object], tracer: Expressions, dtype: Value
     return Host(function(dtype_of(tracer, dtype)))
 
 
-_DEGREES, _RADIANS = partial(_scaled, 180 / math.pi), partial(_scaled, math.pi / 180)
-
 _COMPOSED_UFUNCS: dict[str, Handler] = {
-    **dict.fromkeys(("degrees", "rad2deg"), partial(_as_numpy, _DEGREES)),
-    **dict.fromkeys(("radians", "deg2rad"), partial(_as_numpy, _RADIANS)),
-    "fabs": partial(_as_numpy, partial(_math, "abs", FLOAT)),
     "modf": partial(_as_numpy, _modf),
-    "rsqrt": partial(_as_numpy, _rsqrt),
     "float_power": _float_power,
     "divmod": lambda tracer, a, b, /: tuple(
         _ufunc(op, tracer, a, b) for op in ("floor_divide", "remainder")
@@ -382,8 +372,8 @@ HANDLERS: dict[object, Handler] = {
     math.log: _log,
     math.hypot: _hypot,
     math.fabs: partial(_math, "abs", FLOAT),
-    math.degrees: _DEGREES,
-    math.radians: _RADIANS,
+    math.degrees: partial(_scaled, 180 / math.pi),
+    math.radians: partial(_scaled, math.pi / 180),
     math.modf: _modf,
     cmath.phase: _phase,
     composed.of_kind: _of_kind,
@@ -397,7 +387,7 @@ HANDLERS: dict[object, Handler] = {
 
 
 def _handler_for_ufunc(function: Any) -> Handler | None:
-    if own := getattr(ufuncs, function.__name__, None):
+    if own := function if type(function) is ufunc else getattr(ufuncs, function.__name__, None):
         return partial(_call_ufunc, own)
     if function.__name__ == "matmul":
         return HANDLERS[numpy.matmul]

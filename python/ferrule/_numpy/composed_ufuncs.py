@@ -20,7 +20,6 @@ from .type_rules import astype
 __all__ = ["divmod", "float_power", "frexp", "ldexp", "modf"]
 
 _ABSENT = object()
-_scalb = _core.ufuncs["scalb"]
 
 
 class ComposedUfunc:
@@ -142,8 +141,3 @@ def frexp(x: ndarray) -> tuple[ndarray, ndarray]:
 def ldexp(x1: ArrayLike, x2: ArrayLike) -> ndarray:
     """x1 * 2**x2 for integers x2, rounded once."""
     return _core.ldexp(*as_arrays(x1, x2))
-
-
-def times_power_of_two(x: Any, power: Any, _limits: Any) -> Any:
-    """`ldexp` as compiled loops inline it, with a `power` of the dtype of `x`."""
-    return _scalb(x, power)

@@ -1,7 +1,5 @@
 """NumPy's ufuncs, under the names of the array API standard and under NumPy's older ones."""
 
-from typing import TYPE_CHECKING as _TYPE_CHECKING
-
 from .._core import ufuncs as _table
 
 abs = absolute = _table["abs"]
@@ -88,11 +86,3 @@ subtract = _table["subtract"]
 tan = _table["tan"]
 tanh = _table["tanh"]
 trunc = _table["trunc"]
-
-if not _TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        """The rows with no public name, such as `scalb`, for compiled loops to look up."""
-        if name not in _table:
-            raise AttributeError(name)
-        return _table[name]
