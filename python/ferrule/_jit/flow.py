@@ -36,6 +36,17 @@ def assigned_in(nodes: Iterable[ast.AST]) -> Names:
     )
 
 
+def counted_in(statements: Iterable[ast.AST]) -> Names:
+    """The names that some statement steps by a constant, as `n += 1` does."""
+    return frozenset(
+        node.target.id
+        for node in walk(statements)
+        if isinstance(node, ast.AugAssign)
+        and isinstance(node.target, ast.Name)
+        and isinstance(node.value, ast.Constant)
+    )
+
+
 def only_updated_in(nodes: list[ast.stmt]) -> Names:
     """The names that only statements such as `x += y` assign, which leave an array the same one."""
     updated = {node.target for node in walk(nodes) if isinstance(node, ast.AugAssign)}

@@ -56,7 +56,7 @@ def step_of(turns: range) -> object:
 
 
 def bounds_of(turns: range) -> tuple[object, object]:
-    return turns.start or None, step_of(turns)
+    return turns.start, step_of(turns)
 
 
 class Loop:
@@ -177,8 +177,7 @@ class Loop:
         numbers = tracer.numbers
         start, step = (tracer.take(BOUNDS + 2 * dimension + k) for k in range(2))
         step = step if isinstance(step, Number) else numbers.literal(1)
-        counter = numbers.apply("multiply", Number(INDEX, turn), step)
-        counter = numbers.apply("add", start, counter) if isinstance(start, Number) else counter
+        counter = numbers.apply("add", start, numbers.apply("multiply", Number(INDEX, turn), step))
         tracer.code.as_counter(counter.id)
         return counter, step.literal if isinstance(step.literal, int) else None
 

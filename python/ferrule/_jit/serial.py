@@ -21,7 +21,7 @@ from .attributes import VALUE
 from .context import BetterInPython, Exit, is_missing
 from .dependence import Turns
 from .elementwise import LARGE_STATEMENT
-from .flow import BROKE, ENDED, RETURNED, assigned_in, jumps_in, returns_in
+from .flow import BROKE, ENDED, RETURNED, assigned_in, counted_in, jumps_in, returns_in
 from .functions import HANDLERS
 from .inputs import Cache, Inputs
 from .items import GLOBAL_ID
@@ -123,6 +123,7 @@ class SerialLoop:
     def __init__(self, loop: Loop) -> None:
         self._loop, liveness = loop, loop.function.liveness
         self.lasting = loop.assigned & (liveness.at_head[loop.node] | liveness.after[loop.node])
+        self._counts = counted_in(loop.node.body)
         self.waits_for_compiler = True  # or else it declines turns until its code is compiled
         self._compiler: Thread | None = None
         self._mistakes: dict[Code, str] = {}  # that the compiler has found
@@ -305,7 +306,8 @@ class SerialLoop:
 
     def _carry_in(self, tracer: Tracer, name: str) -> None:
         value = tracer.take(self._loop.place_of(tracer, name))
-        if isinstance(value, Number) and value.kind == INDEX:
+        # A count does not stay small, and would be compiled again once it had grown.
+        if isinstance(value, Number) and value.kind == INDEX and name not in self._counts:
             is_small = tracer.inputs.values[tracer.inputs.follow(_read_smallness, LOCALS, name)]
             value = Number(INDEX._replace(span=SMALL), value.id) if is_small else value
         if not is_missing(value):
