@@ -66,6 +66,16 @@ static void scan_by_rows(const scanning *job, patch block, bool has_carry, fr_pa
     }
 }
 
+/* A call of the loop costs the same for one element as for a vector, so the carry is added to all
+ * of the block in one. */
+static void scan_one_line(const scanning *job, patch block, bool has_carry, fr_pace *pace)
+{
+    char *out = job->result + block.offset;
+    scan_by_rows(job, block, false, pace);
+    if (has_carry)
+        job->loop(out, (const void *[]){out - job->size, out}, 1, block.rows);
+}
+
 static void scan_by_columns(const scanning *job, patch block, bool has_carry)
 {
     for (int64_t column = 0; column < block.width; column++) {
@@ -92,6 +102,8 @@ static void scan_chunk(const scanning *job, patch chunk, fr_pace *pace)
         fr_poll_at_pace(pace, block.rows * block.width);
         if (job->chains)
             scan_by_columns(job, block, row > 0);
+        else if (job->lines.inner == 1)
+            scan_one_line(job, block, row > 0, pace);
         else
             scan_by_rows(job, block, row > 0, pace);
     }
