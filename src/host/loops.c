@@ -73,6 +73,11 @@ fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype)
     return loops()->finishers[op][dtype];
 }
 
+fr_row_dot fr_row_dot_of(fr_dtype dtype)
+{
+    return loops()->row_dots[dtype];
+}
+
 fr_packer fr_packer_of(size_t size)
 {
     return size < FR_COUNT_OF(table.packers) ? loops()->packers[size] : NULL;

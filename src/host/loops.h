@@ -36,6 +36,12 @@ typedef void (*fr_fold_finisher)(void *result, const void *partial);
 
 fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype);
 
+/* The sum of a[i] * b[i], with the bits that a multiplication, a fold and its finisher give. */
+typedef void (*fr_row_dot)(void *result, const void *a, const void *b, int64_t count);
+
+/* The one for float32 or float64. */
+fr_row_dot fr_row_dot_of(fr_dtype dtype);
+
 /* Pack elements that are `stride` apart, -1 or from 2 to FR_WIDEST_ROW. Returns how many it copied:
  * those of `count` that fill whole vectors. */
 typedef int64_t (*fr_packer)(void *to, const void *from, int64_t stride, int64_t count);

@@ -1,6 +1,7 @@
 #include "record/direct_fold.h"
 
 #include "core/operation.h"
+#include "core/shape.h"
 #include "host/extremes.h"
 #include "host/short_dots.h"
 #include "ir/sum_order.h"
@@ -13,6 +14,7 @@ enum {
     /* Long rows take a few microseconds at so many times the size of other small work, which is
      * less than planning for a length that has not come before. */
     LONG_ROWS_ALLOWANCE = 16,
+    NEIGHBOURS_ALLOWANCE = 4, /* likewise for sums of products that load whole vectors */
     LONG_ROW = 512,
     FEW_ROWS = 16,           /* that are taken one by one, at some 30 ns each */
     FEWEST_SIDE_BY_SIDE = 8, /* short sums, for host/short_dots.h to be quicker */
@@ -28,23 +30,17 @@ typedef struct row {
     int64_t strides[FACTORS];
 } row;
 
-/* Part of a row, side by side, until the next call. It is small unless it lies so already. */
-static const void *block_of(const row *elements, int64_t begin, int64_t count)
+/* Part of a row of one factor, side by side, until the next call. It is small unless it lies so
+ * already. */
+static const void *packed(const row *elements, int factor, int64_t begin, int64_t count)
 {
     static _Alignas(64) fr_scalar rooms[FACTORS][FR_LARGEST_IMMEDIATE]; /* under the engine lock */
-    const void *parts[FACTORS];
-    for (int k = 0; k < FACTORS && elements->first[k]; k++) {
-        int64_t stride = elements->strides[k];
-        parts[k] = elements->first[k] + begin * stride * elements->size;
-        if (stride != 1) {
-            fr_copy_strided(rooms[k], 1, parts[k], stride, (size_t)elements->size, count);
-            parts[k] = rooms[k];
-        }
-    }
-    if (!elements->first[1])
-        return parts[0];
-    fr_op_loop(FR_OP_MULTIPLY, elements->dtype)(rooms[0], parts, 0, count);
-    return rooms[0];
+    int64_t stride = elements->strides[factor];
+    const char *first = elements->first[factor] + begin * stride * elements->size;
+    if (stride == 1)
+        return first;
+    fr_copy_strided(rooms[factor], 1, first, stride, (size_t)elements->size, count);
+    return rooms[factor];
 }
 
 static void fill(void *to, fr_dtype dtype, const fr_scalar *element, int64_t count)
@@ -52,26 +48,31 @@ static void fill(void *to, fr_dtype dtype, const fr_scalar *element, int64_t cou
     fr_cast_loop(dtype, dtype)(to, (const void *[]){element}, 1, count);
 }
 
-static void fold_block(const row *elements, int64_t begin, int64_t end, const fr_scalar *identity,
-                       void *result)
+static void fold_block(const row *elements, int64_t begin, int64_t end, void *result)
 {
+    int64_t count = end - begin;
+    const void *values = packed(elements, 0, begin, count);
+    if (elements->first[1]) {
+        fr_row_dot_of(elements->dtype)(result, values, packed(elements, 1, begin, count), count);
+        return;
+    }
     _Alignas(64) fr_scalar partials[FR_FOLD_LANES];
-    fill(partials, elements->dtype, identity, FR_FOLD_LANES);
-    fr_fold_loop(elements->op, elements->dtype)(partials, block_of(elements, begin, end - begin),
-                                                end - begin);
+    fr_scalar identity = fr_op_identity(elements->op, elements->dtype);
+    fill(partials, elements->dtype, &identity, FR_FOLD_LANES);
+    fr_fold_loop(elements->op, elements->dtype)(partials, values, count);
     fr_finisher_of_fold(elements->op, elements->dtype)(result, partials);
 }
 
 /* Fold from `begin` to `end`, which is all of the row or a chunk, of at most `longest` elements. */
 static void fold_row(const row *elements, int64_t begin, int64_t end, int64_t longest, void *result)
 {
-    fr_scalar identity = fr_op_identity(elements->op, elements->dtype), total = identity, part;
     if (longest <= CPU_ROW_BLOCK) {
-        fold_block(elements, begin, end, &identity, result);
+        fold_block(elements, begin, end, result);
         return;
     }
+    fr_scalar total = fr_op_identity(elements->op, elements->dtype), part;
     for (; begin < end; begin += CPU_ROW_BLOCK) {
-        fold_block(elements, begin, fr_smaller(end, begin + CPU_ROW_BLOCK), &identity, &part);
+        fold_block(elements, begin, fr_smaller(end, begin + CPU_ROW_BLOCK), &part);
         fr_op_loop(elements->op, elements->dtype)(&total, (const void *[]){&total, &part}, 0, 1);
     }
     memcpy(result, &total, (size_t)elements->size);
@@ -94,7 +95,7 @@ static void fold_each_row(const fr_node *node, char *to)
         if (node->finds)
             *(int64_t *)to =
                 begin + fr_place_of_extreme(node->op, view->dtype,
-                                            block_of(&elements, begin, end - begin), end - begin);
+                                            packed(&elements, 0, begin, end - begin), end - begin);
         else
             fold_row(&elements, begin, end, longest, to);
         to += fr_dtype_size(node->place.dtype);
@@ -190,19 +191,42 @@ static bool is_summed_axis_fastest(const fr_result *terms)
     return terms->order[place] == terms->rank - 1;
 }
 
+/* Whether each sum takes its terms one after another, rather than as a row. */
+static bool sums_in_order(const fr_result *terms)
+{
+    return extent_of(terms, SUMMED) <= LONGEST_SHORT || !is_summed_axis_fastest(terms);
+}
+
+static bool lies_along(const fr_array *array, int axis)
+{
+    int64_t strides[DOT_AXES];
+    spread_over_axes(array, strides);
+    return strides[axis] == 1;
+}
+
+static bool are_dots_small(const fr_result *terms, const fr_array *a, const fr_array *b)
+{
+    int64_t columns = extent_of(terms, COLUMN), results = extent_of(terms, ROW) * columns;
+    int64_t length = extent_of(terms, SUMMED);
+    bool are_few_loads = fr_is_small(terms->queue, results * length / NEIGHBOURS_ALLOWANCE);
+    if (length <= LONGEST_SHORT)
+        return fr_is_small(terms->queue, results * length);
+    if (sums_in_order(terms))
+        return results == columns && columns >= CPU_FEWEST_COLUMNS && are_few_loads &&
+               length <= fr_longest_unchunked(CPU_LONGEST_COLUMN) &&
+               (lies_along(a, COLUMN) || lies_along(b, COLUMN));
+    if (length > fr_longest_unchunked(LONGEST_OF_FEW_ROWS))
+        return false;
+    return (results <= FEW_ROWS && are_rows_small(terms->queue, results, length)) ||
+           (are_few_loads && lies_along(a, SUMMED) && lies_along(b, SUMMED));
+}
+
 bool fr_suits_direct_dots(const fr_result *terms, const fr_array *a, const fr_array *b)
 {
-    if (terms->rank > DOT_AXES || (terms->dtype != FR_FLOAT64 && terms->dtype != FR_FLOAT32))
-        return false;
-    int64_t results = extent_of(terms, ROW) * extent_of(terms, COLUMN);
-    int64_t length = extent_of(terms, SUMMED);
-    bool is_small = length <= LONGEST_SHORT
-                        ? fr_is_small(terms->queue, results * length)
-                        : results <= FEW_ROWS && is_summed_axis_fastest(terms) &&
-                              length <= fr_longest_unchunked(LONGEST_OF_FEW_ROWS) &&
-                              are_rows_small(terms->queue, results, length);
-    return results * length > 0 && is_small && a->queue == terms->queue &&
-           b->queue == terms->queue && fr_is_stored(a) && fr_is_stored(b);
+    return terms->rank <= DOT_AXES && (terms->dtype == FR_FLOAT64 || terms->dtype == FR_FLOAT32) &&
+           fr_shape_size((fr_dims){terms->rank, terms->shape}) > 0 && a->queue == terms->queue &&
+           b->queue == terms->queue && are_dots_small(terms, a, b) && fr_is_stored(a) &&
+           fr_is_stored(b);
 }
 
 static inline void sum_in_order(const row *terms, int64_t length, void *result)
@@ -256,8 +280,9 @@ fr_array *fr_record_direct_dots(const fr_result *sums, const fr_result *terms, c
     spread_over_axes(b, of_b);
     const char *first_a = first_element(a, size), *first_b = first_element(b, size);
     int64_t columns = extent_of(terms, COLUMN);
+    bool is_in_order = sums_in_order(terms);
     for (int64_t i = 0, rows = extent_of(terms, ROW); i < rows; i++) {
-        if (length <= LONGEST_SHORT && columns >= FEWEST_SIDE_BY_SIDE) {
+        if (is_in_order && columns >= FEWEST_SIDE_BY_SIDE) {
             sum_side_by_side(
                 terms,
                 (const char *[]){first_a + i * of_a[ROW] * size, first_b + i * of_b[ROW] * size},
@@ -272,7 +297,7 @@ fr_array *fr_record_direct_dots(const fr_result *sums, const fr_result *terms, c
                             {first_a + (i * of_a[ROW] + j * of_a[COLUMN]) * size,
                              first_b + (i * of_b[ROW] + j * of_b[COLUMN]) * size},
                             {of_a[SUMMED], of_b[SUMMED]}};
-            if (length <= LONGEST_SHORT)
+            if (is_in_order)
                 sum_in_order(&products, length, to);
             else
                 fold_row(&products, 0, length, length, to);

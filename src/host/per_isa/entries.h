@@ -17,6 +17,10 @@
 #undef FR_FOLD
 #endif
 
+#if HAS_ROW_DOT
+table->row_dots[LANE_ENUMERATOR(DTYPE)] = LANE_OP(row_dot, DTYPE);
+#endif
+
 #define EACH_SOURCE "host/per_isa/cast_entry.h"
 #include "host/per_isa/each_source.h"
 #undef EACH_SOURCE

@@ -61,3 +61,26 @@ LANE_FUNCTION void OP(finish_fold)(LANE (*combine)(LANE, LANE), STORED *result,
 #include "core/folds.def"
 #undef FR_FOLD
 #endif
+
+#if HAS_ROW_DOT
+static void OP(row_dot)(void *result, const void *first, const void *second, int64_t count)
+{
+    const STORED *a = first, *b = second;
+    LANE totals[FR_FOLD_LANES / LANE_COUNT] = {0};
+    for (; count >= FR_FOLD_LANES; count -= FR_FOLD_LANES, a += FR_FOLD_LANES, b += FR_FOLD_LANES) {
+        LANE_UNROLLED
+        for (int k = 0; k < FR_FOLD_LANES; k += LANE_COUNT)
+            totals[k / LANE_COUNT] += OP(load)(a + k, LANE_ALL) * OP(load)(b + k, LANE_ALL);
+    }
+    LANE_UNROLLED
+    for (int k = 0; k < FR_FOLD_LANES; k += LANE_COUNT) {
+        if (k >= count)
+            continue;
+        lane_mask mask = lane_below(count - k);
+        LANE total = totals[k / LANE_COUNT];
+        totals[k / LANE_COUNT] =
+            OP(blend)(OP(load)(a + k, mask) * OP(load)(b + k, mask) + total, total, mask);
+    }
+    OP(finish_fold)(OP(add), result, (const STORED *)totals);
+}
+#endif

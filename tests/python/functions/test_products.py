@@ -362,6 +362,20 @@ def test_short_sums_have_the_same_bits_stored_or_fused(rows, columns, dtype):
         )
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(25, 40), (33, 15), (100, 101), (256, 17), (257, 64), (9, 1100)])
+def test_a_small_matrix_and_a_vector_have_the_same_bits_at_the_call(shape, dtype):
+    rng = numpy.random.default_rng(0)
+    inputs = [rng.normal(size=size).astype(dtype) for size in (shape, *shape)]
+    arrays = dict(zip("ayx", (fr.array(x, device="native") for x in inputs), strict=True))
+    for product in "a @ x", "y @ a", "a.T @ y", "x @ a.T", "a @ x[::-1]", "y[None] @ a":
+        at_the_call = fr.asnumpy(eval(product, arrays))
+        with settings(immediate_size=0):
+            same(eval(product, arrays), at_the_call)
+        expected = eval(product, dict(zip("ayx", inputs, strict=True)))
+        numpy.testing.assert_allclose(at_the_call, expected, 1e-4, 1e-4)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "float16", "int8"])
 @pytest.mark.parametrize("rows", [384, 811])
 def test_a_large_matrix_times_its_own_transpose(dtype, rows):
