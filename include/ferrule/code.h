@@ -196,6 +196,11 @@ typedef enum fr_fold_method {
 FR_API fr_value_id fr_code_fold_method(fr_code *code, const fr_device *device,
                                        const fr_fold_axis *axis);
 
+/* A bool, true only if several axes of an array in C order are folded from the last to the first.
+ * Its `rank` and its `last_extent` leave out the axes of extent 1. */
+FR_API fr_value_id fr_code_folds_last_axis_first(fr_code *code, fr_value_id rank, fr_value_id size,
+                                                 fr_value_id last_extent);
+
 /* A bool, true only if fr_matmul folds the (m, k, n) products of two matrices along their second
  * axis. Its kernels for larger matrices fuse multiplications with additions. */
 FR_API fr_value_id fr_code_product_is_fold(fr_code *code, fr_value_id m, fr_value_id n,

@@ -128,6 +128,7 @@ typedef struct parsed {
     METHOD(load_within, fr_code_load_within(CODE, p.a, p.list.ids), "iO&", &p.a, LIST) \
     METHOD(store_within, NOTHING(fr_code_store_within(CODE, p.a, p.list.ids, p.b)), "iO&i", &p.a, LIST, &p.b) \
     METHOD(fold_method, fr_code_fold_method(CODE, p.device, &(fr_fold_axis){p.a, p.b, p.c}), "O&iii", fr_py_to_device, &p.device, &p.a, &p.b, &p.c) \
+    METHOD(folds_last_axis_first, fr_code_folds_last_axis_first(CODE, p.a, p.b, p.c), "iii", &p.a, &p.b, &p.c) \
     METHOD(product_is_fold, fr_code_product_is_fold(CODE, p.a, p.b, p.c), "iii", &p.a, &p.b, &p.c) \
     METHOD(atomic, fr_code_atomic(CODE, p.a, p.b, p.list.ids, p.c, p.d), "iiO&ii", &p.a, &p.b, LIST, &p.c, &p.d) \
     METHOD(fence, NOTHING(fr_code_fence(CODE)), "", NULL) \

@@ -181,6 +181,35 @@ static double spare_time(const prices *price, const fr_term *term)
     return context == outer ? price->outer : 0;
 }
 
+/* Whether a loop of the term's kernel goes along the value's fastest axis. */
+static bool is_walked_along(const fr_term *term)
+{
+    FR_EACH_VARIABLE (v, term->index.uses)
+        if (term->fusion->variables[v].kind == FR_VARIABLE_SERIAL && term->index.steps[v] == 1)
+            return true;
+    return false;
+}
+
+/* Whether a short reduction would lose, by being fused, the lanes that its own kernel would have:
+ * since the other has too few results, as the total of a grid does, or walks along its columns. */
+static bool would_lose_lanes(const fr_planned *value)
+{
+    const fr_node *node = value->node;
+    if (node->kind != FR_NODE_REDUCE || fr_view_count(&node->place) < FR_FEWEST_LANES)
+        return false;
+    const fr_view *source = &node->edges[0].view;
+    int last = node->place.rank - 1;
+    bool has_columns = source->strides[last] == 1 && source->shape[last] >= FR_FEWEST_LANES;
+    for (const fr_term *term = value->terms; term; term = term->next_of_value) {
+        const fr_fusion *fusion = term->fusion;
+        if ((has_columns && is_walked_along(term)) ||
+            (!fusion->has_rows &&
+             fr_iterations(fusion, fr_parallel_variables(fusion)) < FR_FEWEST_LANES))
+            return true;
+    }
+    return false;
+}
+
 bool fr_is_worth_storing(const fr_planner *planner, const fr_planned *value)
 {
     const fr_node *node = value->node;
@@ -192,6 +221,8 @@ bool fr_is_worth_storing(const fr_planner *planner, const fr_planned *value)
         return results > elements;
     }
 
+    if (would_lose_lanes(value))
+        return true;
     /* A GPU works out a simple pattern, such as an index, sooner than it loads one. */
     if (planner->target->is_gpu && node->origin_bytes == 0 && value->cost <= SIMPLE_COST)
         return false;

@@ -10,7 +10,13 @@
 #include "core/settings.h"
 
 enum {
-    FR_LONGEST_FOLD_IN_ORDER = 16 /* one axis of up to this length is folded element by element */
+    FR_LONGEST_FOLD_IN_ORDER = 16, /* one axis of up to this length is folded element by element */
+
+    /* Several axes are folded from the fastest on. But in a large array of many axes, a fastest one
+     * from SHORTEST_LEFT_FOR_LAST to LONGEST_SHORT goes last, so that lanes can lie along it. */
+    FEWEST_AXES_REORDERED = 3,
+    MOST_FOLDED_FASTEST_FIRST = 4096,
+    SHORTEST_LEFT_FOR_LAST = 4
 };
 
 enum {

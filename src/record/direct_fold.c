@@ -1,7 +1,7 @@
 #include "record/direct_fold.h"
 
 #include "core/operation.h"
-#include "core/shape.h"
+#include "ferrule/shape.h"
 #include "host/extremes.h"
 #include "host/short_dots.h"
 #include "ir/sum_order.h"

@@ -1,9 +1,9 @@
 /* Recording reductions.
  *
- * A reduction becomes a chain of nodes, each along one axis: the fastest first, and a long one in
- * chunks whose results are reduced again. Every choice here depends on the device, the shape and
- * the strides alone, which makes sums repeatable. Axes are never merged, so that whatever computes
- * the operand can be fused. */
+ * A reduction becomes a chain of nodes, each along one axis: the fastest first, unless it is too
+ * short for lanes, and a long one in chunks whose results are reduced again. Every choice here
+ * depends on the device, the shape and the strides alone, which makes sums repeatable. Axes are
+ * never merged, so that whatever computes the operand can be fused. */
 #include "core/arithmetic.h"
 #include "core/assert.h"
 #include "core/error.h"
@@ -305,6 +305,30 @@ static fr_array *identities(const fr_result *result, fr_op op, fr_error *error)
     return fr_record_convert(result, &identity, error);
 }
 
+/* Whether to begin with the slowest of the reduced axes. Bit k of `reduced` is for the view's axis
+ * k. */
+static bool goes_slowest_first(const fr_view *view, uint32_t reduced)
+{
+    int last = view->rank - 1;
+    return view->rank >= FEWEST_AXES_REORDERED && (reduced >> last & 1) &&
+           view->shape[last] >= SHORTEST_LEFT_FOR_LAST && view->shape[last] <= LONGEST_SHORT &&
+           fr_view_count(view) > MOST_FOLDED_FASTEST_FIRST &&
+           problem_of(view, __builtin_ctz(reduced)).width >= CPU_FEWEST_COLUMNS;
+}
+
+static fr_status reduce_axes(const fr_result *result, fr_reduction reduction, fr_op op,
+                             operand *current, uint32_t reduced, fr_error *error)
+{
+    bool is_slowest_first = goes_slowest_first(&current->input.view, reduced);
+    for (int gone = 0; reduced; gone++) {
+        int axis = is_slowest_first ? __builtin_ctz(reduced) : 31 - __builtin_clz(reduced);
+        reduced &= ~(1U << axis);
+        FR_TRY(reduce_fully(result, reduction, op, current, is_slowest_first ? axis - gone : axis,
+                            error));
+    }
+    return FR_OK;
+}
+
 fr_array *fr_record_reduce(const fr_result *result, fr_reduction reduction, fr_op op,
                            const fr_array *source, uint32_t axes, fr_error *error)
 {
@@ -330,10 +354,10 @@ fr_array *fr_record_reduce(const fr_result *result, fr_reduction reduction, fr_o
     *view = (fr_view){.shape = current.shape, .strides = current.strides};
     fr_view_sort_axes(view, &given, sorted);
     current.held = NULL;
-    fr_status status = FR_OK;
-    for (int axis = view->rank - 1; axis >= 0 && status == FR_OK; axis--)
-        if (axes >> sorted[axis] & 1)
-            status = reduce_fully(result, reduction, op, &current, axis, error);
+    uint32_t reduced = 0;
+    for (int axis = 0; axis < view->rank; axis++)
+        reduced |= (axes >> sorted[axis] & 1) << axis;
+    fr_status status = reduce_axes(result, reduction, op, &current, reduced, error);
     if (status == FR_OK && !current.held) {
         add_axis(view, 1, 0);
         status = reduce_fully(result, reduction, op, &current, view->rank - 1, error);

@@ -128,6 +128,19 @@ def _fold_axis(context: Context, op: str, source: Formula, axis: int) -> Value:
     return result or numbers.made(code.read(total))
 
 
+def _goes_from_last_axis(context: Context, shape: tuple[Number, ...], axes: list[int]) -> Number:
+    """Whether ferrule folds these axes from the last, as it does if it keeps the fastest."""
+    numbers = context.numbers
+    rank, last_extent = numbers.literal(0), numbers.literal(1)
+    for axis, extent in enumerate(shape):
+        counts = numbers.apply("greater", extent, numbers.literal(1))
+        rank = numbers.select(counts, numbers.apply("add", rank, numbers.literal(1)), rank)
+        folded = extent if axis in axes else numbers.literal(1)
+        last_extent = numbers.select(counts, folded, last_extent)
+    facts = map(numbers.cast, (rank, product(context, shape), last_extent))
+    return numbers.made(context.code.folds_last_axis_first(*facts))
+
+
 def fold(context: Context, op: str, source: Elements, axes: list[int]) -> Value:
     """The fold along these axes, which are sorted, in the dtype of the source."""
     numbers, formula = context.numbers, computed(context, source)
@@ -137,6 +150,10 @@ def fold(context: Context, op: str, source: Elements, axes: list[int]) -> Value:
             most = numbers.literal(LONGEST_IN_ANY_LAYOUT)
             is_ordered = numbers.any_of(
                 is_ordered, numbers.apply("less_equal", formula.shape[axes[0]], most)
+            )
+        elif formula.rank > 2:
+            is_ordered = numbers.all_of(
+                is_ordered, _goes_from_last_axis(context, formula.shape, axes)
             )
         _leave_to_python_unless(context, is_ordered, _OTHER_ORDER)
     result: Value = formula

@@ -67,6 +67,16 @@ fr_value_id fr_code_fold_method(fr_code *code, const fr_device *device, const fr
                  (is_gpu ? method_on_gpu : method_on_cpu)(code, axis));
 }
 
+fr_value_id fr_code_folds_last_axis_first(fr_code *code, fr_value_id rank, fr_value_id size,
+                                          fr_value_id last_extent)
+{
+    fr_value_id is_small = APPLY(LOGICAL_OR, IS_AT_MOST(rank, FEWEST_AXES_REORDERED - 1),
+                                 IS_AT_MOST(size, MOST_FOLDED_FASTEST_FIRST));
+    return APPLY(LOGICAL_OR, is_small,
+                 APPLY(LOGICAL_OR, IS_AT_MOST(last_extent, SHORTEST_LEFT_FOR_LAST - 1),
+                       APPLY(GREATER, last_extent, INT(LONGEST_SHORT))));
+}
+
 fr_value_id fr_code_product_is_fold(fr_code *code, fr_value_id m, fr_value_id n, fr_value_id k)
 {
     return APPLY(LOGICAL_OR,

@@ -60,6 +60,13 @@ def test_bands_of_a_narrow_matrix():
     check_in_both_tiers(lambda xp, a, y: y @ a, sample((30_001, 37)), sample(30_001, seed=1))
 
 
+@pytest.mark.parametrize("axes", [None, (1, 3), (0, 2, 3), (2, 3)])
+def test_a_short_fastest_axis_is_reduced_last(device, axes):
+    a = sample((7, 9, 20, 12), "float32")
+    same((fr.array(a) * 2).sum(axes), (a * 2).sum(axes))
+    same(fr.array(a).T.max(axes, keepdims=True), a.T.max(axes, keepdims=True))
+
+
 def test_components_that_share_their_work(device):
     def saturated(pixels):
         grey = pixels[:, 0] + 2 * pixels[:, 1] + pixels[:, 2]

@@ -159,6 +159,17 @@ def test_python_takes_the_sums_that_have_another_order(device, shape, order, who
     like_uncompiled(sums, x, numpy.zeros((6, shape[1]), "float32"), is_compiled=False)
 
 
+@pytest.mark.parametrize("shape", [(20, 20, 20), (20, 20, 20, 1), (50, 40, 3), (10, 10, 20)])
+def test_the_total_of_a_grid_keeps_its_order(shape):
+    def totals(x, out):
+        for i in range(len(out)):
+            out[i] = (x * i).sum()
+
+    with fr.default_device("cpu"):
+        x = RNG.normal(size=shape).astype("float32")
+        like_uncompiled(totals, x, numpy.zeros(9, "float32"), is_compiled=shape[0] != 20)
+
+
 def test_arguments_that_overlap_follow_numpys_rule(device):
     @fr.jit
     def shift(source, target):
