@@ -43,8 +43,11 @@ static __attribute__((noinline, unused)) LANE OP(load_some)(const STORED *at, st
                                                             lane_mask mask)
 {
     LANE_TYPE(PACKED) bits = {0};
-    LANE_FOR_ACTIVE (lane, mask)
-        bits[lane] = ((const OP(code) *)at)[lane * stride];
+    if (stride == 1 && lane_is_run(mask))
+        lane_copy_run(&bits, at, mask, sizeof *at);
+    else
+        LANE_FOR_ACTIVE (lane, mask)
+            bits[lane] = ((const OP(code) *)at)[lane * stride];
     return OP(decode_active)(bits, mask);
 }
 
@@ -52,8 +55,11 @@ static __attribute__((noinline, unused)) void OP(store_some)(STORED *at, stored_
                                                              LANE a, lane_mask mask)
 {
     LANE_TYPE(PACKED) bits = OP(encode)(a);
-    LANE_FOR_ACTIVE (lane, mask)
-        ((OP(code) *)at)[lane * stride] = bits[lane];
+    if (stride == 1 && lane_is_run(mask))
+        lane_copy_run(at, &bits, mask, sizeof *at);
+    else
+        LANE_FOR_ACTIVE (lane, mask)
+            ((OP(code) *)at)[lane * stride] = bits[lane];
 }
 
 LANE_FUNCTION LANE OP(load)(const STORED *at, lane_mask mask)

@@ -118,6 +118,29 @@ LANE_FUNCTION lane_mask lane_below(stored_int64 count)
     return count >= LANE_COUNT ? LANE_ALL : ((lane_mask)1 << (count > 0 ? count : 0)) - 1;
 }
 
+/* Whether the mask has four lanes or more, all of them neighbours. */
+LANE_FUNCTION int lane_is_run(unsigned long mask)
+{
+    unsigned long lowest = mask & -mask;
+    return ((mask + lowest) & mask) == 0 && (mask & lowest << 3) != 0;
+}
+
+/* Copy the elements of such a run, in words of which the last may overlap the one before. */
+LANE_FUNCTION void lane_copy_run(void *to, const void *from, unsigned long mask, int size)
+{
+    int begin = __builtin_ctzl(mask) * size, end = (64 - __builtin_clzl(mask)) * size;
+    if (end - begin < 8) {
+        __builtin_memcpy((char *)to + begin, (const char *)from + begin, 4);
+        __builtin_memcpy((char *)to + end - 4, (const char *)from + end - 4, 4);
+        return;
+    }
+    LANE_UNROLLED
+    for (int word = 0; word < LANE_VECTOR_BYTES; word += 8) {
+        int at = begin + word < end - 8 ? begin + word : end - 8;
+        __builtin_memcpy((char *)to + at, (const char *)from + at, 8);
+    }
+}
+
 #if LANE_VECTOR_BYTES > 16
 #include "elementwise/x86.h"
 #else
