@@ -1,9 +1,9 @@
 /* Recording reductions.
  *
  * A reduction becomes a chain of nodes, each along one axis: the fastest first, unless it is too
- * short for lanes, and a long one in chunks whose results are reduced again. Every choice here
- * depends on the device, the shape and the strides alone, which makes sums repeatable. Axes are
- * never merged, so that whatever computes the operand can be fused. */
+ * short for lanes, and a long one in chunks whose results are reduced again. Every choice for a sum
+ * of floats depends on the device, the shape and the strides alone, which makes it repeatable. Its
+ * axes are never merged, so that whatever computes the operand can be fused. */
 #include "core/arithmetic.h"
 #include "core/assert.h"
 #include "core/error.h"
@@ -316,9 +316,36 @@ static bool goes_slowest_first(const fr_view *view, uint32_t reduced)
            problem_of(view, __builtin_ctz(reduced)).width >= CPU_FEWEST_COLUMNS;
 }
 
+/* Make one axis of reduced neighbours that step as one. Returns the axes that are then reduced. */
+static uint32_t merge_axes(fr_view *view, uint32_t reduced)
+{
+    uint32_t merged = 0;
+    int rank = view->rank;
+    view->rank = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        int64_t extent = view->shape[axis], stride = view->strides[axis];
+        if (axis > 0 && (reduced >> (axis - 1) & 3) == 3 &&
+            view->strides[view->rank - 1] == extent * stride)
+            extent *= view->shape[--view->rank];
+        merged |= (reduced >> axis & 1) << view->rank;
+        add_axis(view, extent, stride);
+    }
+    return merged;
+}
+
+/* Whether there is nothing to fuse with, and no rounding for another order to change. */
+static bool can_merge_axes(const fr_input *input, fr_op op)
+{
+    return input->source && !fr_node_is_pending(input->source) &&
+           (fr_dtype_kind(input->view.dtype) < FR_KIND_FLOAT || op == FR_OP_MAXIMUM ||
+            op == FR_OP_MINIMUM);
+}
+
 static fr_status reduce_axes(const fr_result *result, fr_reduction reduction, fr_op op,
                              operand *current, uint32_t reduced, fr_error *error)
 {
+    if (can_merge_axes(&current->input, op))
+        reduced = merge_axes(&current->input.view, reduced);
     bool is_slowest_first = goes_slowest_first(&current->input.view, reduced);
     for (int gone = 0; reduced; gone++) {
         int axis = is_slowest_first ? __builtin_ctz(reduced) : 31 - __builtin_clz(reduced);

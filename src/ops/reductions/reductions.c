@@ -328,14 +328,15 @@ static const fr_array *find_by_blocks(fr_scope *scope, fr_op op, const fr_array 
                   (is_max ? fr_argmax : fr_argmin)(scope, block, FR_AXES(1), FR_KEEPDIMS));
 }
 
-/* Whether the CPU has the array stored, in contiguous rows that are too many to take at the call.
+/* Whether the CPU has the array stored, in contiguous rows, and too large to search at the call.
  */
 static bool suits_routine(fr_op op, const fr_array *array, int64_t length)
 {
     int64_t count = fr_array_count(array);
-    return array->queue->device->is_host && length > LONGEST_SHORT && count / length > FEW_ROWS &&
-           !fr_is_small(array->queue, count) && fr_is_stored(array) &&
-           fr_array_is_contiguous(array, FR_ORDER_C) && fr_fold_loop(op, array->dtype);
+    return array->queue->device->is_host && length > LONGEST_SHORT &&
+           !fr_is_small(array->queue, count / length > FEW_ROWS ? count : count / FEW_ROWS) &&
+           fr_is_stored(array) && fr_array_is_contiguous(array, FR_ORDER_C) &&
+           fr_fold_loop(op, array->dtype);
 }
 
 static const fr_array *find_by_routine(fr_scope *scope, fr_op op, const fr_array *rows)

@@ -67,6 +67,27 @@ def test_a_short_fastest_axis_is_reduced_last(device, axes):
     same(fr.array(a).T.max(axes, keepdims=True), a.T.max(axes, keepdims=True))
 
 
+@pytest.mark.parametrize("dtype", ["int16", "bool", "float32"])
+def test_extremes_over_axes_that_step_as_one(fast_device, dtype):
+    a = sample((6, 5, 40, 7), dtype)
+    x = fr.array(a)
+    for view in "x", "x.T", "x[:, 1:]", "x[::-1, ::-1]", "x[..., :1]":
+        for axes in None, (0, 1), (1, 2, 3), (0, 2, 3):
+            same(eval(view).max(axes), eval(view, {"x": a}).max(axes))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float64"])
+@pytest.mark.parametrize("shape", [(300, 33), (40, 5, 700), (3, 30_000)])
+def test_places_of_extremes_in_stored_rows(shape, dtype):
+    a = sample(shape, dtype)
+    a[1, ..., -1] = 9
+    if a.dtype.kind == "f":
+        a[0, ..., 20::7] = numpy.nan
+    x = fr.array(a, device="cpu")
+    same(x.argmax(-1), a.argmax(-1))
+    same(x.argmin(-1, keepdims=True), a.argmin(-1, keepdims=True))
+
+
 def test_components_that_share_their_work(device):
     def saturated(pixels):
         grey = pixels[:, 0] + 2 * pixels[:, 1] + pixels[:, 2]
