@@ -5,6 +5,7 @@
 #include "core/arithmetic.h"
 #include "core/interruption.h"
 #include "core/operation.h"
+#include "host/isa.h"
 
 /* Within a LANES region, the block at hand starts at `lane`. Its active lanes are `low` up to
  * `high`, counting from there. */
@@ -53,8 +54,11 @@ static char *address_of(machine m, const fr_bytecode *code, int64_t lane)
 static void copy_adjacent(const fr_bytecode *code, char *to, const char *from, unsigned uniform,
                           int64_t count)
 {
-    const void *operands[] = {from};
-    code->loop(to, operands, uniform, count);
+    /* The loop is slow on part of a vector, but only it makes each true bool 1. */
+    if (!uniform && count * code->size < FR_CACHE_LINE && !code->is_bool)
+        memmove(to, from, (size_t)(count * code->size));
+    else
+        code->loop(to, (const void *[]){from}, uniform, count);
 }
 
 static void load(machine m, const fr_bytecode *code, block lanes)

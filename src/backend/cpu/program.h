@@ -69,6 +69,7 @@ typedef struct fr_bytecode {
     uint8_t size;     /* of an element of the result, or of the memory */
     uint8_t varies;   /* whether it works on all active lanes, not on one element */
     uint8_t steps[3]; /* bytes from lane to lane of each operand */
+    uint8_t is_bool;  /* of an access: whether the memory is */
     int32_t result;
     int32_t operands[3];
     int32_t number;

@@ -84,6 +84,7 @@ static void add_access(translator *t, fr_bytecode_kind kind, fr_ir_id access, fr
     bytecode->operands[0] = bytecode->varies ? offset->operands[0] : instruction->operands[0];
     bytecode->operands[1] = bytecode->varies ? offset->operands[1] : 0;
     bytecode->loop = fr_cast_loop(instruction->dtype, instruction->dtype);
+    bytecode->is_bool = instruction->dtype == FR_BOOL;
     bytecode->result = value;
     bytecode->offset = t->placements[value].offset;
     set_operand(t, bytecode, 2, value);

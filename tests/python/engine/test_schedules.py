@@ -73,7 +73,7 @@ def test_extremes_over_axes_that_step_as_one(fast_device, dtype):
     x = fr.array(a)
     for view in "x", "x.T", "x[:, 1:]", "x[::-1, ::-1]", "x[..., :1]":
         for axes in None, (0, 1), (1, 2, 3), (0, 2, 3):
-            same(eval(view).max(axes), eval(view, {"x": a}).max(axes))
+            same(eval(view, {"x": x}).max(axes), eval(view, {"x": a}).max(axes))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float64"])
