@@ -19,6 +19,7 @@ from .composing import (
     choose_where,
     inexact,
     is_inexact,
+    promoted,
 )
 from .type_rules import finfo
 
@@ -191,8 +192,10 @@ def cumlogsumexp(
 ) -> ndarray:
     """log(cumulative_sum(exp(x))), without overflow; `include_initial` starts it from -inf."""
     terms = as_dtype(reductions.needing_axis(x, axis), dtype)
-    totals = _core.accumulate(ufuncs.logaddexp, terms, axis, include_initial, None)
-    return deliver(as_dtype(totals, dtype), out)
+    own = terms.dtype if is_inexact(terms) else promoted(terms, "float16")
+    working = "float32" if own.itemsize == 2 else None  # a 16-bit total would soon stop growing
+    totals = _core.accumulate(ufuncs.logaddexp, terms, axis, include_initial, working)
+    return deliver(as_dtype(totals, own if dtype is None else dtype), out)
 
 
 @shortcut(_core.reduce_hypot, "x", "axis", "keepdims", None)

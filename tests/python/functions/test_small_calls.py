@@ -95,6 +95,14 @@ def test_scaled_sums_at_the_ends_of_the_range(cpu, dtype):
         same(ours(fr.zeros((0, 2), dtype), axis=0), numpys.reduce(np.zeros((0, 2), dtype)))
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "bfloat16"])
+def test_cumlogsumexp_keeps_narrow_totals_in_float32(cpu, dtype):
+    totals = fr.cumlogsumexp(fr.zeros(3000, dtype))
+    assert totals.dtype == fr.exp(fr.zeros(1, dtype)).dtype
+    expected = np.log(np.arange(1, 3001))
+    np.testing.assert_allclose(totals.tolist(), expected, float(fr.finfo(totals.dtype).eps))
+
+
 def test_flat(device):
     agree_on("x.T.flat[::-3], x.flat[5:2], x.flat[-12], x[1, 1, ...].flat[0]", x=sample((3, 4)))
     for shape in (), (3,), (2, 3), (0, 2):
