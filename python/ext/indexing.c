@@ -1,6 +1,8 @@
 /* x[key], x[key] = value, len and iteration. */
 #include "extension.h"
 
+#include <math.h>
+
 enum {
     MOST_SUBSCRIPTS = 2 * FR_MAX_RANK + 1 /* an index and a new axis for each, and an ellipsis */
 };
@@ -239,7 +241,8 @@ static bool assign_element(const fr_array *target, fr_dims place, const fr_numbe
     return fr_assign_element(scope, target, place, number) == FR_OK || fr_py_raise_scope(scope);
 }
 
-/* A scalar that has the target's own dtype, and so needs none of NumPy's checks. */
+/* A scalar that has the target's own dtype, and so needs none of NumPy's checks. False for a NaN,
+ * whose bits might not survive the trip through a double. */
 static bool read_own_scalar(PyObject *value, const fr_array *target, fr_number *number)
 {
     fr_dtype dtype = fr_array_dtype(target);
@@ -249,7 +252,7 @@ static bool read_own_scalar(PyObject *value, const fr_array *target, fr_number *
     PyObject *plain = kind == FR_KIND_FLOAT ? PyNumber_Float(value) : PyNumber_Long(value);
     bool is_read = plain && fr_py_read_number(plain, number);
     Py_XDECREF(plain);
-    return is_read;
+    return is_read && !(kind == FR_KIND_FLOAT && isnan(number->real));
 }
 
 static int set_item(PyObject *self, PyObject *object, PyObject *value)

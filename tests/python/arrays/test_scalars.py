@@ -51,6 +51,13 @@ def test_an_element_takes_any_scalar_of_its_own_dtype(dtype):
     assert fr.asnumpy(x).tobytes() == expected.tobytes()
 
 
+@pytest.mark.parametrize("bits", [np.uint16(0x7C01), np.uint32(0x7F800001)])
+def test_an_element_keeps_the_bits_of_a_signalling_nan(bits):
+    x = fr.zeros(1, f"f{bits.itemsize}")
+    x[0] = bits.view(x.dtype)
+    assert x.tobytes() == bits.tobytes()
+
+
 def outcome(function, *operands):
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
