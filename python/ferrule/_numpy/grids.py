@@ -1,6 +1,7 @@
 """Ranges on other scales, and grids of coordinates."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from types import NoneType
 from typing import Any, Literal, Unpack
@@ -116,10 +117,11 @@ def _coordinates(lines: list[ndarray], is_sparse: bool) -> Any:
 
 
 def _index_lines(dimensions: Sequence[int], dtype: DTypeLike, where: Place) -> list[ndarray]:
-    if min(dimensions, default=0) < 0:
-        raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative extent")
+    shape = tuple(map(operator.index, dimensions))
+    if min(shape, default=0) < 0:
+        raise ValueError(f"indices: the shape {shape} has a negative extent")
     step = 1.0 if dtype is None else 1  # which gives the device's default float
-    return [_core.arange(0, extent, step, dtype, where) for extent in dimensions]
+    return [_core.arange(0, extent, step, dtype, where) for extent in shape]
 
 
 def indices(

@@ -137,6 +137,8 @@ def test_methods_that_work_in_place(device):
         ("fr.broadcast_to(x, 4).fill(0)", ValueError),
         ("fr.packbits(x, bitorder='middle')", ValueError),
         ("fr.packbits(x, 1)", np.exceptions.AxisError),
+        ("fr.indices((2.5,))", TypeError),
+        ("fr.fromfunction(abs, (2.5,))", TypeError),
     ],
 )
 def test_errors(cpu, call, error):
@@ -151,7 +153,7 @@ def test_ranges_and_grids(cpu):
             xp.arange(True), xp.arange(0, 4, 1, float), xp.indices((2, 3), None),
             xp.indices((2, 0), 'uint8'), xp.fromfunction(lambda i, j: i - j, (2, 3)),
             xp.r_[n, x], xp.c_[n, x], xp.r_['0,3,1', n, x], xp.r_['1,3,-2', x, x], xp.r_[n, 1],
-            xp.choose(n, x), xp.choose(n[0], x), xp.vander(n, 3),
+            xp.choose(n, x), xp.choose(n[0], x), xp.vander(n, 3), xp.indices(iter([2, 3])),
         )""",
         x=sample(3, "float32"),
         n=np.array([2, 0, 1], "int8"),
