@@ -186,7 +186,7 @@ static void retire(fr_py_array *self, fr_array *former)
 }
 
 /* Make this object stand for the array of `other`, as NumPy's few in-place changes of shape and
- * flags need. */
+ * flags need. If `other` owns other memory, this object takes over as its base. */
 PyObject *fr_py_become(PyObject *self, PyObject *other)
 {
     fr_array *array;
@@ -202,8 +202,10 @@ PyObject *fr_py_become(PyObject *self, PyObject *other)
     former = fr_py_unwrap(self);
     fr_py_array *object = (fr_py_array *)self;
     bool moves = fr_array_tag(former) != fr_array_tag(array);
-    if (moves)
+    if (moves) {
         stop_being_base(object);
+        stop_being_base((fr_py_array *)other);
+    }
     object->array = array;
     if (moves)
         Py_XSETREF(object->base, find_base(object));

@@ -57,8 +57,8 @@ def resize(x: ndarray, /, *new_shape: Any, refcheck: bool = True) -> None:
 
     Views of it keep the old memory if the size changes, so `refcheck` has no danger to look for.
     """
-    if new_shape:
-        _core.resize_in_place(x, as_sequence(new_shape))
+    if new_shape and (shape := as_sequence(new_shape)) is not None:
+        _core.resize_in_place(x, shape)
 
 
 def choose(

@@ -119,10 +119,16 @@ def test_methods_that_work_in_place(device):
     for call in "fill(2.5)", "fill(True)", "T[::2].fill(-1)", "sort()", "sort(0)", "T.sort(-1)":
         agree_on(f"x.{call} or ()", x=sample((3, 4), "int32"))
     agree_on("x.fill(7) or ()", x=sample(3, "bool"))
-    for shape in (2, 2), (4, 3), (5, 5), 0, ():
+    for shape in (2, 2), (4, 3), (5, 5), 0, (), None:
         for order in "CF":
             host = np.array(sample((3, 4)), order=order)
             agree(lambda _, x, shape=shape: x.resize(shape, refcheck=False) or (), host)
+
+
+def test_a_resized_array_owns_its_memory(device):
+    x = fr.arange(6)
+    x.resize(9)
+    assert x.base is None and x.flags.owndata and x[1:].base is x
 
 
 @pytest.mark.parametrize(
