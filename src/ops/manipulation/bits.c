@@ -23,9 +23,17 @@ static const fr_array *as_rows(fr_scope *scope, const fr_array *array, int axis)
     return fr_moveaxis(scope, array, FR_AXES(axis), FR_AXES(-1));
 }
 
-static const fr_array *from_rows(fr_scope *scope, const fr_array *rows, int axis)
+/* The reverse. As in NumPy, the result is in Fortran order if `source` is, and else in C order. */
+static const fr_array *from_rows(fr_scope *scope, const fr_array *rows, int axis,
+                                 const fr_array *source)
 {
-    return axis == FR_FLATTENED ? rows : fr_moveaxis(scope, rows, FR_AXES(-1), FR_AXES(axis));
+    if (axis == FR_FLATTENED)
+        return rows;
+    const fr_array *result = fr_moveaxis(scope, rows, FR_AXES(-1), FR_AXES(axis));
+    fr_order order = fr_order_resolve(source, FR_ORDER_A);
+    if (!result || fr_array_is_contiguous(result, order))
+        return result;
+    return fr_copy_as(scope, result, &(fr_overrides){.order = order});
 }
 
 /* Each eight elements of a row as a uint64, whose bytes are zero where those are. */
@@ -54,7 +62,7 @@ fr_array *fr_packbits(fr_scope *scope, const fr_array *array, int axis, fr_bit_o
                   fr_dtype_name(array->dtype));
     const fr_array *words = as_words(scope, as_rows(scope, array, axis));
     const fr_array *bytes = fr_pack_flags(scope, words, bit_of_each_flag(scope, order));
-    return fr_leave(scope, from_rows(scope, bytes, axis));
+    return fr_leave(scope, from_rows(scope, bytes, axis, array));
 }
 
 fr_array *fr_unpackbits(fr_scope *scope, const fr_array *array, int axis, fr_bit_order order)
@@ -65,7 +73,7 @@ fr_array *fr_unpackbits(fr_scope *scope, const fr_array *array, int axis, fr_bit
         fr_refuse(scope, FR_ERROR_TYPE, "needs uint8, not %s", fr_dtype_name(array->dtype));
     const fr_array *bytes = fr_packed(scope, as_rows(scope, array, axis), FR_UINT64);
     const fr_array *words = fr_unpack_flags(scope, bytes, bit_of_each_flag(scope, order));
-    return fr_leave(scope, from_rows(scope, fr_view_as(scope, words, FR_UINT8), axis));
+    return fr_leave(scope, from_rows(scope, fr_view_as(scope, words, FR_UINT8), axis, array));
 }
 
 /* Requires that `array` can be viewed as the parts of its elements. */

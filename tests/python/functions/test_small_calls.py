@@ -69,6 +69,13 @@ def test_every_byte_is_packed_and_unpacked(device, either_path, order):
     )
 
 
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_bits_are_laid_out_as_numpys(device, axis):
+    for view in "x", "x.T", "x[::2]":
+        calls = f"xp.packbits({view}, {axis}), xp.unpackbits({view}, {axis})"
+        agree_on(calls, x=sample((17, 9, 10), "uint8"))
+
+
 @pytest.mark.parametrize("first", ["bool", "uint8", "int64", "float16", "float32", "complex64"])
 @pytest.mark.parametrize("second", ["int8", "uint64", "float64"])
 def test_operands_of_two_dtypes(cpu, first, second):
