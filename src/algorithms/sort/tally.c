@@ -47,17 +47,20 @@ static inline size_t home_slot(fr_bits bits)
     return bits * 0x9E3779B97F4A7C15 >> (64 - SLOT_BITS);
 }
 
-/* The slot of these bits, which takes a free one if they have none, and the table is not full. */
+/* The slot of these bits, which takes a free one if they have none. A table that is full gives slot
+ * 0, as the counts of a free slot are not set. */
 __attribute__((noinline)) static size_t probe(table *tally, fr_bits bits)
 {
     size_t slot = home_slot(bits);
     while (tally->bits[slot] != bits && (tally->bits[slot] != 0 || slot == 0))
         slot = (slot + 1) % SLOTS;
-    if (tally->bits[slot] != bits && !(tally->is_full = tally->values == MOST_VALUES)) {
-        tally->bits[slot] = bits;
-        tally->counts[slot][0] = tally->counts[slot][1] = 0;
-        tally->used[tally->values++] = (uint16_t)slot;
-    }
+    if (tally->bits[slot] == bits)
+        return slot;
+    if ((tally->is_full = tally->values == MOST_VALUES))
+        return 0;
+    tally->bits[slot] = bits;
+    tally->counts[slot][0] = tally->counts[slot][1] = 0;
+    tally->used[tally->values++] = (uint16_t)slot;
     return slot;
 }
 
