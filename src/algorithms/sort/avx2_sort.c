@@ -180,7 +180,8 @@ INLINED bool sort_in_registers(void *to, const char *from, int64_t bytes, int co
     __m256i last = in_every_lane(size == 8 ? (uint64_t)INFINITE << 32 : UINT32_MAX, size);
     UNROLLED
     for (int i = 0; i < count; i++)
-        vectors[i] = _mm256_blendv_epi8(vectors[i] + shift, last, beyond(bytes, i));
+        vectors[i] =
+            _mm256_blendv_epi8(_mm256_add_epi64(vectors[i], shift), last, beyond(bytes, i));
 
     sort_columns(vectors, count, size);
     UNROLLED
@@ -193,7 +194,7 @@ INLINED bool sort_in_registers(void *to, const char *from, int64_t bytes, int co
     int lanes = VECTOR / size;
     UNROLLED
     for (int i = 0; i < count; i++)
-        sorted[i % lanes * (count / lanes) + i / lanes] = vectors[i] - shift;
+        sorted[i % lanes * (count / lanes) + i / lanes] = _mm256_sub_epi64(vectors[i], shift);
     memcpy(to, sorted, (size_t)bytes);
     return true;
 }
