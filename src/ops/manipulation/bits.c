@@ -36,6 +36,17 @@ static const fr_array *from_rows(fr_scope *scope, const fr_array *rows, int axis
     return fr_copy_as(scope, result, &(fr_overrides){.order = order});
 }
 
+/* Whether an array of bytes is known to be aligned for uint64. A caller's buffer need not be. */
+static bool starts_at_word(const fr_array *bytes)
+{
+    if (!bytes->storage || bytes->offset % FLAGS_PER_WORD != 0)
+        return false;
+    const fr_node *version = fr_version_of(bytes->storage);
+    return !fr_node_may_be_unaligned(version) ||
+           (bytes->queue->device->is_host && fr_is_stored(bytes) &&
+            (uintptr_t)version->block->handle % FLAGS_PER_WORD == 0);
+}
+
 /* Each eight elements of a row as a uint64, whose bytes are zero where those are. */
 static const fr_array *as_words(fr_scope *scope, const fr_array *rows)
 {
@@ -43,7 +54,7 @@ static const fr_array *as_words(fr_scope *scope, const fr_array *rows)
         return NULL;
     int64_t before[FR_MAX_RANK] = {0}, after[FR_MAX_RANK] = {0};
     int64_t missing = after[rows->rank - 1] = -rows->shape[rows->rank - 1] & (FLAGS_PER_WORD - 1);
-    if (fr_dtype_size(rows->dtype) > 1 || missing > 0 || rows->offset % FLAGS_PER_WORD != 0 ||
+    if (fr_dtype_size(rows->dtype) > 1 || missing > 0 || !starts_at_word(rows) ||
         !fr_array_is_contiguous(rows, FR_ORDER_C)) {
         const fr_array *flags = fr_not_equal(scope, rows, fr_bool(scope, false));
         flags = fr_pad(scope, flags, (fr_dims){rows->rank, before}, (fr_dims){rows->rank, after},

@@ -69,6 +69,14 @@ def test_every_byte_is_packed_and_unpacked(device, either_path, order):
     )
 
 
+def test_packbits_of_shared_memory_at_any_address(cpu):
+    """Under the sanitizers, this also shows that no word is read out of alignment."""
+    flags = sample(32, "bool")
+    for start in range(9):
+        for part in flags[start : start + 8], flags[start : start + 24]:
+            same(fr.packbits(fr.asarray(part)), np.packbits(part))
+
+
 @pytest.mark.parametrize("axis", [0, 1, -1])
 def test_bits_are_laid_out_as_numpys(device, axis):
     for view in "x", "x.T", "x[::2]":
