@@ -99,6 +99,8 @@ test-address:
 	$(SANITIZE) address,undefined python -m pytest -q --device=native $(addprefix tests/python/,\
 	    jit routines package/test_bad_input.py interop/test_dlpack.py engine/test_fusion.py \
 	    functions/test_products.py)
+	FERRULE_ISA=avx2 $(SANITIZE) address,undefined python -m pytest -q --device=native \
+	    $(addprefix tests/python/,functions/test_sorting.py engine/test_schedules.py)
 	$(SANITIZE) address,undefined python -m differential --seeds 0:3000 --processes $(JOBS)
 	$(SANITIZE) address,undefined python -m differential --seeds 3000:3030 --processes $(JOBS) --native
 
