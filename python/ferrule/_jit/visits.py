@@ -143,9 +143,11 @@ class Visit:
         except Declined as declined:
             if self._done - first >= LONGEST_WAIT:
                 site.refusals = site.stalled_turns = 0
-            cause = self._failure if isinstance(declined, TooFewTurns) else None
-            site.note_decline((cause or declined).reason)
-            site.wait = max(site.wait, self._doubtful)
+            are_too_few = isinstance(declined, TooFewTurns)
+            site.note_decline(((self._failure if are_too_few else None) or declined).reason)
+            # What is left only gets fewer, and a refusal for each try would end all hope.
+            is_rest_too_few = are_too_few and not self._failure and self._turns is not _ENDLESS
+            site.wait = max(site.wait, self.left if is_rest_too_few else self._doubtful)
         return assigned
 
     def _search(self, names: Namespace, outer: Namespace, assigned: Namespace) -> None:

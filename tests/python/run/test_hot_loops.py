@@ -138,6 +138,22 @@ def test_one_print_does_not_end_a_loops_compiled_turns(folder):
     assert folder.ferrule("--report", folder.script(source))[:2] == (0, "500\n['']\n")
 
 
+def test_one_visit_of_few_turns_does_not_end_a_loops_compiled_turns(folder):
+    source = """
+        import sys
+        def work(turns):
+            x, places = np.zeros(100_000), np.arange(100_000)
+            for i in range(1, turns):
+                x[i] = x[places[i - 1]] + 1
+        loops = sys.modules["ferrule._run.hot_loops"].reported
+        while not any(loop.launches for loop in loops):
+            work(100_000)
+        work(2000)
+        print([loop.reason for loop in loops if loop.launches])
+    """
+    assert folder.ferrule("--report", folder.script(source))[:2] == (0, "['']\n")
+
+
 PROGRAMS = {
     "at the top of a module": """
         x = np.arange(12)
