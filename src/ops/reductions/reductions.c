@@ -385,7 +385,7 @@ static const fr_array *find_extreme(fr_scope *scope, fr_op op, const fr_array *a
     }
     if (places && places->storage)
         fr_note_range(places, 0, reduced.count - 1);
-    return places;
+    return fr_finish_value((fr_array *)places, fr_place_of(array));
 }
 
 static const fr_array *find_extreme_number(fr_scope *scope, fr_op op, const fr_array *array,

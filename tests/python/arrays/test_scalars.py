@@ -58,6 +58,23 @@ def test_an_element_keeps_the_bits_of_a_signalling_nan(bits):
     assert x.tobytes() == bits.tobytes()
 
 
+WHOLE_ARRAY_CALLS = """argmax argmin nanargmax max nanmin sum nansum prod mean nanmean std ptp median
+    nanmedian any all count_nonzero average""".split()
+
+
+@pytest.mark.parametrize("shape", [(5000,), (100_000,), (200_000,), (300, 300), (40, 30, 20)])
+@pytest.mark.parametrize("dtype", ["bool", "int32", "float32"])
+def test_a_large_array_reduces_to_a_scalar_too(shape, dtype):
+    ones = np.ones(shape, dtype)
+    stored = fr.array(ones, device="cpu")
+    for name in WHOLE_ARRAY_CALLS:
+        if (name, dtype) != ("ptp", "bool"):
+            expected = kinds_of(getattr(np, name)(ones))
+            for x in stored, stored * stored:
+                result = getattr(fr, name)(x)
+                assert kinds_of(result) == expected and type(result) is not fr.ndarray, name
+
+
 def outcome(function, *operands):
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
