@@ -58,8 +58,8 @@ def test_an_element_keeps_the_bits_of_a_signalling_nan(bits):
     assert x.tobytes() == bits.tobytes()
 
 
-WHOLE_ARRAY_CALLS = """argmax argmin nanargmax max nanmin sum nansum prod mean nanmean std ptp median
-    nanmedian any all count_nonzero average""".split()
+WHOLE_ARRAY_CALLS = """argmax argmin nanargmax max nanmin sum nansum prod mean nanmean std ptp
+    median nanmedian any all count_nonzero average""".split()
 
 
 @pytest.mark.parametrize("shape", [(5000,), (100_000,), (200_000,), (300, 300), (40, 30, 20)])
