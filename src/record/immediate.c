@@ -193,8 +193,7 @@ bool fr_can_map_converting(const fr_result *result, const fr_array *const *opera
     for (int k = 0; can && k < count; k++) {
         const fr_array *operand = operands[k];
         can =
-            !operand->storage || (operand->queue == result->queue &&
-                                  !fr_node_is_pending(fr_version_of(operand->storage)) &&
+            !operand->storage || (operand->queue == result->queue && fr_is_stored(operand) &&
                                   (operand->dtype == dtypes[k] || fr_array_count(operand) == size));
     }
     return can;
