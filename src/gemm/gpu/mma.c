@@ -58,7 +58,8 @@ static int list(const fr_gpu_plan *plan, fr_gemm_candidate *candidates)
     return FR_COUNT_OF(tiles);
 }
 
-/* Lines are padded so that the elements of a fragment lie in different banks. */
+/* Lines are padded so that the elements of a fragment lie in different banks. That leaves room for
+ * a skew. */
 static int pitch_of(const fr_gpu_plan *plan, int side)
 {
     const fr_gemm_candidate *c = &plan->candidate;
@@ -200,6 +201,8 @@ static void define(const fr_gpu_plan *plan, fr_text *text)
     fr_define_strips(plan, text, 4 * c->thread_n);
     fr_define(text, "A_CONJUGATED", plan->read[0].is_conjugated);
     fr_define(text, "B_CONJUGATED", plan->read[1].is_conjugated);
+    fr_define(text, "A_SKEWED", plan->read[0].is_skewed);
+    fr_define(text, "B_SKEWED", plan->read[1].is_skewed);
     fr_define(text, "A_PITCH", pitch_of(plan, 0));
     fr_define(text, "B_PITCH", pitch_of(plan, 1));
     fr_define(text, "READS_AHEAD", reads_ahead(plan));

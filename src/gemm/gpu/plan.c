@@ -145,16 +145,24 @@ static bool needs_lines_along_k(const fr_gpu_plan *plan)
     return plan->family->uses_tensor_maps ? plan->input_bytes != 2 : plan->input_bytes == 1;
 }
 
-static bool can_be_read(const fr_gpu_plan *plan, const fr_gpu_operand *operand)
+static bool has_whole_vectors(const fr_gpu_plan *plan, const fr_gpu_operand *operand)
 {
     int vector = FR_GPU_VECTOR_BYTES / plan->input_bytes;
+    return operand->alignment >= FR_GPU_VECTOR_BYTES &&
+           fr_gpu_line_alignment(plan, operand, vector) == vector &&
+           (plan->family->uses_tensor_maps || fr_line_length(operand, plan->sizes.k) % vector == 0);
+}
+
+static bool can_be_read(const fr_gpu_plan *plan, const fr_gpu_operand *operand)
+{
     if (!plan->family->uses_tensor_cores)
         return true;
-    return fr_stride_in_line(operand) == 1 && operand->alignment >= FR_GPU_VECTOR_BYTES &&
-           fr_gpu_line_alignment(plan, operand, vector) == vector &&
-           (operand->is_along_k || !needs_lines_along_k(plan)) &&
-           (plan->family->uses_tensor_maps ? can_be_mapped(plan, operand)
-                                           : fr_line_length(operand, plan->sizes.k) % vector == 0);
+    if (fr_stride_in_line(operand) != 1 || (needs_lines_along_k(plan) && !operand->is_along_k))
+        return false;
+    if (plan->family->uses_tensor_maps)
+        return has_whole_vectors(plan, operand) && can_be_mapped(plan, operand);
+    bool may_be_skewed = plan->input_bytes > 1 && operand->alignment >= plan->input_bytes;
+    return may_be_skewed || has_whole_vectors(plan, operand);
 }
 
 /* Lay out a copy of the operand, and return its bytes. What was broadcast stays so. */
@@ -296,6 +304,8 @@ fr_status fr_gpu_finish_plan(fr_gpu_plan *plan, const fr_gemm_candidate *candida
         plan->read[side] = plan->given[side];
         bool is_copied = !can_be_read(plan, &plan->given[side]);
         plan->copy_bytes[side] = is_copied ? lay_out_copy(plan, &plan->read[side]) : 0;
+        plan->read[side].is_skewed = plan->family->uses_tensor_cores && !is_copied &&
+                                     !has_whole_vectors(plan, &plan->read[side]);
     }
     plan->sizes.a = plan->read[0].strides;
     plan->sizes.b = plan->read[1].strides;

@@ -41,6 +41,7 @@ typedef struct fr_gpu_operand {
     int alignment;
     bool is_conjugated;
     bool is_along_k; /* its lines, the runs of elements that are nearest in memory */
+    bool is_skewed;  /* tensor cores read it, though its lines are not whole, aligned vectors */
 } fr_gpu_operand;
 
 static inline int64_t fr_line_stride(const fr_gpu_operand *operand)
@@ -90,7 +91,7 @@ typedef struct fr_gpu_plan {
 
 /* One kind of main kernel. */
 typedef struct fr_gpu_family {
-    bool uses_tensor_cores; /* then it reads aligned lines, and its memory is given at launch */
+    bool uses_tensor_cores; /* then it reads packed lines, and its memory is given at launch */
     bool uses_tensor_maps;  /* then its groups also stay, and take tile after tile */
 
     /* Fails with the reason if the card or the dtype rules out the whole family. */

@@ -7,7 +7,8 @@ enum {
     BOX = 64,
     LINE_BYTES = 128,
     BARRIER_BYTES = 16, /* for each stage */
-    MOST_SUM_REGISTERS = 128,
+    COLUMN_STEP = 32,
+    MOST_SUM_REGISTERS = 160,
     PEAK_BYTES = 3600 /* multiply-adds in a cycle of the cost model, times an element's size */
 };
 
@@ -31,7 +32,9 @@ static int list(const fr_gpu_plan *plan, fr_gemm_candidate *candidates)
     /* Rows, columns and cluster; then stages and thread_m, where those leave room for a second
      * group, which multiplies while the first delivers. */
     static const int tiles[][5] = {
-        {128, 256, 2},   {128, 256, 1},   {128, 192, 2},  {256, 128, 1},      {128, 128, 2},
+        {128, 256, 2},   {128, 256, 1},   {128, 224, 2},  {128, 224, 1},      {128, 192, 2},
+        {128, 192, 1},   {128, 160, 2},   {128, 160, 1},  {256, 160, 2},      {256, 160, 1},
+        {256, 128, 2},   {256, 128, 1},   {256, 96, 1},   {128, 96, 1},       {128, 128, 2},
         {128, 128, 1},   {64, 256, 1},    {128, 64, 1},   {64, 128, 1},       {64, 64, 1},
         {128, 64, 1, 3}, {64, 128, 1, 3}, {64, 64, 1, 5}, {128, 128, 1, 3, 4}};
     (void)plan;
@@ -60,11 +63,11 @@ static bool moves_registers(const fr_gemm_candidate *c)
 static fr_status complete_tile(fr_gpu_plan *plan, fr_error *error)
 {
     fr_gemm_candidate *c = &plan->candidate;
-    if ((c->tile_m != 64 && c->tile_m != 128 && c->tile_m != 256) || c->tile_n % BOX != 0 ||
+    if ((c->tile_m != 64 && c->tile_m != 128 && c->tile_m != 256) || c->tile_n % COLUMN_STEP != 0 ||
         c->tile_n > 256)
         return fr_fail(error, FR_ERROR_VALUE,
                        "the tile is %d x %d, but the wgmma family has 64, 128 or 256 rows, and a "
-                       "multiple of 64 columns up to 256",
+                       "multiple of 32 columns up to 256",
                        c->tile_m, c->tile_n);
     fr_default(&c->thread_m, c->tile_m == 256 ? 4 : 2);
     fr_default(&c->thread_n, c->tile_n / 4);
@@ -91,7 +94,7 @@ static fr_status complete(fr_gpu_plan *plan, fr_error *error)
 {
     FR_TRY(complete_tile(plan, error));
     fr_gemm_candidate *c = &plan->candidate;
-    int stage_bytes = (c->tile_m + c->tile_n) * LINE_BYTES + BARRIER_BYTES;
+    int stage_bytes = (c->tile_m + (int)fr_round_up(c->tile_n, BOX)) * LINE_BYTES + BARRIER_BYTES;
     int strip_bytes = consumers_of(c) * 4 * fr_strip_bytes(plan, c->tile_n);
     fr_default(&c->stages, fr_smaller((plan->card.shared_bytes - strip_bytes) / stage_bytes, 12));
     if (c->stages < 2)

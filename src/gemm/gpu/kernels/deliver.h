@@ -69,12 +69,17 @@ LANE_FUNCTION output_run narrow_run(run sums)
     return narrowed;
 }
 
+LANE_FUNCTION GLOBAL output *result_at(const product_arguments *product, DESTINATION const tile *t,
+                                       wide row, wide column)
+{
+    const fr_gpu_sizes *sizes = &product->sizes;
+    return (GLOBAL output *)ADDRESS(result) + (t->batch * sizes->m + row) * sizes->n + column;
+}
+
 LANE_FUNCTION void store_run(const product_arguments *product, DESTINATION const tile *t, wide row,
                              wide column, int count, bool is_askew, run sums)
 {
-    const fr_gpu_sizes *sizes = &product->sizes;
-    GLOBAL output *to = (GLOBAL output *)ADDRESS(result);
-    to += (t->batch * sizes->m + row) * sizes->n + column;
+    GLOBAL output *to = result_at(product, TO_DESTINATION t, row, column);
     output_run narrowed = narrow_run(sums);
     if (!is_askew) {
         store_pack((GLOBAL output_run *)to, narrowed);

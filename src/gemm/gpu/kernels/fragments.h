@@ -32,6 +32,27 @@ template <typename Held> LANE_FUNCTION void put_strip(sum *own, const Held *frag
     }
 }
 
+#ifdef TO_RESULT
+/* Where runs are not aligned, a warp still stores neighbours, if each thread takes one. */
+LANE_FUNCTION void deliver_one_by_one(const product_arguments *product, DESTINATION const tile *t,
+                                      const sum *strip, wide top, wide left)
+{
+    constexpr int ACROSS = LESSER(STRIP, 32), DOWN = 32 / ACROSS;
+    const fr_gpu_sizes &sizes = product->sizes;
+    const int down = THREAD_ID % 32 / ACROSS, across = THREAD_ID % ACROSS;
+    const int rows = CLAMP(sizes.m - top, 0, STRIP_ROWS), columns = CLAMP(sizes.n - left, 0, STRIP);
+    const stored_sum *own = (const stored_sum *)strip + across;
+    output *to = result_at(product, TO_DESTINATION t, top + down, left + across);
+    UNROLL_BY(4)
+    for (int row = down; row < rows; row += DOWN, to += DOWN * sizes.n) {
+        UNROLL
+        for (int column = 0; column < STRIP; column += ACROSS)
+            if (across + column < columns)
+                to[column] = narrow_run({own[row * STRIP_PITCH + column]}).at[0];
+    }
+}
+#endif
+
 LANE_FUNCTION void deliver_strip(const product_arguments *product, DESTINATION const tile *t,
                                  const sum *strip, wide top, wide left)
 {
@@ -39,7 +60,11 @@ LANE_FUNCTION void deliver_strip(const product_arguments *product, DESTINATION c
     const fr_gpu_sizes &sizes = product->sizes;
     const unsigned down = THREAD_ID % 32 / ACROSS, across = THREAD_ID % ACROSS * RUN;
     const sum *own = strip + down * STRIP_PITCH + across;
-    if (top + STRIP_ROWS <= sizes.m && left + STRIP <= sizes.n && !sizes.result_is_askew) {
+#ifdef TO_RESULT
+    if (sizes.result_is_askew)
+        return deliver_one_by_one(product, TO_DESTINATION t, strip, top, left);
+#endif
+    if (top + STRIP_ROWS <= sizes.m && left + STRIP <= sizes.n) {
         /* With no tests between the runs, an epilogue's loads overlap. */
         UNROLL_BY(UNROLLED_RUNS)
         for (int row = 0; row < STRIP_ROWS; row += DOWN)

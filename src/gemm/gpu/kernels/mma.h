@@ -6,26 +6,82 @@
 constexpr int VECTOR = 16 / INPUT_BYTES;
 
 /* A stage holds an operand's lines as global memory does, PITCH elements apart. Lines are made of
- * whole vectors. */
-template <int OUTER, bool ALONG_K, int PITCH, bool IS_A> struct operand {
+ * whole, aligned vectors, unless they are SKEWED: then each has one vector more, and starts as far
+ * into its first as it does in global memory. Lines that are VECTOR apart have the same skew. */
+template <int OUTER, bool ALONG_K, int PITCH, bool SKEWED, bool IS_A> struct operand {
     static constexpr int LINES = ALONG_K ? OUTER : DEPTH, ELEMENTS = LINES * PITCH;
     static constexpr int ACROSS = (ALONG_K ? DEPTH : OUTER) / VECTOR, DOWN = THREADS / ACROSS;
 
-    const input *next; /* this thread's first element of the next step */
+    const input *next; /* the next step's first element; without a skew, this thread's first */
     wide line_stride;
     int outer_left;
+    int own[2]; /* where this thread reads in its warp's first block; see `recall` */
 
+    /* The warp's blocks start `own_outer` into the tile. */
     __device__ operand(const input *matrix, fr_gpu_strides strides, wide outer, wide extent,
-                       wide first_k)
-        : line_stride(ALONG_K ? strides.outer : strides.depth),
+                       wide first_k, int own_outer)
+        : next(matrix + outer * strides.outer + first_k * strides.depth),
+          line_stride(ALONG_K ? strides.outer : strides.depth),
           outer_left(LESSER(extent - outer, OUTER))
     {
-        next = matrix + outer * strides.outer + first_k * strides.depth +
-               THREAD_ID / ACROSS * line_stride + THREAD_ID % ACROSS * VECTOR;
+        const int member = THREAD_ID % 32;
+        if (INPUT_BYTES >= 4) {
+            own[0] = skewed_place(own_outer + member / 4, member % 4);
+        } else if (SKEWED) {
+            own[0] = skewed_place(own_outer + member / 4, member % 4 * 2);
+            own[1] = skewed_place(own_outer + member / 4, member % 4 * 2 + 1);
+        } else {
+            own[0] = place(own_outer, 0) + quarter(member / 8) + member % 8 * PITCH;
+        }
+        if (!SKEWED)
+            next += THREAD_ID / ACROSS * line_stride + THREAD_ID % ACROSS * VECTOR;
     }
 
-    /* Start to copy the next step. Whatever lies outside the operand becomes zero. */
-    __device__ void fetch(input *stage, int depth_left)
+    static __device__ int place(int outer, int k)
+    {
+        return ALONG_K ? outer * PITCH + k : k * PITCH + outer;
+    }
+
+    static __device__ int skew_of(const input *line)
+    {
+        return (unsigned)(stored_uint64)line % 16 / INPUT_BYTES;
+    }
+
+    __device__ int skewed_place(int outer, int k) const
+    {
+        return place(outer, k) + (SKEWED ? skew_of(next + (ALONG_K ? outer : k) * line_stride) : 0);
+    }
+
+    /* The start of a quarter of a block of 16 x SLICE. For `a` the four are one instruction's
+     * operand, and for `b` they are two, one after the other. */
+    static __device__ int quarter(int which)
+    {
+        return place((IS_A ? which % 2 : which / 2) * 8,
+                     (IS_A ? which / 2 : which % 2) * SLICE / 2);
+    }
+
+    /* Copy a vector of each of the lines that are STEP apart, from `line` on. */
+    template <int STEP>
+    __device__ void fetch_skewed(input *stage, int line, int first, int depth_left) const
+    {
+        const input *start = next + line * line_stride;
+        const int length = (ALONG_K ? depth_left : outer_left) - first;
+        const int lines_left = (ALONG_K ? outer_left : depth_left) - line;
+        const unsigned to = shared_address(stage + line * PITCH + first);
+        UNROLL
+        for (int down = 0; down < LINES; down += STEP) {
+            const int skew = skew_of(start + down % VECTOR * line_stride);
+            const int bytes = CLAMP(length + skew, 0, VECTOR) * INPUT_BYTES;
+            if (LINES % STEP == 0 || line + down < LINES)
+                asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(
+                                 to + down * PITCH * INPUT_BYTES),
+                             "l"(start + (first - skew) + down * line_stride),
+                             "r"(down < lines_left ? bytes : 0)
+                             : "memory");
+        }
+    }
+
+    __device__ void fetch_aligned(input *stage, int depth_left) const
     {
         const int line = THREAD_ID / ACROSS, first = THREAD_ID % ACROSS * VECTOR;
         const bool is_in_line = first < (ALONG_K ? depth_left : outer_left);
@@ -39,41 +95,38 @@ template <int OUTER, bool ALONG_K, int PITCH, bool IS_A> struct operand {
                                  to + down * PITCH * INPUT_BYTES),
                              "l"(next + down * line_stride), "r"(down), "r"(lines_left)
                              : "memory");
+    }
+
+    /* Start to copy the next step. Whatever lies outside the operand becomes zero. */
+    __device__ void fetch(input *stage, int depth_left)
+    {
+        if (SKEWED) {
+            fetch_skewed<DOWN>(stage, THREAD_ID / ACROSS, THREAD_ID % ACROSS * VECTOR, depth_left);
+            fetch_skewed<THREADS>(stage, THREAD_ID, ACROSS * VECTOR, depth_left);
+        } else {
+            fetch_aligned(stage, depth_left);
+        }
         next += ALONG_K ? DEPTH : DEPTH * line_stride;
     }
 
-    static __device__ int place(int outer, int k)
+    /* Read the block that lies `outer` and `k` beyond the warp's first. A thread reads elements one
+     * by one, or else names a line for ldmatrix. */
+    __device__ void recall(piece *pieces, const input *stage, int outer, int k) const
     {
-        return ALONG_K ? outer * PITCH + k : k * PITCH + outer;
-    }
-
-    /* The start of a quarter of a block of 16 x SLICE. For `a` the four are one instruction's
-     * operand, and for `b` they are two, one after the other. */
-    static __device__ int quarter(int which)
-    {
-        return place((IS_A ? which % 2 : which / 2) * 8,
-                     (IS_A ? which / 2 : which % 2) * SLICE / 2);
-    }
-
-    /* Where this thread reads in the block at `outer`: an element, or for ldmatrix a line. */
-    static __device__ int own(int outer)
-    {
-        const int member = THREAD_ID % 32;
-        if (INPUT_BYTES >= 4)
-            return place(outer + member / 4, member % 4);
-        return place(outer, 0) + quarter(member / 8) + member % 8 * PITCH;
-    }
-
-    /* Read the block that lies `outer` and `k` beyond this thread's own. */
-    static __device__ void recall(piece *pieces, const input *own, int outer, int k)
-    {
+        const input *block = stage + place(outer, k);
 #if LANE_STORED_BITS(INPUT) >= 32
         UNROLL
         for (int i = 0; i < 4; i++)
-            pieces[i] =
-                piece_of(own[place(outer, k) + quarter(i)], IS_A ? A_CONJUGATED : B_CONJUGATED);
+            pieces[i] = piece_of(block[own[0] + quarter(i)], IS_A ? A_CONJUGATED : B_CONJUGATED);
 #else
-        const unsigned line = shared_address(own) + place(outer, k) * INPUT_BYTES;
+        if (SKEWED) {
+            UNROLL
+            for (int i = 0; i < 4; i++)
+                pieces[i] =
+                    __byte_perm(block[own[0] + quarter(i)], block[own[1] + quarter(i)], 0x5410);
+            return;
+        }
+        const unsigned line = shared_address(stage + own[0]) + place(outer, k) * INPUT_BYTES;
         if (ALONG_K)
             asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                          : "=r"(pieces[0]), "=r"(pieces[1]), "=r"(pieces[2]), "=r"(pieces[3])
@@ -86,8 +139,8 @@ template <int OUTER, bool ALONG_K, int PITCH, bool IS_A> struct operand {
     }
 };
 
-typedef operand<TILE_M, A_ALONG_K, A_PITCH, true> a_operand;
-typedef operand<TILE_N, B_ALONG_K, B_PITCH, false> b_operand;
+typedef operand<TILE_M, A_ALONG_K, A_PITCH, A_SKEWED, true> a_operand;
+typedef operand<TILE_N, B_ALONG_K, B_PITCH, B_SKEWED, false> b_operand;
 typedef held_sum warp_sums[WARP_M / 16][WARP_N / 2];
 
 LANE_FUNCTION input *stage_at(int number)
@@ -100,16 +153,15 @@ struct slice {
     piece a[WARP_M / 16][4], b[WARP_N / 4];
 };
 
-LANE_FUNCTION slice recall_slice(const input *stage, int top, int left, int k)
+LANE_FUNCTION slice recall_slice(const a_operand &a, const b_operand &b, const input *stage, int k)
 {
     slice s;
     UNROLL
     for (int j = 0; j < WARP_N / 16; j++)
-        b_operand::recall(s.b + 4 * j, stage + a_operand::ELEMENTS + b_operand::own(left), 16 * j,
-                          k);
+        b.recall(s.b + 4 * j, stage + a_operand::ELEMENTS, 16 * j, k);
     UNROLL
     for (int i = 0; i < WARP_M / 16; i++)
-        a_operand::recall(s.a[i], stage + a_operand::own(top), 16 * i, k);
+        a.recall(s.a[i], stage, 16 * i, k);
     return s;
 }
 
@@ -144,8 +196,8 @@ PRODUCT_KERNEL ferrule_product(BUFFER(a), BUFFER(b), DESTINATION const product_a
     const tile t = locate(&product, GROUP_ID);
     const int warp = THREAD_ID / 32;
     const int top = warp / (TILE_N / WARP_N) * WARP_M, left = warp % (TILE_N / WARP_N) * WARP_N;
-    a_operand a((const input *)ADDRESS(a) + t.a_batch, sizes.a, t.row, sizes.m, t.first_k);
-    b_operand b((const input *)ADDRESS(b) + t.b_batch, sizes.b, t.column, sizes.n, t.first_k);
+    a_operand a((const input *)ADDRESS(a) + t.a_batch, sizes.a, t.row, sizes.m, t.first_k, top);
+    b_operand b((const input *)ADDRESS(b) + t.b_batch, sizes.b, t.column, sizes.n, t.first_k, left);
     await_earlier_work();
     UNROLL_BY(1)
     for (int stage = 0; stage < STAGES - 1; stage++)
@@ -156,13 +208,13 @@ PRODUCT_KERNEL ferrule_product(BUFFER(a), BUFFER(b), DESTINATION const product_a
     await_step();
     slice next;
     if (READS_AHEAD)
-        next = recall_slice(stage_at(0), top, left, 0);
+        next = recall_slice(a, b, stage_at(0), 0);
     UNROLL_BY(1)
     for (int depth_left = t.depth; depth_left > 0; depth_left -= DEPTH) {
         UNROLL
         for (int k = 0; k < DEPTH; k += SLICE) {
             if (!READS_AHEAD)
-                multiply_slice(sums, recall_slice(stage_at(stage), top, left, k));
+                multiply_slice(sums, recall_slice(a, b, stage_at(stage), k));
             if (k == 0)
                 fetch_step(a, b, stage_at(spent_stage), depth_left - (STAGES - 1) * DEPTH);
             if (k + SLICE == DEPTH) {
@@ -172,7 +224,7 @@ PRODUCT_KERNEL ferrule_product(BUFFER(a), BUFFER(b), DESTINATION const product_a
             }
             if (READS_AHEAD) {
                 const slice now = next;
-                next = recall_slice(stage_at(stage), top, left, (k + SLICE) % DEPTH);
+                next = recall_slice(a, b, stage_at(stage), (k + SLICE) % DEPTH);
                 multiply_slice(sums, now);
             }
         }

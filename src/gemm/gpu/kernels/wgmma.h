@@ -10,7 +10,7 @@
  * INSTRUCTION is wgmma for this width and dtype. Its operands are SUM_REGISTERS(sums), the two
  * descriptors, and whether to add to the sums. */
 
-constexpr int BOX_BYTES = 64 * 128, A_BOXES = TILE_M / 64, B_BOXES = TILE_N / 64;
+constexpr int BOX_BYTES = 64 * 128, A_BOXES = TILE_M / 64, B_BOXES = DIVIDE_UP(TILE_N, 64);
 constexpr int STAGE_BYTES = (A_BOXES + B_BOXES) * BOX_BYTES;
 constexpr int STRIPS_AT = STAGES * STAGE_BYTES;
 constexpr int BARRIERS_AT = STRIPS_AT + CONSUMERS * 4 * STRIP_SUMS * sizeof(sum);
