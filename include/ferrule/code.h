@@ -98,6 +98,11 @@ FR_API fr_region_id fr_code_else(fr_code *code);
 FR_API fr_region_id fr_code_for(fr_code *code, fr_value_id start, fr_value_id stop,
                                 fr_value_id step);
 
+/* A loop over range(count) whose turns can run in any order, or at once: none writes an element
+ * that another reaches, assigns a variable from outside, or leaves. A CPU may make them the lanes
+ * of vectors. If the range has one item, a GPU may share them among many threads. */
+FR_API fr_region_id fr_code_for_each(fr_code *code, fr_value_id count);
+
 /* A loop that runs until it is left, and a region that runs once. */
 FR_API fr_region_id fr_code_loop(fr_code *code);
 FR_API fr_region_id fr_code_block(fr_code *code);
@@ -264,7 +269,9 @@ typedef struct fr_forecast {
     bool can_fail;    /* some check may fail */
     bool is_compiled; /* the launch will not wait for a compiler */
     double item_work;
-    double noted_work; /* the most for one run of a region of fr_code_note_work */
+    /* The most for one run of a region of fr_code_note_work. Where threads share the loops of
+     * fr_code_for_each, one thread's mean. */
+    double noted_work;
 } fr_forecast;
 
 /* Fill in the forecast for the same call of fr_code_launch. It compiles and runs nothing. */

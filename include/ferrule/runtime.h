@@ -23,8 +23,9 @@ typedef enum fr_generic_mode {
 
 /* Change or read a setting, for the whole process. The names are "fuse", "threads", "native",
  * "generic", "immediate_size", "pending_nodes", "kernel_terms", "chunk_scale", "cache_bytes",
- * "idle_bytes", "blocking_work", "verify", "failing_block" and "stopping_check"; docs/devices.md
- * describes them. An unknown name or a value out of range fails with FR_ERROR_VALUE. */
+ * "idle_bytes", "blocking_work", "team_size", "verify", "failing_block" and "stopping_check";
+ * docs/devices.md describes them. An unknown name or a value out of range fails with
+ * FR_ERROR_VALUE. */
 FR_API fr_status fr_set_setting(const char *name, int64_t value, fr_error *error);
 FR_API fr_status fr_get_setting(const char *name, int64_t *value, fr_error *error);
 

@@ -110,6 +110,7 @@ typedef struct parsed {
     METHOD(open_if, fr_code_if(CODE, p.a), "i", &p.a) \
     METHOD(open_else, fr_code_else(CODE), "", NULL) \
     METHOD(open_for, fr_code_for(CODE, p.a, p.b, p.c), "iii", &p.a, &p.b, &p.c) \
+    METHOD(open_for_each, fr_code_for_each(CODE, p.a), "i", &p.a) \
     METHOD(open_loop, fr_code_loop(CODE), "", NULL) \
     METHOD(open_block, fr_code_block(CODE), "", NULL) \
     METHOD(leave, NOTHING(fr_code_leave(CODE, p.a)), "i", &p.a) \

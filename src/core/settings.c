@@ -40,6 +40,7 @@ static const number_setting numbers[] = {
     {"pending_nodes", NULL, &fr_setting.pending_nodes, 1, 1 << 24},
     {"kernel_terms", NULL, &fr_setting.kernel_terms, 1, 1 << 16},
     {"chunk_scale", NULL, &fr_setting.chunk_scale, 1, 1 << 24},
+    {"team_size", NULL, &fr_setting.team_size, 0, 256},
     {"blocking_work", NULL, &fr_setting.blocking_work, 0, INT64_MAX},
     {"cache_bytes", NULL, &fr_setting.cache_bytes, 0, INT64_MAX},
     {"idle_bytes", NULL, &fr_setting.idle_bytes, 0, INT64_MAX},

@@ -10,6 +10,7 @@ typedef struct fr_settings {
     int64_t pending_nodes;  /* about the most nodes that stay pending: 2048 */
     int64_t kernel_terms;   /* about the most operations in one kernel: 400 */
     int64_t chunk_scale;    /* reductions are chunked this many times sooner, for tests: 1 */
+    int64_t team_size;      /* for tests: teams run wherever they can, in groups of this size: 0 */
     int64_t blocking_work;  /* CPU work of this much lets the embedder's threads run: 2^20 */
     int64_t native;      /* when the CPU compiles kernels, an fr_native_mode: FR_NATIVE_WHEN_HOT */
     int64_t generic;     /* FERRULE_GENERIC: when a GPU interprets, an fr_generic_mode: until hot */

@@ -34,6 +34,10 @@ typedef struct fr_cuda_interface {
      * wait with griddepcontrol.wait, which needs compute capability 9.0. */
     void (*start_early)(void *kernel);
 
+    /* From now on, have all the kernel's groups run at the same time, so that they can wait for
+     * each other. There must be room for them, as there is for one on each multiprocessor. */
+    void (*run_together)(void *kernel);
+
     /* Encode `tensor` as the argument by which a kernel reads it. */
     fr_status (*map_tensor)(void *device, const fr_cuda_tensor *tensor, fr_cuda_tensor_map *map,
                             fr_error *error);

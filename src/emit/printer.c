@@ -236,6 +236,8 @@ static void print_inside(fr_printer *p, fr_ir_id region)
         }
         if (i->code == FR_IR_LOOP && i->immediate)
             start_line(p, id, "UNROLL_BY($n)\n");
+        if ((i->flags & FR_IR_INDEPENDENT) && p->dialect == FR_DIALECT_C)
+            start_line(p, id, "INDEPENDENT_TURNS\n");
         FR_ASSERT(spelling_of(p->ir, id));
         start_line(p, id, spelling_of(p->ir, id));
         fr_text_add(p->text, i->code == FR_IR_BLOCK ? "{\n" : " {\n");

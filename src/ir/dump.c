@@ -29,8 +29,9 @@ static void print_operand(fr_text *text, const fr_ir *ir, fr_ir_id id)
 static void print_instruction(fr_text *text, const fr_ir *ir, fr_ir_id id)
 {
     static const char *const flags[] = {
-        "varying", NULL,     "diverges", "escaped", "aligned", "streaming", "often_adjacent",
-        "trusted", "proven", NULL,       NULL,      NULL,      "seldom",    "usual"};
+        "varying",        NULL,      "diverges", "escaped",    "aligned", "streaming",
+        "often_adjacent", "trusted", "proven",   NULL,         NULL,      NULL,
+        "seldom",         "usual",   NULL,       "independent"};
     const fr_ir_instruction *instruction = fr_ir_at(ir, id);
     fr_ir_code code = instruction->code;
     if (fr_ir_has(instruction, FR_IR_GIVES_VALUE | FR_IR_IS_REGION) || code == FR_IR_MORE)

@@ -191,12 +191,12 @@ static fr_interval of_counter(const pass *p, const fr_ir_instruction *range)
     return anything;
 }
 
-static double turns_of(const pass *p, fr_ir_id region)
+double fr_turns_of(const fr_intervals *found, const fr_ir *ir, fr_ir_id region)
 {
-    const fr_ir_instruction *opener = &p->ir->instructions[region];
+    const fr_ir_instruction *opener = fr_ir_at(ir, region);
     if (opener->code != FR_IR_LOOP)
         return 1;
-    fr_interval counter = p->found->of[region], step = p->found->of[opener->operands[2]];
+    fr_interval counter = found->of[region], step = found->of[opener->operands[2]];
     double span = is_empty(counter) ? 0 : (double)counter.greatest - (double)counter.least + 1;
     return span >= INT32_MAX ? USUAL_TURNS : span / (double)fr_larger(step.least, 1);
 }
@@ -320,7 +320,7 @@ static double go_through(pass *p, fr_ir_id *id, double turns, fr_ir_id condition
         }
         fr_region_work before = {p->found->item_work, p->calls};
         double most_inside = most_turns_of(p, inner);
-        most_inside *= go_through(p, id, turns * turns_of(p, inner), test);
+        most_inside *= go_through(p, id, turns * fr_turns_of(p->found, p->ir, inner), test);
         if (turns > 0)
             p->found->work_of[inner] = (fr_region_work){(p->found->item_work - before.work) / turns,
                                                         (p->calls - before.calls) / turns};
@@ -361,6 +361,13 @@ bool fr_find_intervals(fr_intervals *found, const fr_ir *ir, const int64_t *argu
         found->is_proven[0] = go_through(&p, &(fr_ir_id){1}, 1, 0) < SHORT_ITEM_INSTRUCTIONS;
     }
     return true;
+}
+
+bool fr_is_left_out(const fr_intervals *found, const fr_ir *ir, fr_ir_id id)
+{
+    while (id && !(fr_ir_at(ir, id)->code == FR_IR_IF && found->is_proven[id]))
+        id = fr_ir_at(ir, id)->parent;
+    return id != 0;
 }
 
 void fr_intervals_free(fr_intervals *intervals)

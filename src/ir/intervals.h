@@ -25,6 +25,12 @@ typedef struct fr_intervals {
 /* False if out of memory. */
 bool fr_find_intervals(fr_intervals *intervals, const fr_ir *ir, const int64_t *arguments);
 
+/* About how many turns one run of a region makes: the most, if anything bounds them. */
+double fr_turns_of(const fr_intervals *intervals, const fr_ir *ir, fr_ir_id region);
+
+/* Whether an instruction is part of an IF that is to be left out. */
+bool fr_is_left_out(const fr_intervals *intervals, const fr_ir *ir, fr_ir_id id);
+
 void fr_intervals_free(fr_intervals *intervals);
 
 #endif

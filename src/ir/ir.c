@@ -58,6 +58,18 @@ fr_ir_id fr_ir_enclosing(const fr_ir *ir, fr_ir_id id, fr_ir_code code)
     return id;
 }
 
+fr_ir_id fr_ir_nested_loop(const fr_ir *ir, fr_ir_id loop)
+{
+    fr_ir_id id = loop + 1;
+    while (fr_ir_has(fr_ir_at(ir, id), FR_IR_IS_INPUT))
+        id++;
+    const fr_ir_instruction *inner = fr_ir_at(ir, id);
+    if (!(inner->flags & FR_IR_INDEPENDENT) || inner->end + 1 != fr_ir_at(ir, loop)->end)
+        return 0;
+    const fr_ir_instruction *count = fr_ir_at(ir, inner->operands[1]);
+    return count->flags & FR_IR_INDEPENDENT ? 0 : id;
+}
+
 fr_ir_id fr_ir_operand(const fr_ir *ir, const fr_ir_instruction *apply, int k)
 {
     for (; k >= 2 && fr_ir_at(ir, apply->operands[2])->code == FR_IR_MORE; k -= 2)

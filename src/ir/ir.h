@@ -68,7 +68,8 @@ enum {
     FR_IR_SELDOM = 4096,
     FR_IR_USUAL = 8192,
 
-    FR_IR_UNSET = 16384 /* on a VARIABLE: every lane is assigned before it is read */
+    FR_IR_UNSET = 16384,      /* on a VARIABLE: every lane is assigned before it is read */
+    FR_IR_INDEPENDENT = 32768 /* on a LOOP whose turns can run in any order, or at once */
 };
 
 enum {
@@ -129,6 +130,9 @@ typedef struct fr_ir_threads {
     /* How often `per_task` was halved to fit the kernel's limit. A thread then keeps the partial
      * results of 2^halvings of the first threads, so that the order of a fold stays. */
     int32_t halvings;
+    /* All the groups run one item together. The last buffer is an int64 that starts as 0, for their
+     * barriers. */
+    int32_t is_team;
 } fr_ir_threads;
 
 typedef struct fr_ir {
@@ -211,6 +215,10 @@ bool fr_ir_uses_variable(const fr_ir *ir, const fr_ir_instruction *instruction);
 
 /* The innermost region with this code round `id`, or 0. */
 fr_ir_id fr_ir_enclosing(const fr_ir *ir, fr_ir_id id, fr_ir_code code);
+
+/* The INDEPENDENT loop that is all the body of another, unless such a loop's counter is its bound;
+ * or 0. */
+fr_ir_id fr_ir_nested_loop(const fr_ir *ir, fr_ir_id loop);
 
 /* Operand `k` of an APPLY, which a MORE may hold; and the dtype in which it computes. */
 fr_ir_id fr_ir_operand(const fr_ir *ir, const fr_ir_instruction *apply, int k);

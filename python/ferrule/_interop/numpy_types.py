@@ -3,14 +3,15 @@
 So `isinstance(x, ndarray)` holds for NumPy's arrays too. The package asks `type(x) is ndarray`.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy
 
 from .._base import standing_in
-from .._base.placement import ANYWHERE
+from .._base.placement import ANYWHERE, place
 from .._base.public import add_attributes
-from .._core import Shared, ndarray, ufunc
+from .._core import Shared, create, ndarray, ufunc
 from .fallback import on_host
 
 _NUMPYS: dict[type, type] = {ndarray: numpy.ndarray, ufunc: numpy.ufunc}
@@ -34,9 +35,15 @@ def _make_subclass(
     return type(name, bases, *rest, **keywords)
 
 
+def _make_empty(shape: Any, dtype: Any = None) -> ndarray:
+    return create(shape, None, dtype, "C", place(None))
+
+
 def _make_array(kind: type, *arguments: Any, **keywords: Any) -> Any:
     """`ndarray(shape, ...)`, or `ndarray.__new__(subclass, shape, ...)`."""
     if kind is ndarray:
+        with suppress(TypeError, ValueError):
+            return _make_empty(*arguments, **keywords)
         return on_host(numpy.ndarray, arguments, keywords, ANYWHERE)
     return on_host(numpy.ndarray.__new__, (kind, *arguments), keywords, None)
 

@@ -9,7 +9,7 @@ A call traces the syntax tree with the types of its inputs, and builds the loop 
     values, builder             what names stand for while tracing; notes on the IR's values
     arithmetic, exact, python_math      NumPy's promotion, and Python's own numbers
     joins, carried, attributes  names and attributes that paths give different values
-    views, gathers, arrays      subscripts
+    views, gathers, arrays, masks       subscripts
     temporaries, elementwise, folds     statements on arrays
     functions, array_functions, array_reductions, arguments     what can be called
     items, draws, streams       likewise: `kernel_api`, and random numbers

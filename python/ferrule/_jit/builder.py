@@ -74,6 +74,15 @@ class Builder:
     def polynomial(self, id: int) -> Polynomial:
         return self._polynomials.get(id) or variable(id)
 
+    def value_of(self, polynomial: Polynomial) -> int:
+        total = self.constant("int64", 0)
+        for monomial, coefficient in sorted(polynomial.terms):
+            term = self.constant("int64", (coefficient + 2**63) % 2**64 - 2**63)
+            for factor in monomial:
+                term = self.apply("multiply", [term, factor])
+            total = self.apply("add", [total, term])
+        return total
+
     def derived(self, id: int, operands: Iterable[int] = ()) -> int:
         self._sources.setdefault(id, self.sources(operands))
         return id
@@ -131,3 +140,11 @@ class Builder:
             self.polynomial(start), self.polynomial(stop), self.polynomial(step).value
         )
         return self.as_counter(self.code.open_for(start, stop, step), counter, [start, stop, step])
+
+    def open_count(self, count: int, is_independent: bool) -> int:
+        """A loop over range(count)."""
+        zero, one = self.constant("int64", 0), self.constant("int64", 1)
+        if not is_independent:
+            return self.open_for(zero, count, one)
+        counter = Counter(constant(0), self.polynomial(count), 1)
+        return self.as_counter(self.code.open_for_each(count), counter, [count])

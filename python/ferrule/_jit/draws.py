@@ -14,7 +14,7 @@ from ..random._source import Source
 from . import streams
 from .arguments import Handler, dtype_of
 from .array_functions import private_array
-from .elementwise import each_index
+from .elementwise import ALL_AXES, each_index
 from .expressions import Expressions
 from .inputs import read_attribute
 from .values import NONE, Host, Number, Value, is_none
@@ -101,7 +101,7 @@ def draw(
         return tracer.call(node, method, arguments, keywords)
     dtype = Host("int64") if name in ("integers", "randint") else NONE
     array = private_array(tracer, size, dtype, None)
-    with each_index(tracer, array.shape) as indices:
+    with each_index(tracer, array.shape, ALL_AXES) as indices:
         drawn = tracer.numbers.cast(tracer.call(node, method, arguments, keywords), array.dtype)
         tracer.code.set_element(array, indices, drawn)
     return array

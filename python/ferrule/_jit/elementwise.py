@@ -6,7 +6,8 @@ An expression of arrays becomes a `Formula`, and the statement that uses it one 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -38,10 +39,13 @@ Shape = tuple[Number, ...]
 CPU_MOST_ELEMENTS, GPU_MOST_ELEMENTS = 1 << 17, 1 << 13
 LARGE_STATEMENT = "a statement is large"
 
+ALL_AXES = range(sys.maxsize)
+
 
 @contextmanager
-def each_index(context: Context, shape: Shape) -> Iterator[list[int]]:
-    """Loops over all the indices of a shape, in C order."""
+def each_index(context: Context, shape: Shape, ordered: Container[int] = ()) -> Iterator[list[int]]:
+    """Loops over all the indices of a shape. Along the `ordered` axes they rise, in C order; along
+    the others the turns must be independent."""
     code = context.code
     zero, one = code.constant("int64", 0), code.constant("int64", 1)
     extents = [context.numbers.cast(extent) for extent in shape]
@@ -52,7 +56,10 @@ def each_index(context: Context, shape: Shape) -> Iterator[list[int]]:
         )
         is_small = context.numbers.apply("less_equal", product(context, shape), most)
         context.numbers.require(is_small, ValueError, LARGE_STATEMENT)
-    indices = [zero if extent == one else code.open_for(zero, extent, one) for extent in extents]
+    indices = [
+        zero if extent == one else code.open_count(extent, is_independent=axis not in ordered)
+        for axis, extent in enumerate(extents)
+    ]
     loops = [index for index in indices if index != zero]
     yield indices
     for _ in loops:
@@ -206,7 +213,9 @@ def converted(context: Context, source: Elements, dtype: str) -> Formula:
 
 def _store_all(context: Context, target: Elements, element: Callable[[list[int]], int]) -> None:
     code = context.code
-    with each_index(context, target.shape) as indices:
+    with each_index(
+        context, target.shape, () if isinstance(target, Array) else ALL_AXES
+    ) as indices:
         if isinstance(target, Array):
             code.set_element(target, indices, element(indices))
         else:
@@ -297,11 +306,15 @@ def assign(context: Context, target: Elements, value: Value) -> None:
     return _store_all(context, target, lambda indices: source.element(own(indices)).id)
 
 
-def assign_result(context: Context, target: Elements, result: Value) -> None:
-    """As a ufunc writes to its `out`."""
+def check_result(context: Context, target: Elements, result: Value) -> None:
     dtype = result.dtype if has_axes(result) else context.numbers.in_common_kind(result).kind.dtype
     if not can_cast(dtype, target.dtype, "same_kind"):
         raise TypeError(f"cannot write a result of {dtype} to an array of {target.dtype}")
+
+
+def assign_result(context: Context, target: Elements, result: Value) -> None:
+    """As a ufunc writes to its `out`."""
+    check_result(context, target, result)
     if not has_axes(result):
         result = context.numbers.made(context.numbers.cast(result, target.dtype))
     assign(context, target, result)

@@ -6,11 +6,14 @@ C order, and a serial loop leaves the turn to Python where they are not.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from .context import Context
 from .elementwise import (
+    ALL_AXES,
+    Shape,
     as_formula,
     assign,
     computed,
@@ -40,7 +43,8 @@ IN_ORDER, AS_ROW, OTHERWISE = range(3)  # fr_fold_method
 LONGEST_IN_ANY_LAYOUT = 16  # FR_LONGEST_FOLD_IN_ORDER
 _OTHER_ORDER = "ferrule sums such a long or transposed array in another order"
 
-Along = Callable[[int], int]  # from an index along an axis to the element there
+Along = Callable[..., int]  # from an index along each folded axis to the element there
+Result = Array | int  # a variable, if no axis is kept
 
 
 def for_sums(dtype: str) -> str:
@@ -52,80 +56,122 @@ def _leave_to_python_unless(context: Context, condition: Number, reason: str) ->
         context.numbers.require(condition, ValueError, reason)
 
 
-def _each_line(
-    context: Context, source: Formula, axis: int, result: Array, reduce: Callable[[Along], int]
+def _without(shape: Shape, axes: Collection[int]) -> Shape:
+    return tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
+
+
+def _along(source: Formula, axes: list[int], kept: list[int]) -> Along:
+    def element(*folded: int) -> int:
+        indices = list(kept)
+        for axis, index in zip(axes, folded, strict=True):
+            indices.insert(axis, index)
+        return source.element(indices).id
+
+    return element
+
+
+def _set_each(
+    context: Context,
+    result: Result,
+    source: Formula,
+    axes: list[int],
+    reduce: Callable[[Along], int],
 ) -> None:
-    """Set each element of `result` to what `reduce` makes of one line along the axis."""
-    with each_index(context, result.shape) as kept:
-        value = reduce(lambda k: source.element([*kept[:axis], k, *kept[axis:]]).id)
-        context.code.set_element(result, kept, value)
+    """Set each element of `result` to what `reduce` makes of the elements along the axes."""
+    if isinstance(result, Array):
+        with each_index(context, result.shape) as kept:
+            context.code.set_element(result, kept, reduce(_along(source, axes, kept)))
+    else:
+        context.code.assign(result, reduce(_along(source, axes, [])))
 
 
-def _fold_in_order(context: Context, op: str, length: Number, dtype: str, along: Along) -> int:
+def _fold_in_order(context: Context, op: str, dtype: str, lengths: Shape, along: Along) -> int:
+    """Each axis has a total of its own, which takes in those of the next."""
+    if not lengths:
+        return along()
     code = context.code
     total = code.variable(code.identity(op, dtype))
-    with each_index(context, (length,)) as (k,):
-        code.assign(total, code.apply(op, [code.read(total), along(k)]))
+    with each_index(context, lengths[:1], ALL_AXES) as (k,):
+        part = _fold_in_order(context, op, dtype, lengths[1:], partial(along, k))
+        code.assign(total, code.apply(op, [code.read(total), part]))
     return code.read(total)
 
 
 def _fold_columns(context: Context, op: str, source: Formula, axis: int, result: Array) -> None:
-    """In order, with the results innermost, where they can go side by side."""
+    """In order, with the results innermost, which a CPU then reads side by side."""
     code = context.code
     assign(context, result, context.numbers.made(code.identity(op, source.dtype)))
-    with each_index(context, source.shape) as indices:
+    with each_index(context, source.shape, [axis]) as indices:
         kept = indices[:axis] + indices[axis + 1 :]
         total = code.apply(op, [code.element(result, kept), source.element(indices).id])
         code.set_element(result, kept, total)
 
 
-def _folds_as_row(context: Context, source: Formula, axis: int) -> Number:
-    numbers, length = context.numbers, source.shape[axis]
+def _folds_as_row(context: Context, dtype: str, shape: Shape, axis: int) -> Number:
+    numbers, length = context.numbers, shape[axis]
     is_short = isinstance(length.literal, int) and length.literal <= LONGEST_IN_ANY_LAYOUT
-    if category(source.dtype) < FLOAT or is_short or not (context.is_exact or context.is_on_cpu):
+    if category(dtype) < FLOAT or is_short or not (context.is_exact or context.is_on_cpu):
         return numbers.literal(False)
-    results = product(context, source.shape[:axis] + source.shape[axis + 1 :])
-    width = product(context, source.shape[axis + 1 :])
+    results = product(context, _without(shape, [axis]))
+    width = product(context, shape[axis + 1 :])
     ids = map(numbers.cast, (length, results, width))
     method = numbers.made(context.code.fold_method(context.device, *ids))
     _leave_to_python_unless(
         context, numbers.apply("less", method, numbers.literal(OTHERWISE)), _OTHER_ORDER
     )
-    if axis + 1 == source.rank:
+    if axis + 1 == len(shape):
         return numbers.apply("not_equal", method, numbers.literal(IN_ORDER))
     return numbers.apply("equal", method, numbers.literal(AS_ROW))
 
 
-def _fold_axis(context: Context, op: str, source: Formula, axis: int) -> Value:
-    code, numbers = context.code, context.numbers
-    dtype, length = source.dtype, source.shape[axis]
-    as_row = _folds_as_row(context, source, axis)
-    kept = source.shape[:axis] + source.shape[axis + 1 :]
-    models = tuple(read.array for read in source.reads)
-    result = temporary(context, kept, dtype, models) if kept else None
-    total = code.variable(code.identity(op, dtype))
+def _make_result(context: Context, op: str, source: Formula, axes: list[int]) -> Result:
+    if kept := _without(source.shape, axes):
+        return temporary(context, kept, source.dtype, tuple(read.array for read in source.reads))
+    return context.code.variable(context.code.identity(op, source.dtype))
 
-    def fold_lines(reduce: Callable[[Along], int]) -> None:
-        if result:
-            _each_line(context, source, axis, result, reduce)
-        else:
-            code.assign(total, reduce(lambda k: source.element([k]).id))
 
-    if as_row.literal is None:
-        row = code.open_if(as_row.id)
-        fold_lines(
-            lambda along: code.fold_row(context.device, op, dtype, numbers.cast(length), along)
-        )
+def _fold_with_rows(
+    context: Context, op: str, source: Formula, as_rows: dict[int, Number], result: Result
+) -> None:
+    """An axis at a time, through memory."""
+    *slower, last = as_rows
+    if not slower:
+        length = context.numbers.cast(source.shape[last])
+        fold_row = partial(context.code.fold_row, context.device, op, source.dtype, length)
+        return _set_each(context, result, source, [last], fold_row)
+    for axis in reversed(as_rows):
+        stage = result if axis == slower[0] else _make_result(context, op, source, [axis])
+        _fold_into(context, op, source, {axis: as_rows[axis]}, stage)
+        source = as_formula(context, stage) if isinstance(stage, Array) else source
+    return None
+
+
+def _fold_into(
+    context: Context, op: str, source: Formula, as_rows: dict[int, Number], result: Result
+) -> None:
+    """`as_rows` has each axis to fold, and whether ferrule folds it as a row."""
+    code, numbers, axes = context.code, context.numbers, list(as_rows)
+    has_row = numbers.any_of(*as_rows.values())
+    if has_row.literal is None:
+        branch = code.open_if(has_row.id)
+        _fold_with_rows(context, op, source, as_rows, result)
         code.open_else()
-        if not code.depends_on_data(map(numbers.cast, source.shape)):
-            code.note_work(row)
-    if result and axis + 1 < source.rank:
-        _fold_columns(context, op, source, axis, result)
+        if not (isinstance(result, Array) or code.depends_on_data(map(numbers.cast, source.shape))):
+            code.note_work(branch)
+    is_of_columns = len(axes) == 1 and axes[0] + 1 < source.rank
+    if context.is_on_cpu and is_of_columns and isinstance(result, Array):
+        _fold_columns(context, op, source, axes[0], result)
     else:
-        fold_lines(lambda along: _fold_in_order(context, op, length, dtype, along))
-    if as_row.literal is None:
+        lengths = tuple(source.shape[axis] for axis in axes)
+        _set_each(
+            context,
+            result,
+            source,
+            axes,
+            partial(_fold_in_order, context, op, source.dtype, lengths),
+        )
+    if has_row.literal is None:
         code.end()
-    return result or numbers.made(code.read(total))
 
 
 def _goes_from_last_axis(context: Context, shape: tuple[Number, ...], axes: list[int]) -> Number:
@@ -156,29 +202,27 @@ def fold(context: Context, op: str, source: Elements, axes: list[int]) -> Value:
                 is_ordered, _goes_from_last_axis(context, formula.shape, axes)
             )
         _leave_to_python_unless(context, is_ordered, _OTHER_ORDER)
-    result: Value = formula
-    for axis in reversed(axes):
-        assert has_axes(result)
-        result = _fold_axis(context, op, as_formula(context, result), axis)
-    return result
+    if not axes:
+        return formula
+    as_rows = {
+        axis: _folds_as_row(context, formula.dtype, _without(formula.shape, axes[k + 1 :]), axis)
+        for k, axis in enumerate(axes)
+    }
+    result = _make_result(context, op, formula, axes)
+    _fold_into(context, op, formula, as_rows, result)
+    return result if isinstance(result, Array) else numbers.made(context.code.read(result))
 
 
 # ---- Places of extremes ----
 
 
-def _find(
-    context: Context,
-    op: str,
-    dtype: str,
-    shape: tuple[Number, ...],
-    element: Callable[[list[int]], int],
-) -> int:
+def _find(context: Context, op: str, dtype: str, shape: Shape, element: Along) -> int:
     """The flat index of the first extreme, or of the first NaN."""
     code = context.code
     zero, one = code.constant("int64", 0), code.constant("int64", 1)
     best, place, count = map(code.variable, (code.identity(op, dtype), zero, zero))
-    with each_index(context, shape) as indices:
-        value, leader, here = element(indices), code.read(best), code.read(count)
+    with each_index(context, shape, ALL_AXES) as indices:
+        value, leader, here = element(*indices), code.read(best), code.read(count)
         wins = code.apply("greater" if op == "maximum" else "less", [value, leader])
         if category(dtype) >= FLOAT:
             wins = code.apply("logical_or", [wins, code.apply("isnan", [value])])
@@ -196,16 +240,10 @@ def find_extreme(context: Context, op: str, source: Elements, axis: int | None) 
     dtype, shape = formula.dtype, formula.shape
     if axis is None or formula.rank == 1:
         return context.numbers.made(
-            _find(context, op, dtype, shape, lambda at: formula.element(at).id)
+            _find(context, op, dtype, shape, lambda *at: formula.element([*at]).id)
         )
-    result = temporary(context, shape[:axis] + shape[axis + 1 :], "int64")
-    _each_line(
-        context,
-        formula,
-        axis,
-        result,
-        lambda along: _find(context, op, dtype, (shape[axis],), lambda at: along(at[0])),
-    )
+    result = temporary(context, _without(shape, [axis]), "int64")
+    _set_each(context, result, formula, [axis], partial(_find, context, op, dtype, (shape[axis],)))
     return result
 
 

@@ -10,6 +10,7 @@ from .elementwise import assign, assign_result, stored
 from .expressions import Expressions, unsupported
 from .flow import RETURNED, Names, assigned_in, jumps_in, returns_in
 from .joins import Join
+from .masks import assign_under_mask
 from .reductions import FOLDS, element_update
 from .values import (
     INDEX,
@@ -245,6 +246,8 @@ class Statements(Expressions):
         stored(self, self.evaluate(node.value))
 
     def _Assign(self, node: ast.Assign) -> None:
+        if assign_under_mask(self, node):
+            return
         self.folds |= element_update(node)
         value = self.evaluate(node.value)
         if len(node.targets) > 1 or isinstance(value, tuple):
@@ -257,6 +260,8 @@ class Statements(Expressions):
             self.assign(node.target, self.evaluate(node.value))
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
+        if assign_under_mask(self, node):
+            return None
         target, fold = node.target, FOLDS.get(type(node.op), "")
         if isinstance(target, ast.Subscript):
             place = self._place(target, fold)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from .context import Context
-from .polynomials import constant
+from .polynomials import Polynomial, constant
 from .values import INDEX, NONE, Array, Host, Number, Span, Value, is_none
 
 
@@ -53,6 +53,16 @@ def _narrowed(array: Array, axis: int, span: Span | None, step: tuple[object, ..
     )
 
 
+def _at_most(context: Context, extent: int, length: Polynomial) -> int:
+    """The extent of a slice such as `i : i + n`, in a form whose bound a launch can find."""
+    code = context.code
+    if code.sources(length.variables):
+        return extent
+    most = code.value_of(length)
+    is_bound = code.apply("greater", [most, code.constant("int64", 0)])
+    return code.apply("minimum", [extent, code.apply("where", [is_bound, most, extent])])
+
+
 def sliced(context: Context, array: Array, axis: int, part: Slice) -> Array:
     numbers, code = context.numbers, context.code
     start, stop = (
@@ -71,6 +81,8 @@ def sliced(context: Context, array: Array, axis: int, part: Slice) -> Array:
     if stop >= 0 and step > 0:
         first = code.polynomial(start) if start >= 0 else constant(0)
         span = Span(first, code.polynomial(stop) - constant(1))
+        if code.sources([start] if start >= 0 else []):
+            extent = _at_most(context, extent, span.last - span.first + constant(1))
         if span.first == span.last:
             context.unit_slices.add(extent)
     shape = (*array.shape[:axis], Number(INDEX, extent), *array.shape[axis + 1 :])

@@ -134,6 +134,7 @@ const fr_cuda_interface fr_cuda_backend_interface = {
     .traits_of = fr_cuda_traits_of,
     .give_shared_memory = fr_cuda_give_shared_memory,
     .start_early = fr_cuda_start_early,
+    .run_together = fr_cuda_run_together,
     .map_tensor = fr_cuda_map_tensor,
     .run_library = fr_cuda_run_library,
     .card_holding = card_holding,

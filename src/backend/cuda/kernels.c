@@ -15,7 +15,7 @@ typedef struct cuda_kernel {
     CUmodule module;
     CUfunction function;
     unsigned shared_bytes; /* dynamic */
-    bool starts_early;
+    int attribute;         /* of its launches, which is set to 1; or 0 */
 } cuda_kernel;
 
 void fr_cuda_free_kernel(void *device, void *handle)
@@ -121,13 +121,13 @@ fr_status fr_cuda_launch(void *device, void *stream, const fr_launch *run, fr_er
     }
     parameters[run->buffer_count] = (void *)run->words;
     const cuda_kernel *kernel = run->kernel;
-    CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+    CUlaunchAttribute attribute = {kernel->attribute, {1}};
     CUlaunchConfig config = {.grid = {(unsigned)run->groups, 1, 1},
                              .block = {(unsigned)run->group_size, 1, 1},
                              .shared_bytes = kernel->shared_bytes,
                              .stream = stream,
-                             .attributes = &early,
-                             .attribute_count = kernel->starts_early};
+                             .attributes = &attribute,
+                             .attribute_count = kernel->attribute != 0};
     FR_TRY(fr_cuda_enter(device, error));
     return fr_cuda_leave(
         FR_CU(error, cuLaunchKernelEx, &config, kernel->function, parameters, NULL));
@@ -135,7 +135,12 @@ fr_status fr_cuda_launch(void *device, void *stream, const fr_launch *run, fr_er
 
 void fr_cuda_start_early(void *kernel)
 {
-    ((cuda_kernel *)kernel)->starts_early = true;
+    ((cuda_kernel *)kernel)->attribute = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+}
+
+void fr_cuda_run_together(void *kernel)
+{
+    ((cuda_kernel *)kernel)->attribute = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
 }
 
 fr_status fr_cuda_give_shared_memory(void *device, void *handle, int bytes, fr_error *error)
@@ -159,6 +164,6 @@ fr_status fr_cuda_map_tensor(void *device, const fr_cuda_tensor *tensor, fr_cuda
     return fr_cuda_leave(FR_CU(error, cuTensorMapEncodeTiled, map, types[tensor->element_bytes], 3,
                                fr_cuda_address(tensor->start), tensor->extents, tensor->strides,
                                tensor->box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                               CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+                               CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                                CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
 }

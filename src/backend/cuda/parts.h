@@ -66,6 +66,7 @@ void fr_cuda_free_kernel(void *device, void *kernel);
 fr_status fr_cuda_launch(void *device, void *stream, const fr_launch *run, fr_error *error);
 fr_status fr_cuda_give_shared_memory(void *device, void *kernel, int bytes, fr_error *error);
 void fr_cuda_start_early(void *kernel);
+void fr_cuda_run_together(void *kernel);
 fr_status fr_cuda_map_tensor(void *device, const fr_cuda_tensor *tensor, fr_cuda_tensor_map *map,
                              fr_error *error);
 

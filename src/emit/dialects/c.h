@@ -28,6 +28,9 @@
 #define MAY_VECTORISE
 #endif
 
+/* Before a loop, whose arrays then need no tests for overlap. */
+#define INDEPENDENT_TURNS PRAGMA(GCC ivdep)
+
 /* In the body of a loop that is not to be vectorised. */
 #define STAY_SCALAR() __asm__ volatile("")
 

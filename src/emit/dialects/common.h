@@ -12,6 +12,7 @@
  *   THREAD_ID, GROUP_ID, GROUPS       unsigned: the thread in its group, and that among all groups
  *   GROUP_BARRIER()                   waits for the group. LOCAL_BARRIER orders only local memory,
  *                                     and WARP_BARRIER need wait only for the warp.
+ *   team_barrier(state, has_failed)   on a GPU, TEAM_BARRIER of ir/opcodes.def
  *   ATOMIC(operation, bits)(at, ...)  changes an integer in one step, and gives what it was
  *
  * In C a group is one thread, and a kernel is an fr_c_kernel. */

@@ -4,6 +4,10 @@
 #include <hip/hip_runtime.h>
 #endif
 
+#ifdef __CUDA_ARCH__
+#pragma nv_diag_suppress 177 /* a function that is never called */
+#endif
+
 #define LANE_FUNCTION static __device__ inline __attribute__((always_inline))
 #define LANE_LONG_FUNCTION static __device__ inline
 #define LANE_PAIR_ALIGNMENT(bytes) __attribute__((aligned(bytes)))
@@ -70,8 +74,31 @@ template <int WIDTH, typename T> __device__ inline T warp_read(T value, int thre
     return parts.value;
 }
 
+/* The upper half of *state counts arrivals, to 2^31 for each barrier, and the lower half failures.
+ * Before compute capability 7.0, and in HIP, a team is one group. */
+static __device__ inline bool team_barrier(long long *state, bool has_failed)
+{
+    has_failed = __syncthreads_or(has_failed);
+#if __CUDA_ARCH__ >= 700
+    if (gridDim.x == 1)
+        return has_failed;
+    if (threadIdx.x == 0) {
+        unsigned long long share = blockIdx.x == 0 ? (1U << 31) - (gridDim.x - 1) : 1, before, now;
+        asm volatile("atom.add.release.gpu.u64 %0, [%1], %2;"
+                     : "=l"(before)
+                     : "l"(state), "l"(share << 32 | has_failed)
+                     : "memory");
+        do
+            asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(now) : "l"(state) : "memory");
+        while ((now ^ before) >> 63 == 0 && (unsigned)now == 0);
+        has_failed = (unsigned)now != 0;
+    }
+    has_failed = __syncthreads_or(has_failed);
+#endif
+    return has_failed;
+}
+
 #ifdef __CUDA_ARCH__
-#pragma nv_diag_suppress 177 /* a function that is never called */
 #define LANE_CONVERTS_FLOAT16
 #define LANE_ROUNDS_FLOAT16
 

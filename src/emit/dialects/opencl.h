@@ -56,6 +56,17 @@
 #define ATOMIC_XCHG(family) family##_xchg
 #define ATOMIC_CMPXCHG(family) family##_cmpxchg
 
+/* A team is one group. */
+LANE_FUNCTION bool team_barrier(volatile __global long *state, bool has_failed)
+{
+    if (has_failed)
+        atomic_or((volatile __global int *)state, 1);
+    GROUP_BARRIER();
+    has_failed = *state != 0;
+    GROUP_BARRIER();
+    return has_failed;
+}
+
 /* Every device can load and store halves, even one that cannot compute with them. Some lose a NaN's
  * sign, so that is carried over apart. */
 #define LANE_CONVERTS_FLOAT16

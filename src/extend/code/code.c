@@ -152,7 +152,8 @@ int fr_code_add_memory(fr_code *code, fr_ir_space space, fr_dtype dtype)
     FR_RETURN_IF_EXHAUSTED(&code->arena, fr_code_refuse_memory(code));
     /* Whether two loads give the same is not known before a launch says what overlaps. */
     int memory = fr_build_memory(&code->builder, FR_IR_OUTPUT, dtype, 0);
-    if (!FR_APPEND(code->memories, ((fr_code_memory){space, dtype, FR_CODE_NONE})))
+    if (!FR_APPEND(code->memories,
+                   ((fr_code_memory){space, dtype, FR_CODE_NONE, code->builder.region})))
         return fr_code_refuse_memory(code);
     return memory;
 }
@@ -404,6 +405,7 @@ void fr_code_assign(fr_code *code, fr_value_id variable, fr_value_id value)
         return;
     if (fr_code_at(code, variable)->code != FR_IR_VARIABLE)
         fr_code_refuse(code, FR_ERROR_VALUE, "%d is not a variable", variable);
+    fr_code_keep_turns_apart(code, variable, "assign a variable from outside");
     fr_dtype dtype = fr_code_dtype(code, variable);
     value = fr_code_cast(code, value, dtype);
     fr_code_add(code, (fr_ir_instruction){

@@ -32,9 +32,11 @@ typedef struct fr_code_view {
 typedef struct fr_code_memory {
     fr_ir_space space; /* a parameter's is INPUT unless it is written */
     fr_dtype dtype;
-    fr_array_id whole; /* FR_CODE_NONE for partial results */
-    int site;          /* where a local or private array was made */
-    int number;        /* in the IR, once the code is sealed */
+    fr_array_id whole;   /* FR_CODE_NONE for partial results */
+    fr_ir_id home;       /* the region that it was made in */
+    bool holds_partials; /* of a fold that each thread does for itself */
+    int site;            /* where a local or private array was made */
+    int number;          /* in the IR, once the code is sealed */
 } fr_code_memory;
 
 typedef struct fr_code_parameter {
@@ -110,6 +112,9 @@ fr_ir_id fr_code_argument(fr_code *code, fr_dtype dtype, int number);
 
 /* Add to a region's flags. */
 void fr_code_mark(fr_code *code, fr_region_id region, unsigned flags);
+
+/* Refuse `deed` if an INDEPENDENT loop is open, from the instruction `outer` on. */
+void fr_code_keep_turns_apart(fr_code *code, fr_ir_id outer, const char *deed);
 
 void fr_code_may_pin(fr_code *code, fr_ir_id id, int64_t most);
 

@@ -131,7 +131,7 @@ static void merge(const row_fold *f, fr_value_id first, fr_value_id count, int64
 static void take_lanes(const row_fold *f, fr_value_id first, fr_value_id count, unsigned flags)
 {
     fr_code *code = f->code;
-    fr_value_id lane = fr_code_for(code, INT(0), count, INT(1));
+    fr_value_id lane = fr_code_for_each(code, count);
     fr_code_mark(code, lane, flags);
     fr_value_id value = element(f, ADD(first, lane));
     set_partial(f, lane, folded(f, value, partial(f, lane)));
@@ -232,6 +232,9 @@ fr_value_id fr_code_fold_row(fr_code *code, const fr_device *device, const fr_co
     fr_value_id count = INT(is_gpu ? MOST_THREADS : FR_FOLD_LANES);
     fr_array_id *spare = &code->partials[row->dtype];
     f.partials = is_gpu && *spare ? *spare - 1 : fr_code_private_array(code, row->dtype, &count, 1);
+    if (!fr_code_is_open(code))
+        return FR_CODE_NONE;
+    code->memories.items[code->views.items[f.partials].memory].holds_partials = true;
     if (!is_gpu)
         return fold_as_cpu(&f);
     *spare = 0;

@@ -2,6 +2,7 @@
  * the last axis are the lanes of a vector, and a task is a run of vectors or else a group. */
 #include "extend/code/frame.h"
 
+#include "host/isa.h"
 #include "ir/passes/pass.h"
 
 enum {
@@ -70,7 +71,7 @@ static bool only_waits_for_sums(const fr_ir *ir, fr_ir_id loop)
 static void aim(framer *f, fr_ir_instruction *access)
 {
     fr_builder *b = &f->pass.out;
-    access->memory = (uint16_t)f->code->memories.items[access->memory].number;
+    access->memory = (uint16_t)f->frame->numbers[access->memory];
     fr_ir_memory memory = f->frame->model.memories[access->memory];
     if (memory.space != FR_IR_PRIVATE) {
         access->flags |= FR_IR_OFTEN_ADJACENT;
@@ -98,6 +99,24 @@ static void visit_inside(framer *f, fr_ir_id region)
     fr_visit_inside(&f->pass, region);
 }
 
+static void visit_loop(framer *f, fr_ir_id id, fr_ir_instruction loop)
+{
+    fr_builder *b = &f->pass.out;
+    fr_frame_form form = f->frame->form;
+    bool has_lanes = form != FR_FORM_ITEMS_AS_LANES && fr_turns_can_be_lanes(f->code, id);
+    if (form == FR_FORM_TURNS_AS_LANES && has_lanes) {
+        loop = (fr_ir_instruction){FR_IR_LANES, .operands = {loop.operands[0], loop.operands[1]}};
+    } else {
+        loop.immediate = unrolled_turns(f, id, loop.operands);
+        loop.flags |= only_waits_for_sums(f->pass.in, id) ? FR_IR_STAYS_SCALAR : 0;
+        if (form != FR_FORM_TEAM && !has_lanes)
+            loop.flags &= ~FR_IR_INDEPENDENT;
+    }
+    f->pass.renamed[id] = fr_build(b, loop);
+    visit_inside(f, id);
+    fr_build_end(b);
+}
+
 static void visit(fr_pass *pass, fr_ir_id id)
 {
     framer *f = (framer *)pass;
@@ -115,11 +134,7 @@ static void visit(fr_pass *pass, fr_ir_id id)
     } else if (instruction.code == FR_IR_CONTRIBUTE) {
         contribute(f, &instruction);
     } else if (instruction.code == FR_IR_LOOP) {
-        instruction.immediate = unrolled_turns(f, id, instruction.operands);
-        instruction.flags |= only_waits_for_sums(pass->in, id) ? FR_IR_STAYS_SCALAR : 0;
-        pass->renamed[id] = fr_build(&pass->out, instruction);
-        visit_inside(f, id);
-        fr_build_end(&pass->out);
+        visit_loop(f, id, instruction);
     } else {
         if (instruction.code == FR_IR_CHECK || instruction.code == FR_IR_REQUIRE) {
             instruction.flags |= f->frame->is_proven[id] ? FR_IR_PROVEN : 0;
@@ -195,6 +210,13 @@ static void frame_gpu_share(framer *f, fr_ir_id item)
     visit_inside(f, 0);
 }
 
+static void frame_team(framer *f)
+{
+    for (int axis = 0; axis < FR_MAX_RANGE_RANK; axis++)
+        f->global[axis] = fr_build_index(&f->pass.out, 0);
+    visit_inside(f, 0);
+}
+
 /* Open the lanes of one vector, of which there are at most `count`. */
 static void open_vector(framer *f, fr_ir_id count)
 {
@@ -207,10 +229,10 @@ static void open_vector(framer *f, fr_ir_id count)
                      .operands = {f->lane, FR_INDEX(b, MINIMUM, count, fr_build_index(b, width))});
 }
 
-static int64_t vectors_in_group(const fr_frame *frame)
+static int64_t vectors_in_group(const framer *f)
 {
-    return frame->local[0] * frame->local[1] *
-           fr_divide_up(frame->local[LAST_AXIS], frame->model.lane_count);
+    const int64_t *shape = f->frame->local;
+    return shape[0] * shape[1] * fr_divide_up(shape[LAST_AXIS], f->pass.out.ir.lane_count);
 }
 
 /* Open the regions that go through a group's items. Returns the number of the vector at hand. */
@@ -246,7 +268,7 @@ static void frame_cpu_group(framer *f, fr_ir_id task)
     f->vector = open_group(f);
     fr_ir_id item = fr_build_scaled(b, f->vector, b->ir.lane_count, f->lane);
     FR_BUILD(b, COROUTINE, .operands = {item, FR_INDEX(b, EQUAL, round, zero), is_any_waiting},
-             .immediate = vectors_in_group(f->frame) * b->ir.lane_count);
+             .immediate = vectors_in_group(f) * b->ir.lane_count);
     visit_item_of_group(f);
     fr_build_ends_up_to(b, round);
     fr_build_leave_if(b, FR_INDEX(b, LOGICAL_NOT, is_any_waiting), round);
@@ -319,23 +341,29 @@ fr_ir fr_framed(const fr_code *code, const fr_frame *frame, fr_arena *arena)
     fr_builder *b = &f.pass.out;
     fr_pass_start(&f.pass, in, arena, visit);
     fr_builder_start(b, arena, &frame->model);
+    b->ir.lane_count =
+        frame->form == FR_FORM_ITEMS_AS_LANES ? fr_isa()->vector_bytes / (int)sizeof(int64_t) : 1;
     for (int64_t k = 0; k < code->pins.count; k++)
         f.pinned[code->pins.items[k].id] |= frame->pins[k];
     bool is_gpu = fr_ir_is_for_gpu(&b->ir);
     for (int m = b->ir.buffer_count; m < b->ir.memory_count && !is_gpu; m++)
         if (b->ir.memories[m].space == FR_IR_PRIVATE)
             b->ir.memories[m].length *=
-                b->ir.lane_count * (has_barriers(&f) ? vectors_in_group(frame) : 1);
+                b->ir.lane_count * (has_barriers(&f) ? vectors_in_group(&f) : 1);
 
     fr_ir_id task = FR_BUILD(b, TASK, .dtype = FR_INT64);
     move_partials(&f, task, false);
     f.lane = f.vector = fr_build_index(b, 0);
-    if (code->has_groups)
+    if (frame->form == FR_FORM_TEAM)
+        frame_team(&f);
+    else if (code->has_groups)
         (is_gpu ? frame_gpu_group : frame_cpu_group)(&f, task);
     else
         (is_gpu ? frame_gpu_share : frame_cpu_share)(&f, task);
     fr_build_ends_up_to(b, task);
     move_partials(&f, task, true);
     fr_build_end(b);
+    if (frame->form == FR_FORM_TURNS_AS_LANES)
+        b->ir.lane_count = 0;
     return fr_builder_finish(b);
 }

@@ -3,7 +3,12 @@
 #include "ir/passes.h"
 
 enum {
-    DEEPEST_BOUND = 6 /* operations between a load and the bound of a loop, as a slice has them */
+    DEEPEST_BOUND = 6, /* operations between a load and the bound of a loop, as a slice has them */
+
+    /* A whole vector's sine for one element wastes about 5 ns, where an addition in a loop that is
+     * vectorised wastes nothing. Even in lanes, such a loop gains soon by more threads. */
+    LONE_CALL_WORK = 1000,
+    CALL_WORK_IN_LANES = 300
 };
 
 /* Whether a loop only sweeps along a row of each item's own, which C compilers vectorise. */
@@ -73,4 +78,50 @@ bool fr_is_better_without_lanes(const fr_ir *kernel, fr_arena *arena)
         deepest = depth > deepest ? depth : deepest;
     }
     return is_better;
+}
+
+/* ---- Turns as lanes ---- */
+
+bool fr_turns_can_be_lanes(const fr_code *code, fr_ir_id loop)
+{
+    const fr_ir_instruction *opener = fr_code_at(code, loop);
+    if (!(opener->flags & FR_IR_INDEPENDENT))
+        return false;
+    for (const fr_ir_instruction *step = opener + 1; step < fr_code_at(code, opener->end); step++) {
+        if ((step->flags & FR_IR_INDEPENDENT) || step->code == FR_IR_BARRIER)
+            return false;
+        /* Each turn would need a copy of an array that is made in the loop. */
+        if (fr_ir_has(step, FR_IR_WRITES) &&
+            (step->code != FR_IR_STORE || code->memories.items[step->memory].home >= loop))
+            return false;
+    }
+    return true;
+}
+
+double fr_cpu_work(fr_region_work work, fr_frame_form form)
+{
+    return work.work +
+           work.calls * (form == FR_FORM_TURNS_AS_LANES ? CALL_WORK_IN_LANES : LONE_CALL_WORK);
+}
+
+/* The work in a region that lanes alone can speed up: calls, and loops within a turn. */
+static double work_for_lanes(const fr_code *code, const fr_intervals *intervals, fr_ir_id region)
+{
+    const fr_ir *ir = &code->builder.ir;
+    double turns = fr_turns_of(intervals, ir, region), work = 0;
+    if (fr_turns_can_be_lanes(code, region)) {
+        fr_region_work own = intervals->work_of[region];
+        bool gains = own.calls > 0 || fr_ir_contains(ir, region, FR_IR_LOOP);
+        return gains && turns >= FR_SHORTEST_VECTOR ? fr_cpu_work(own, FR_FORM_PLAIN) : 0;
+    }
+    FR_EACH_INSIDE (id, ir, region)
+        if (fr_ir_has(fr_ir_at(ir, id), FR_IR_IS_REGION))
+            work += work_for_lanes(code, intervals, id);
+    return turns * work;
+}
+
+bool fr_gains_by_turns_as_lanes(const fr_code *code, const fr_intervals *intervals)
+{
+    return !code->has_groups && code->results.count == 0 &&
+           2 * work_for_lanes(code, intervals, 0) > intervals->item_work;
 }

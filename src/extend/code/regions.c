@@ -36,6 +36,21 @@ fr_region_id fr_code_for(fr_code *code, fr_value_id start, fr_value_id stop, fr_
                                                  .operands = {start, stop, step}});
 }
 
+fr_region_id fr_code_for_each(fr_code *code, fr_value_id count)
+{
+    fr_region_id loop = fr_code_for(code, fr_code_int(code, 0), count, fr_code_int(code, 1));
+    fr_code_mark(code, loop, FR_IR_INDEPENDENT);
+    return loop;
+}
+
+void fr_code_keep_turns_apart(fr_code *code, fr_ir_id outer, const char *deed)
+{
+    for (fr_ir_id open = code->builder.region; open && open >= outer;
+         open = fr_code_at(code, open)->parent)
+        if (fr_code_at(code, open)->flags & FR_IR_INDEPENDENT)
+            fr_code_refuse(code, FR_ERROR_VALUE, "a turn of fr_code_for_each cannot %s", deed);
+}
+
 fr_region_id fr_code_loop(fr_code *code)
 {
     fr_ir_id zero = fr_code_int(code, 0), one = fr_code_int(code, 1);
@@ -56,6 +71,7 @@ void fr_code_leave(fr_code *code, fr_region_id region)
         open = fr_code_at(code, open)->parent;
     if (!open)
         fr_code_refuse(code, FR_ERROR_VALUE, "%d is not a region that is open", region);
+    fr_code_keep_turns_apart(code, region, "leave it");
     fr_code_add(code, (fr_ir_instruction){.code = FR_IR_LEAVE, .operands = {region}});
 }
 

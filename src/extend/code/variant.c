@@ -1,13 +1,15 @@
 #include "extend/code/variant.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "device/cuda_interface.h"
 #include "extend/code/frame.h"
-#include "host/isa.h"
+#include "extend/code/team.h"
 #include "ir/intervals.h"
 
 enum {
@@ -18,21 +20,18 @@ enum {
     CPU_TASKS = 1024,         /* enough for any number of threads, which must not steer sums */
     TASK_VECTORS = 512,       /* the most, and so the longest run of a sum */
     FEW_ITEMS = 128,          /* fewer are for threads to share, and not for lanes */
-    SHORTEST_VECTOR = 3,
-    /* A whole vector's sine for one element wastes about 5 ns, where an addition in a loop that is
-     * vectorised wastes nothing. So such a loop gains far sooner by being a kernel of its own. */
-    LONE_CALL_WORK = 1000,
 
     GPU_GROUP_ITEMS = 128,
     GPU_PRIVATE_BYTES = 2 << 20, /* of one group */
     GPU_FOLDING_THREADS = 1024,  /* for each compute unit */
-    THREAD_ITEMS = 256
+    THREAD_ITEMS = 256,
+    SCRATCH_ALIGNMENT = 256
 };
 
 /* What a variant is specialised on, as a list of numbers that starts with these. */
 enum {
     KEY_DEVICE,
-    KEY_IN_VECTORS,
+    KEY_FORM,
     KEY_LOCAL,
     KEY_MEMORIES = KEY_LOCAL + FR_MAX_RANGE_RANK /* their lengths or spaces; then the pins */
 };
@@ -49,11 +48,16 @@ typedef struct variant {
 typedef struct fr_variants {
     variant *latest; /* leads the list */
     bool may_use_vectors;
-    fr_intervals intervals;
     int64_t *key;
     size_t key_bytes;
-    int64_t *arguments; /* those that the intervals are for */
-    bool has_arguments;
+
+    /* A launch's device, which is NULL at first, and its arguments; then what follows from them. */
+    const fr_device *device;
+    int64_t *arguments;
+    fr_intervals intervals;
+    fr_frame_form form;
+    fr_team team;
+    fr_forecast forecast; /* but for `is_compiled` */
 } fr_variants;
 
 static void free_variant(variant *freed)
@@ -125,13 +129,25 @@ static bool comes_to_a_sweep(const fr_code *code)
     return false;
 }
 
-static bool uses_vectors(const fr_code *code, const fr_launch_facts *facts)
+static fr_frame_form choose_form(const fr_code *code, const fr_launch_facts *facts)
 {
+    const fr_variants *variants = code->variants;
     const int64_t *sizes =
         facts->arguments + (code->has_groups ? FR_ARGUMENT_LOCAL_SIZES : FR_ARGUMENT_GLOBAL_SIZES);
-    return facts->device->target.dialect == FR_DIALECT_IR && code->variants->may_use_vectors &&
-           sizes[FR_MAX_RANGE_RANK - 1] >= SHORTEST_VECTOR &&
-           (code->has_groups || (product_at(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code)));
+    if (variants->team.groups > 0)
+        return FR_FORM_TEAM;
+    if (facts->device->target.dialect != FR_DIALECT_IR || !variants->may_use_vectors)
+        return FR_FORM_PLAIN;
+    if (fr_gains_by_turns_as_lanes(code, &variants->intervals))
+        return FR_FORM_TURNS_AS_LANES;
+    bool are_many = code->has_groups || (product_at(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code));
+    return are_many && sizes[FR_MAX_RANGE_RANK - 1] >= FR_SHORTEST_VECTOR ? FR_FORM_ITEMS_AS_LANES
+                                                                          : FR_FORM_PLAIN;
+}
+
+static bool is_shared(const fr_code *code, fr_frame_form form, const fr_code_memory *memory)
+{
+    return form == FR_FORM_TEAM && fr_team_shares(code, memory);
 }
 
 static fr_status measure_array(const fr_code *code, const fr_code_memory *memory, int64_t *length,
@@ -140,6 +156,9 @@ static fr_status measure_array(const fr_code *code, const fr_code_memory *memory
     const fr_code_view *view = &code->views.items[memory->whole];
     const char *place = code->sites->list.items[memory->site].text;
     *length = 1;
+    if (fr_is_left_out(&code->variants->intervals, &code->builder.ir, memory->home) &&
+        !memory->holds_partials)
+        return FR_OK;
     for (int axis = 0; axis < view->rank; axis++) {
         fr_interval extent = code->variants->intervals.of[view->shape[axis]];
         if (extent.least < 0 && extent.least == extent.greatest)
@@ -160,13 +179,15 @@ static fr_status make_key(const fr_code *code, const fr_launch_facts *facts, fr_
 {
     int64_t *key = code->variants->key;
     key[KEY_DEVICE] = (intptr_t)facts->device;
-    key[KEY_IN_VECTORS] = uses_vectors(code, facts);
+    key[KEY_FORM] = code->variants->form;
     memcpy(key + KEY_LOCAL, facts->arguments + FR_ARGUMENT_LOCAL_SIZES,
            FR_MAX_RANGE_RANK * sizeof *key);
     key += KEY_MEMORIES;
     for (int64_t m = 0; m < code->memories.count; m++, key++) {
         const fr_code_memory *memory = &code->memories.items[m];
-        if (memory->space > FR_IR_OUTPUT)
+        if (is_shared(code, code->variants->form, memory))
+            *key = FR_IR_OUTPUT;
+        else if (memory->space > FR_IR_OUTPUT)
             FR_TRY(measure_array(code, memory, key, error));
         else if (memory->space == FR_IR_INPUT && facts->is_aliased[memory->number])
             *key = FR_IR_UPDATED;
@@ -195,16 +216,30 @@ static bool serves(const variant *known, const fr_code *code)
 
 /* ---- Making a variant ---- */
 
-static void specialise_memories(const fr_code *code, const variant *made, fr_ir *ir)
+/* A team's scratch buffers follow the code's own: the arrays that it shares, and then the state of
+ * its barriers. */
+static void specialise_memories(const fr_code *code, const variant *made, int *numbers, fr_ir *ir)
 {
+    fr_frame_form form = (fr_frame_form)made->key[KEY_FORM];
+    ir->memory_count = code->buffer_count;
+    ir->memories[code->buffer_count - 1] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
     for (int64_t m = 0; m < code->memories.count; m++) {
         const fr_code_memory *memory = &code->memories.items[m];
-        int64_t fact = made->key[KEY_MEMORIES + m];
-        ir->memories[memory->number] = memory->space > FR_IR_OUTPUT
-                                           ? (fr_ir_memory){memory->space, memory->dtype, {fact}}
-                                           : (fr_ir_memory){(int32_t)fact, memory->dtype, {0}};
+        if (memory->space > FR_IR_OUTPUT && !is_shared(code, form, memory))
+            continue;
+        numbers[m] = memory->space > FR_IR_OUTPUT ? ir->memory_count++ : memory->number;
+        ir->memories[numbers[m]] =
+            (fr_ir_memory){(int32_t)made->key[KEY_MEMORIES + m], memory->dtype, {0}};
     }
-    ir->memories[code->buffer_count - 1] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
+    if (form == FR_FORM_TEAM)
+        ir->memories[ir->memory_count++] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
+    ir->buffer_count = ir->memory_count;
+    for (int64_t m = 0; m < code->memories.count; m++) {
+        const fr_code_memory *memory = &code->memories.items[m];
+        if (memory->space > FR_IR_OUTPUT && !is_shared(code, form, memory))
+            ir->memories[numbers[m] = ir->memory_count++] =
+                (fr_ir_memory){memory->space, memory->dtype, {made->key[KEY_MEMORIES + m]}};
+    }
 }
 
 static int64_t usual_group_size(const fr_target *target)
@@ -212,21 +247,23 @@ static int64_t usual_group_size(const fr_target *target)
     return fr_smaller(GPU_GROUP_ITEMS, target->max_group_size);
 }
 
-static fr_ir_threads choose_threads(const fr_code *code, const variant *made)
+static fr_ir_threads choose_threads(const fr_code *code, const variant *made, int buffer_count)
 {
     const fr_target *target = &made->device->target;
-    int32_t items = (int32_t)product_at(made->key + KEY_LOCAL);
-    int bytes =
-        code->buffer_count * BUFFER_ARGUMENT_BYTES + code->argument_count * (int)sizeof(int64_t);
+    bool is_team = made->key[KEY_FORM] == FR_FORM_TEAM;
+    int32_t per_task =
+        is_team ? code->variants->team.group_size : (int32_t)product_at(made->key + KEY_LOCAL);
+    int bytes = buffer_count * BUFFER_ARGUMENT_BYTES + code->argument_count * (int)sizeof(int64_t);
     if (!target->is_gpu)
         return (fr_ir_threads){0};
-    return (fr_ir_threads){.group_size =
-                               code->has_groups ? items : (int32_t)usual_group_size(target),
-                           .per_task = items,
-                           .lanes = 1,
-                           .warp_width = target->warp_width,
-                           .arguments_in_memory = bytes > target->max_argument_bytes,
-                           .is_size_chosen = code->has_groups};
+    return (fr_ir_threads){
+        .group_size = code->has_groups || is_team ? per_task : (int32_t)usual_group_size(target),
+        .per_task = per_task,
+        .lanes = 1,
+        .warp_width = target->warp_width,
+        .arguments_in_memory = bytes > target->max_argument_bytes,
+        .is_size_chosen = code->has_groups,
+        .is_team = is_team};
 }
 
 static fr_status check_amount(const fr_code *code, const variant *made, const char *what,
@@ -250,7 +287,7 @@ static fr_status check_amounts(const fr_code *code, const variant *made, const f
     }
     FR_TRY(check_amount(code, made, "items in a group", items,
                         is_gpu ? device->info.max_group_size : FR_CPU_GROUP_ITEMS, error));
-    FR_TRY(check_amount(code, made, "arrays", code->buffer_count - 1,
+    FR_TRY(check_amount(code, made, "arrays", ir->buffer_count - 1,
                         device->target.max_argument_bytes / BUFFER_ARGUMENT_BYTES - 2, error));
     FR_TRY(check_amount(code, made, "bytes of local arrays", bytes[FR_IR_LOCAL],
                         is_gpu ? device->target.local_bytes : CPU_OWN_BYTES, error));
@@ -294,28 +331,29 @@ static bool can_fail(const fr_code *code, const bool *is_proven)
 static fr_status compile(const fr_code *code, variant *made, fr_arena *arena, fr_error *error)
 {
     FR_RETURN_IF_EXHAUSTED(arena, fr_fail_memory(error));
-    int memory_count = (int)code->memories.count + 1;
-    int lanes = made->key[KEY_IN_VECTORS] ? fr_isa()->vector_bytes / (int)sizeof(int64_t) : 1;
-    fr_frame frame = {{.memories = FR_NEW(arena, fr_ir_memory, memory_count),
-                       .memory_count = memory_count,
-                       .buffer_count = code->buffer_count,
+    int *numbers = FR_NEW(arena, int, code->memories.count);
+    fr_frame frame = {{.memories = FR_NEW(arena, fr_ir_memory, code->memories.count + 2),
                        .argument_count = code->argument_count,
-                       .threads = choose_threads(code, made),
-                       .lane_count = lanes,
                        .waits_for_compiler = true},
+                      .form = (fr_frame_form)made->key[KEY_FORM],
+                      .numbers = numbers,
                       .local = made->key + KEY_LOCAL,
                       .pins = made->key + KEY_MEMORIES + code->memories.count,
                       .is_proven = made->is_proven,
                       .polls = made->device->is_host};
-    specialise_memories(code, made, &frame.model);
+    specialise_memories(code, made, numbers, &frame.model);
+    frame.model.threads = choose_threads(code, made, frame.model.buffer_count);
     FR_TRY(check_amounts(code, made, &frame.model, error));
     FR_TRY(check_dtypes(code, made, &frame.model, error));
     fr_ir ir = fr_framed(code, &frame, arena);
-    if (lanes > 1 && fr_is_better_without_lanes(&ir, arena)) {
-        frame.model.lane_count = 1;
+    if (frame.form == FR_FORM_ITEMS_AS_LANES && fr_is_better_without_lanes(&ir, arena)) {
+        frame.form = FR_FORM_PLAIN;
         ir = fr_framed(code, &frame, arena);
     }
-    return fr_kernels_for(made->device, (const fr_ir *[]){&ir}, 1, &made->kernel, error);
+    FR_TRY(fr_kernels_for(made->device, (const fr_ir *[]){&ir}, 1, &made->kernel, error));
+    if (frame.form == FR_FORM_TEAM && made->device->cuda)
+        made->device->cuda->run_together(fr_kernel_handle(made->kernel));
+    return FR_OK;
 }
 
 static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *error)
@@ -327,7 +365,7 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
         return fr_fail_memory(error);
     *made = (variant){.device = device,
                       .is_proven = malloc(count * sizeof(bool)),
-                      .can_fail = can_fail(code, variants->intervals.is_proven)};
+                      .can_fail = variants->forecast.can_fail};
     memcpy(made->key, variants->key, variants->key_bytes);
     if (made->is_proven)
         memcpy(made->is_proven, variants->intervals.is_proven, count * sizeof(bool));
@@ -349,18 +387,41 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
 
 /* ---- Launches ---- */
 
-static fr_status find_intervals(fr_code *code, const int64_t *arguments, fr_error *error)
+static double most_noted_work(const fr_code *code, const fr_device *device)
+{
+    const fr_variants *variants = code->variants;
+    double most = 0;
+    for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
+        fr_region_work own = variants->intervals.work_of[id];
+        if (fr_code_at(code, id)->flags & FR_IR_NOTED)
+            most = fmax(most, device->target.is_gpu ? own.work : fr_cpu_work(own, variants->form));
+    }
+    return most;
+}
+
+/* Work out all that follows from a launch's device and arguments, unless they are the last's. */
+static fr_status study(fr_code *code, const fr_launch_facts *facts, fr_error *error)
 {
     if (!code->variants && !begin_variants(code))
         return fr_fail_memory(error);
     fr_variants *variants = code->variants;
-    size_t argument_bytes = (size_t)code->argument_count * sizeof(int64_t);
-    if (variants->has_arguments && memcmp(variants->arguments, arguments, argument_bytes) == 0)
+    size_t bytes = (size_t)code->argument_count * sizeof(int64_t);
+    if (variants->device == facts->device &&
+        memcmp(variants->arguments, facts->arguments, bytes) == 0)
         return FR_OK;
-    if (!fr_find_intervals(&variants->intervals, &code->builder.ir, arguments))
+    if (!fr_find_intervals(&variants->intervals, &code->builder.ir, facts->arguments))
         return fr_fail_memory(error);
-    memcpy(variants->arguments, arguments, argument_bytes);
-    variants->has_arguments = true;
+    memcpy(variants->arguments, facts->arguments, bytes);
+    variants->device = facts->device;
+    bool is_lone = product_at(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES) == 1;
+    variants->team =
+        is_lone ? fr_choose_team(code, &variants->intervals, facts->device) : (fr_team){0};
+    variants->form = choose_form(code, facts);
+    variants->forecast = (fr_forecast){.can_fail = can_fail(code, variants->intervals.is_proven),
+                                       .item_work = variants->intervals.item_work,
+                                       .noted_work = variants->form == FR_FORM_TEAM
+                                                         ? variants->team.statement_work
+                                                         : most_noted_work(code, facts->device)};
     return FR_OK;
 }
 
@@ -383,26 +444,17 @@ static bool find_variant(const fr_code *code)
 fr_status fr_forecast_launch(fr_code *code, const fr_launch_facts *facts, fr_forecast *forecast,
                              fr_error *error)
 {
-    FR_TRY(find_intervals(code, facts->arguments, error));
+    FR_TRY(study(code, facts, error));
     fr_error for_the_launch;
+    *forecast = code->variants->forecast;
     forecast->is_compiled = make_key(code, facts, &for_the_launch) == FR_OK && find_variant(code);
-    const fr_intervals *intervals = &code->variants->intervals;
-    forecast->can_fail = can_fail(code, intervals->is_proven);
-    forecast->item_work = intervals->item_work;
-    forecast->noted_work = 0;
-    for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
-        fr_region_work own = intervals->work_of[id];
-        double work = own.work + (facts->device->target.is_gpu ? 0 : LONE_CALL_WORK * own.calls);
-        if ((fr_code_at(code, id)->flags & FR_IR_NOTED) && work > forecast->noted_work)
-            forecast->noted_work = work;
-    }
     return FR_OK;
 }
 
 /* Make the latest variant one that serves the launch. */
 static fr_status choose_variant(fr_code *code, const fr_launch_facts *facts, fr_error *error)
 {
-    FR_TRY(find_intervals(code, facts->arguments, error));
+    FR_TRY(study(code, facts, error));
     FR_TRY(make_key(code, facts, error));
     if (find_variant(code))
         return FR_OK;
@@ -418,8 +470,10 @@ static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *
     int64_t items = product_at(sizes);
     if (code->has_groups)
         return product_at(arguments + FR_ARGUMENT_GROUP_COUNTS);
+    if (ir->threads.is_team)
+        return code->variants->team.groups;
     if (!fr_ir_is_for_gpu(ir)) {
-        int64_t vectors = sizes[0] * sizes[1] * fr_divide_up(sizes[2], ir->lane_count);
+        int64_t vectors = sizes[0] * sizes[1] * fr_divide_up(sizes[2], fr_items_in_vector(ir));
         arguments[FR_ARGUMENT_TASK_VECTORS] =
             fr_smaller(fr_divide_up(vectors, CPU_TASKS), TASK_VECTORS);
         return fr_divide_up(vectors, arguments[FR_ARGUMENT_TASK_VECTORS]);
@@ -432,6 +486,25 @@ static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *
     return fr_divide_up(fr_larger(fr_smaller(items, enough), items / THREAD_ITEMS), usual) * usual;
 }
 
+/* In the order of specialise_memories. */
+static fr_status lay_out_scratch(const fr_code *code, fr_prepared_launch *prepared,
+                                 int64_t *offsets, fr_error *error)
+{
+    for (int64_t m = 0; m < code->memories.count; m++) {
+        const fr_code_memory *memory = &code->memories.items[m];
+        int64_t length;
+        if (!fr_team_shares(code, memory))
+            continue;
+        FR_TRY(measure_array(code, memory, &length, error));
+        offsets[prepared->scratch_count++] = prepared->scratch_bytes;
+        prepared->scratch_bytes +=
+            fr_round_up(length * (int64_t)fr_dtype_size(memory->dtype), SCRATCH_ALIGNMENT);
+    }
+    offsets[prepared->scratch_count++] = prepared->scratch_bytes;
+    prepared->scratch_bytes += sizeof(int64_t);
+    return FR_OK;
+}
+
 fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                             fr_prepared_launch *prepared, fr_error *error)
 {
@@ -442,8 +515,7 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
     double work = code->variants->intervals.item_work *
                   (double)product_at(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES);
     *prepared =
-        (fr_prepared_launch){.kernel = fr_kernel_hold(chosen->kernel),
-                             .launch = {.kernel = fr_kernel_handle(chosen->kernel),
+        (fr_prepared_launch){.launch = {.kernel = fr_kernel_handle(chosen->kernel),
                                         .groups = fr_ir_groups_for(&ir->threads, tasks),
                                         .group_size = ir->threads.group_size,
                                         .words = facts->arguments,
@@ -452,6 +524,9 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                              .can_fail = chosen->can_fail,
                              .arguments_in_memory = ir->threads.arguments_in_memory,
                              .partial_count = tasks * fr_partials_of_task(ir)};
+    if (ir->threads.is_team)
+        FR_TRY(lay_out_scratch(code, prepared, facts->scratch_offsets, error));
+    prepared->kernel = fr_kernel_hold(chosen->kernel);
     return FR_OK;
 }
 

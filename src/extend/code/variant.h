@@ -12,8 +12,9 @@
 /* What a launch is, but for its buffers. */
 typedef struct fr_launch_facts {
     fr_device *device;
-    int64_t *arguments;     /* all but those that fr_prepare_launch fills in, and the fault tag */
-    const bool *is_aliased; /* by buffer: the kernel writes its memory through another */
+    int64_t *arguments;       /* all but those that fr_prepare_launch fills in, and the fault tag */
+    const bool *is_aliased;   /* by buffer: the kernel writes its memory through another */
+    int64_t *scratch_offsets; /* for fr_prepare_launch to fill in: room for each memory, and one */
 } fr_launch_facts;
 
 typedef struct fr_prepared_launch {
@@ -22,6 +23,10 @@ typedef struct fr_prepared_launch {
     bool can_fail;
     bool arguments_in_memory;
     int64_t partial_count; /* for each of the code's results */
+    /* A team has more buffers, which lie in one block at the facts' `scratch_offsets`. The last is
+     * an int64 that must start as 0. */
+    int scratch_count;
+    int64_t scratch_bytes;
 } fr_prepared_launch;
 
 /* Find or compile the variant of sealed code for a range that is not empty. */

@@ -1,21 +1,28 @@
 /* The cost model. Times are in cycles of a multiprocessor, and the constants are fitted to
- * timings on an H200; other GPUs keep about the same proportions. */
+ * timings of random shapes on an H100; other GPUs keep about the same proportions. */
 #include "gemm/gpu/source.h"
 
 #include <math.h>
 
 static const double CYCLES_PER_SECOND = 2e9;
-static const double FIRST_LAUNCH = 3200, LATER_LAUNCH = 4000;
-static const double GROUP_START = 1250;   /* until its first step's operands have come */
-static const double TILE_START = 100;     /* the part of that which nothing overlaps */
-static const double CLUSTER_START = 2500; /* and end */
-static const double LATENCY = 1500;       /* of a step's loads */
-static const double MEMORY_BYTES = 17;    /* that each multiprocessor gets from memory in a cycle */
-static const double CACHE_BYTES = 52;     /* likewise from the cache */
-static const double DELIVERED_BYTES = 15; /* in a cycle */
-static const double FEW_THREADS = 120;    /* with these, the arithmetic is idle 30% of the time */
-static const double PADDING_COST = 2.5; /* TMA is slower to write a zero than to copy an element */
-static const double STRADDLING_COST = 1.85; /* of its lines, if each lies in two of the cache's */
+static const double FIRST_LAUNCH = 1000, LATER_LAUNCH = 2700;
+static const double GROUP_START = 200; /* the part of the wait for its first step that shows */
+static const double TILE_START = 290, STEP_START = 28;
+static const double CLUSTER_START = 2000; /* and end */
+static const double LATENCY = 900;        /* of a step's loads */
+static const double FEW_THREADS = 40;     /* with these, the arithmetic is idle 30% of the time */
+
+/* The bytes that each multiprocessor streams in a cycle, from memory or from the cache, which holds
+ * a product of up to CACHED_BYTES; and the most that a step's loads get. */
+static const double MEMORY_RATE = 14, CACHE_RATE = 35, CACHED_BYTES = 30e6, STEP_RATE = 46;
+/* In a cycle: the bytes that are stored, and the sums that leave registers, wanted or not. */
+static const double DELIVERED_BYTES = 26, DELIVERED_SUMS = 16;
+
+static const double PADDING_COST = 3.8; /* TMA is slower to write a zero than to copy an element */
+/* Of lines that each lie in two of the cache's: for threads' loads, and for TMA's if they do or do
+ * not start at its sectors. */
+static const double STRADDLING_COST = 1.6, TMA_STRADDLING_COST = 1.2, TMA_MISALIGNED_COST = 2;
+static const double REPACKING_COST = 1.4, ADDING_COST = 1.9; /* of a byte, beside streaming it */
 
 static double operand_bytes(const fr_gpu_plan *plan, const fr_gpu_operand *operand)
 {
@@ -26,15 +33,25 @@ static double operand_bytes(const fr_gpu_plan *plan, const fr_gpu_operand *opera
     return bytes;
 }
 
-static double streaming(const fr_gpu_plan *plan, double bytes)
-{
-    return bytes / (MEMORY_BYTES * plan->card.units);
-}
-
 /* What is done with the sums must not steer their order, so the real output is not asked. */
 static fr_dtype plain_output(const fr_gpu_plan *plan)
 {
     return fr_gemm_output(plan->input, FR_DEFAULT_DTYPE);
+}
+
+/* The operands as the main kernel reads them, and the result. */
+static double main_bytes(const fr_gpu_plan *plan)
+{
+    const fr_gpu_sizes *sizes = &plan->sizes;
+    double results = (double)sizes->batches * (double)sizes->m * (double)sizes->n;
+    return operand_bytes(plan, &plan->read[0]) + operand_bytes(plan, &plan->read[1]) +
+           results * (double)fr_dtype_size(plain_output(plan));
+}
+
+static double streaming(const fr_gpu_plan *plan, double bytes)
+{
+    double all = main_bytes(plan) + (double)plan->copy_bytes[0] + (double)plan->copy_bytes[1];
+    return bytes / ((all < CACHED_BYTES ? CACHE_RATE : MEMORY_RATE) * plan->card.units);
 }
 
 /* Of two things at once: the longer, and somewhat more if the other comes near it. */
@@ -45,8 +62,15 @@ static double overlapped(double a, double b)
 
 static double straddling(const fr_gpu_plan *plan, int side)
 {
+    enum {
+        SECTOR = 32
+    };
     int64_t pitch = fr_line_stride(&plan->read[side]) * plan->input_bytes;
-    return pitch > FR_GPU_CACHE_LINE && pitch % FR_GPU_CACHE_LINE != 0 ? STRADDLING_COST : 1;
+    if (pitch <= FR_GPU_CACHE_LINE || pitch % FR_GPU_CACHE_LINE == 0)
+        return 1;
+    if (!plan->family->uses_tensor_maps)
+        return STRADDLING_COST;
+    return pitch % SECTOR == 0 ? TMA_STRADDLING_COST : TMA_MISALIGNED_COST;
 }
 
 /* The bytes that a group brings in for each step. */
@@ -58,11 +82,12 @@ static double step_bytes(const fr_gpu_plan *plan)
     if (plan->family->uses_tensor_maps) {
         if (!fr_wgmma_is_thin(plan))
             rows += PADDING_COST * fmax(c->tile_m * cluster - m, 0);
-        columns += PADDING_COST * (c->tile_n - columns);
-        rows *= straddling(plan, 0);
-        columns *= straddling(plan, 1) * (1 + 1 / cluster) / 2;
+        double boxes = (double)fr_round_up(c->tile_n, fr_wgmma_box_lines(plan, 1));
+        columns = fmin(boxes, (double)plan->sizes.n);
+        columns = (columns + PADDING_COST * (boxes - columns)) * (1 + 1 / cluster) / 2;
     }
-    return (rows + columns) * c->depth * plan->input_bytes;
+    return (rows * straddling(plan, 0) + columns * straddling(plan, 1)) * c->depth *
+           plan->input_bytes;
 }
 
 /* For a multiprocessor to compute this many tiles side by side. */
@@ -75,12 +100,13 @@ static double wave(const fr_gpu_plan *plan, double tiles)
     if (!is_persistent)
         multiplying *= hypot(1, FEW_THREADS / (tiles * plan->footprint.threads));
     double loading =
-        overlapped(tiles * step_bytes(plan) / CACHE_BYTES, LATENCY / fmax(c->stages - 1, 1));
+        overlapped(tiles * step_bytes(plan) / STEP_RATE, LATENCY / fmax(c->stages - 1, 1));
     double steps = (double)sizes->split_depth / c->depth;
 
     double sums = fmin(c->tile_m, (double)sizes->m) * fmin(c->tile_n, (double)sizes->n);
     double bytes = sums * (double)fr_dtype_size(sizes->splits > 1 ? plan->sum : plain_output(plan));
-    return steps * overlapped(multiplying, loading) + sqrt(tiles) * bytes / DELIVERED_BYTES +
+    double delivering = bytes / DELIVERED_BYTES + c->tile_m * c->tile_n / DELIVERED_SUMS;
+    return steps * (STEP_START + overlapped(multiplying, loading)) + sqrt(tiles) * delivering +
            tiles * TILE_START + (is_persistent ? 0 : GROUP_START / sqrt(tiles));
 }
 
@@ -93,11 +119,7 @@ static double main_kernel(const fr_gpu_plan *plan)
     int64_t full_waves = tiles / resident, rest = tiles % resident;
     double working = (double)full_waves * wave(plan, (double)resident) +
                      (rest > 0 ? wave(plan, (double)rest) : 0) + (cluster > 1 ? CLUSTER_START : 0);
-
-    double results = (double)sizes->batches * (double)sizes->m * (double)sizes->n;
-    double bytes = operand_bytes(plan, &plan->read[0]) + operand_bytes(plan, &plan->read[1]) +
-                   results * (double)fr_dtype_size(plain_output(plan));
-    return FIRST_LAUNCH + overlapped(working, streaming(plan, bytes));
+    return FIRST_LAUNCH + overlapped(working, streaming(plan, main_bytes(plan)));
 }
 
 /* A group takes time for the whole of its share, however little of that is in the operand. */
@@ -108,7 +130,8 @@ static double repacking(const fr_gpu_plan *plan, int side)
     int64_t bytes = fr_line_length(copy, plan->sizes.k) * plan->input_bytes;
     double padding = fmax((double)FR_REPACK_LINES / (double)lines, 1) *
                      fmax((double)FR_REPACK_BYTES / (double)bytes, 1);
-    return LATER_LAUNCH + streaming(plan, 2 * (1 + padding) * (double)plan->copy_bytes[side]);
+    return LATER_LAUNCH +
+           streaming(plan, REPACKING_COST * (1 + padding) * (double)plan->copy_bytes[side]);
 }
 
 double fr_gpu_estimate(const fr_gpu_plan *plan)
@@ -118,7 +141,7 @@ double fr_gpu_estimate(const fr_gpu_plan *plan)
         if (plan->copy_bytes[side] > 0)
             cycles += repacking(plan, side);
     if (plan->sizes.splits > 1)
-        cycles += LATER_LAUNCH + streaming(plan, (double)fr_gpu_partial_bytes(plan));
+        cycles += LATER_LAUNCH + streaming(plan, ADDING_COST * (double)fr_gpu_partial_bytes(plan));
     return cycles / CYCLES_PER_SECOND;
 }
 

@@ -24,7 +24,10 @@ static double peak(const fr_gpu_plan *plan)
     int architecture = plan->card.architecture;
     bool is_for_servers = architecture % 10 == 0 && architecture <= 100;
     if (!is_in_float64(plan))
-        return (is_for_servers ? 1500.0 : 1024.0) / plan->input_bytes;
+        return (architecture == FR_HOPPER ? 3000.0
+                : is_for_servers          ? 1500.0
+                                          : 1024.0) /
+               plan->input_bytes;
     /* The architecture does not tell: an H20 is a Hopper with a GeForce's float64. */
     if (plan->card.float64_slowdown > 2)
         return (double)FR_GPU_UNIT_LANES / plan->card.float64_slowdown;
@@ -148,6 +151,24 @@ static fr_status complete_steps(fr_gpu_plan *plan, int registers, fr_error *erro
     return FR_OK;
 }
 
+/* The cycles for each multiply-add that go to copying an operand into shared memory, and to reading
+ * it there. That gives 128 bytes in a cycle, and 16 floats can become doubles. */
+static double feeding(const fr_gpu_plan *plan, int side)
+{
+    static const double COPY_CYCLES = 0.0068, SKEW_COST = 4.4; /* for a byte; and times as many */
+    static const double EXPOSED = 0.62; /* of the reads, unless they are ahead */
+    const fr_gemm_candidate *c = &plan->candidate;
+    bool has_narrow_reads =
+        plan->input_bytes == 2 && (plan->read[0].is_skewed || plan->read[1].is_skewed);
+    bool converts = is_in_float64(plan) && plan->input_bytes == 4 * parts_of(plan);
+    double skew = plan->read[side].is_skewed ? SKEW_COST : 1;
+    double copying = COPY_CYCLES * skew / (side == 0 ? c->tile_n : c->tile_m);
+    double reading = (has_narrow_reads ? skew : 1) / (converts ? 64.0 : 128.0) /
+                     (side == 0 ? 4 * c->thread_n : 8 * c->thread_m);
+    bool is_hidden = reads_ahead(plan) && !has_narrow_reads;
+    return plan->input_bytes * (copying + (is_hidden ? 0 : EXPOSED * reading));
+}
+
 static fr_status complete(fr_gpu_plan *plan, fr_error *error)
 {
     const fr_gemm_candidate *c = &plan->candidate;
@@ -160,13 +181,8 @@ static fr_status complete(fr_gpu_plan *plan, fr_error *error)
     int strip_bytes = footprint->threads / 32 * fr_strip_bytes(plan, 4 * c->thread_n);
     footprint->local_bytes = (int)fr_larger((int64_t)c->stages * stage_bytes(plan), strip_bytes);
     footprint->resident = fr_gpu_resident(plan, registers);
-
-    /* Shared memory gives 128 bytes in a cycle, and 16 floats can become doubles. */
-    double reuse = 1 / (1 / (8.0 * c->thread_m) + 1 / (4.0 * c->thread_n));
-    bool converts = is_in_float64(plan) && plan->input_bytes == 4 * parts_of(plan);
-    double feeding = reuse * (converts ? 64.0 : 128.0) / plan->input_bytes;
-    double waiting = reads_ahead(plan) ? 0 : 0.3 / feeding;
-    footprint->intensity = 1 / (parts_of(plan) * parts_of(plan) / peak(plan) + waiting);
+    footprint->intensity =
+        1 / (parts_of(plan) * parts_of(plan) / peak(plan) + feeding(plan, 0) + feeding(plan, 1));
     return FR_OK;
 }
 

@@ -175,8 +175,9 @@ static fr_status complete(fr_gpu_plan *plan, fr_error *error)
     double loading = 3.0 * moves / footprint->threads;
     double issuing = 1.3 * work + reading / 16 + loading;
     double filled = footprint->threads / (32.0 * (double)fr_divide_up(footprint->threads, 32));
+    double reached = 0.75; /* of those bounds, on an H100 */
     footprint->intensity =
-        FR_GPU_UNIT_LANES * filled * sums / (issuing > reading ? issuing : reading);
+        reached * FR_GPU_UNIT_LANES * filled * sums / (issuing > reading ? issuing : reading);
     return FR_OK;
 }
 

@@ -1,13 +1,16 @@
 /* Drops the checks that are proven, and turns the others into a FAULT that ends the task.
  *
  * Where a GPU's threads wait for each other, one that has failed must go on. It takes index 0 in
- * place of a bad one, writes to no buffer, and leaves each loop that it can. */
+ * place of a bad one, writes to no buffer, and leaves each loop that it can. In a team, one that
+ * fails in its share of a loop leaves that loop, and the next barrier ends the team. */
 #include "ir/passes/pass.h"
 
 typedef struct checker {
     fr_pass pass;
     fr_ir_id task;
     fr_ir_id has_failed; /* a variable, if failed threads go on */
+    /* In a team: the shared loop at hand, or 0; and a variable for having failed in one. */
+    fr_ir_id share, has_failed_in_share;
 } checker;
 
 static bool waits(const fr_ir *ir, fr_ir_id region)
@@ -24,11 +27,11 @@ static fr_ir_id fail_if(checker *c, const fr_ir_instruction *check, fr_ir_id is_
         FR_INDEX(b, ADD, check->operands[2], fr_build_integer(b, FR_INT64, check->immediate));
     fr_ir_id fails =
         FR_BUILD(b, FAULT, .memory = check->memory, .operands = {is_bad, index, extent, site});
-    if (c->has_failed)
-        FR_BUILD(b, ASSIGN,
-                 .operands = {c->has_failed, FR_INDEX(b, LOGICAL_OR, c->has_failed, fails)});
-    else
-        fr_build_leave_if(b, fails, c->pass.renamed[c->task]);
+    fr_ir_id flag = c->share ? c->has_failed_in_share : c->has_failed;
+    if (flag)
+        FR_BUILD(b, ASSIGN, .operands = {flag, FR_INDEX(b, LOGICAL_OR, flag, fails)});
+    if (!c->has_failed)
+        fr_build_leave_if(b, fails, c->pass.renamed[c->share ? c->share : c->task]);
     return fails;
 }
 
@@ -71,11 +74,26 @@ static fr_ir_id checked_index(checker *c, const fr_ir_instruction *check)
     return c->has_failed ? FR_APPLY(b, WHERE, fails, zero, index) : index;
 }
 
-static bool can_fail(const fr_ir *ir)
+static bool can_fail(const fr_ir *ir, fr_ir_id region)
 {
-    for (const fr_ir_instruction *i = ir->instructions; i < ir->instructions + ir->count; i++)
-        if ((i->code == FR_IR_CHECK || i->code == FR_IR_REQUIRE) &&
-            !(i->flags & (FR_IR_PROVEN | FR_IR_TRUSTED)))
+    for (fr_ir_id id = region; id < fr_ir_at(ir, region)->end; id++) {
+        const fr_ir_instruction *check = fr_ir_at(ir, id);
+        if ((check->code == FR_IR_CHECK || check->code == FR_IR_REQUIRE) &&
+            !(check->flags & (FR_IR_PROVEN | FR_IR_TRUSTED)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_share(const fr_ir *ir, fr_ir_id id)
+{
+    return ir->threads.is_team && (fr_ir_at(ir, id)->flags & FR_IR_INDEPENDENT);
+}
+
+static bool can_fail_in_share(const fr_ir *ir)
+{
+    for (fr_ir_id id = 1; id < ir->count; id++)
+        if (is_share(ir, id) && can_fail(ir, id))
             return true;
     return false;
 }
@@ -87,9 +105,19 @@ static void visit(fr_pass *pass, fr_ir_id id)
     fr_ir_instruction instruction = fr_renamed(pass, id);
     if (instruction.code == FR_IR_TASK) {
         c->task = id;
-        if (waits(pass->in, id) && can_fail(pass->in))
+        if (waits(pass->in, id) && can_fail(pass->in, id))
             c->has_failed = FR_BUILD(b, VARIABLE, .operands = {fr_build_integer(b, FR_BOOL, 0)});
+        if (can_fail_in_share(pass->in))
+            c->has_failed_in_share =
+                FR_BUILD(b, VARIABLE, .operands = {fr_build_integer(b, FR_BOOL, 0)});
         fr_keep(pass, id);
+    } else if (is_share(pass->in, id)) {
+        c->share = id;
+        fr_keep(pass, id);
+        c->share = 0;
+    } else if (instruction.code == FR_IR_TEAM_BARRIER && c->has_failed_in_share) {
+        instruction.operands[0] = c->has_failed_in_share;
+        fr_build_leave_if(b, fr_build(b, instruction), pass->renamed[c->task]);
     } else if (instruction.code == FR_IR_CHECK) {
         pass->renamed[id] = checked_index(c, &instruction);
     } else if (instruction.code == FR_IR_REQUIRE) {

@@ -42,6 +42,7 @@ fr_ir_id fr_build_thread_in_task(fr_builder *builder);
 
 /* ---- The passes, in their order. Each file says what its pass does. ---- */
 
+fr_ir fr_spread_over_team(const fr_ir *ir, fr_arena *arena);
 fr_ir fr_expand_checks(const fr_ir *ir, fr_arena *arena);
 fr_ir fr_map_tasks_to_threads(const fr_ir *ir, bool has_warps, fr_arena *arena);
 fr_ir fr_find_uniformity(const fr_ir *ir, fr_arena *arena);

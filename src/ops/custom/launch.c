@@ -11,6 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    ADDED_BUFFERS = 3 /* the record of faults, a team's state, and arguments that are in memory */
+};
+
 /* One launch, as it is worked out. */
 typedef struct launch {
     fr_code *code;
@@ -19,7 +23,8 @@ typedef struct launch {
     int64_t bytes[2]; /* of the arrays that are only read, and that are written */
     int64_t *words;   /* the kernel's scalar arguments */
 
-    /* These have an entry for each buffer, and one more. */
+    /* These have room for each of the code's memories, and for those that a launch adds. */
+    int64_t *scratch_offsets;
     const fr_array **arrays;
     fr_buffer *buffers;
     bool *is_written, *is_aliased;
@@ -28,12 +33,13 @@ typedef struct launch {
 /* The lists are one allocation, which starts with `words`. */
 static bool make_room(fr_scope *scope, launch *l)
 {
-    size_t count = (size_t)l->code->buffer_count + 1;
-    l->words = calloc(1, (size_t)l->code->argument_count * sizeof *l->words +
+    size_t count = (size_t)l->code->memories.count + ADDED_BUFFERS;
+    l->words = calloc(1, ((size_t)l->code->argument_count + count) * sizeof *l->words +
                              count * (sizeof(fr_array *) + sizeof(fr_buffer) + 2 * sizeof(bool)));
     if (!l->words)
         return fr_refuse_memory(scope);
-    l->arrays = (const fr_array **)(l->words + l->code->argument_count);
+    l->scratch_offsets = l->words + l->code->argument_count;
+    l->arrays = (const fr_array **)(l->scratch_offsets + count);
     l->buffers = (fr_buffer *)(l->arrays + count);
     l->is_written = (bool *)(l->buffers + count);
     l->is_aliased = l->is_written + count;
@@ -195,10 +201,8 @@ static fr_status find_buffers(const launch *l, fr_buffer record, fr_error *error
     return FR_OK;
 }
 
-static fr_status start_kernel(const launch *l, fr_launch *run, fr_error *error)
+static fr_status start_kernel(const launch *l, const fr_launch *run, fr_error *error)
 {
-    run->buffers = l->buffers;
-    run->buffer_count += l->code->buffer_count;
     fr_timed_kernel timing = {0};
     if (fr_open_profile)
         timing = fr_profile_begin_kernel(l->queue, "user", l->code->name, l->bytes[0], l->bytes[1]);
@@ -209,17 +213,36 @@ static fr_status start_kernel(const launch *l, fr_launch *run, fr_error *error)
     return status;
 }
 
-static fr_status start_with_words_in_memory(const launch *l, fr_launch *run, fr_error *error)
+/* Add the buffers that lie in a block of the launch's own: a team's, and then the arguments. */
+static fr_status add_scratch(const launch *l, fr_prepared_launch *prepared, const fr_block *block,
+                             fr_error *error)
 {
+    fr_launch *run = &prepared->launch;
+    for (int k = 0; k < prepared->scratch_count; k++)
+        l->buffers[run->buffer_count++] = (fr_buffer){block->handle, l->scratch_offsets[k]};
+    if (prepared->scratch_count > 0)
+        FR_TRY(fr_queue_upload(l->queue, l->buffers[run->buffer_count - 1], &(int64_t){0},
+                               sizeof(int64_t), error));
+    if (!prepared->arguments_in_memory)
+        return FR_OK;
+    fr_buffer memory = {block->handle, prepared->scratch_bytes};
     size_t bytes = (size_t)run->word_count * sizeof *run->words;
+    l->buffers[run->buffer_count++] = memory;
+    run->word_count = 0;
+    return fr_queue_upload(l->queue, memory, run->words, bytes, error);
+}
+
+static fr_status start_with_scratch(const launch *l, fr_prepared_launch *prepared, fr_error *error)
+{
+    size_t words = prepared->arguments_in_memory ? (size_t)prepared->launch.word_count : 0;
+    size_t bytes = (size_t)prepared->scratch_bytes + words * sizeof(int64_t);
+    if (bytes == 0)
+        return start_kernel(l, &prepared->launch, error);
     fr_block *block;
     FR_TRY(fr_block_allocate(l->queue, FR_MEMORY_DEVICE, bytes, &block, error));
-    fr_buffer memory = l->buffers[l->code->buffer_count] = (fr_buffer){block->handle, 0};
-    run->buffer_count = 1;
-    run->word_count = 0;
-    fr_status status = fr_queue_upload(l->queue, memory, run->words, bytes, error);
+    fr_status status = add_scratch(l, prepared, block, error);
     if (status == FR_OK)
-        status = start_kernel(l, run, error);
+        status = start_kernel(l, &prepared->launch, error);
     fr_block_free(block);
     return status;
 }
@@ -242,8 +265,7 @@ static fr_status start_on_device(const launch *l, fr_prepared_launch *prepared, 
     FR_TRY(find_buffers(l, record, error));
     if (prepared->can_fail)
         FR_TRY(fr_expect_faults(device, l->code->sites, &l->words[FR_ARGUMENT_FAULT_TAG], error));
-    FR_TRY(prepared->arguments_in_memory ? start_with_words_in_memory(l, &prepared->launch, error)
-                                         : start_kernel(l, &prepared->launch, error));
+    FR_TRY(start_with_scratch(l, prepared, error));
     if (l->touches_export)
         FR_TRY(fr_queue_finish(l->queue, error));
     return l->touches_export || !device->backend->finish ? fr_report_fault(l->queue, error) : FR_OK;
@@ -253,6 +275,8 @@ static fr_status start_on_device(const launch *l, fr_prepared_launch *prepared, 
 static fr_status start(const launch *l, fr_prepared_launch *prepared, fr_error *error)
 {
     FR_TRY(compute_arrays(l, error));
+    prepared->launch.buffers = l->buffers;
+    prepared->launch.buffer_count = l->code->buffer_count;
     fr_block *block;
     int ready = 0;
     while (ready < l->code->buffer_count &&
@@ -301,7 +325,7 @@ static void fold_partials(fr_scope *scope, const launch *l, fr_array **results)
 static fr_launch_facts facts_of(const launch *l)
 {
     find_aliases(l);
-    return (fr_launch_facts){l->queue->device, l->words, l->is_aliased};
+    return (fr_launch_facts){l->queue->device, l->words, l->is_aliased, l->scratch_offsets};
 }
 
 static bool prepare(fr_scope *scope, const launch *l, fr_prepared_launch *prepared)

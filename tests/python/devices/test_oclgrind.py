@@ -61,6 +61,13 @@ def test_users_barriers_folds_and_bad_indices(tmp_path):
     assert report_on(code, tmp_path) == ""
 
 
+def test_a_team_has_the_barriers_that_it_needs(tmp_path):
+    chosen = "opencl and team and (overlap or reductions or gathers or temporaries or fails)"
+    tests = str(ROOT / "tests/python/jit/test_array_statements.py")
+    options = ["--device=opencl", "-k", chosen, "-p", "no:cacheprovider"]
+    assert report_on(f"import pytest; assert pytest.main({[tests, *options]}) == 0", tmp_path) == ""
+
+
 def test_faults_would_be_reported(tmp_path):
     code = """
         import ferrule as fr

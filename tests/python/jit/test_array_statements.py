@@ -7,6 +7,7 @@ import pytest
 from support import close, same
 
 import ferrule as fr
+from ferrule._base.settings import settings
 
 from .oracle import ITEMS, like_uncompiled, load_module, outcome, python_turns, skip_without
 
@@ -60,6 +61,25 @@ STATEMENTS = {
         row = b[i]
         row[row > 1] = 1
         row[v < 0] *= v[v < 0]
+    """,
+    "updates under masks": """
+        row, small = b[i], abs(v) < 1
+        row[small] = xp.sin(row[small]) ** 2 - v[small] * a[i, 0]
+        row[~small] /= abs(k[~small]) + 1
+        row[a[i] > v] = -(row[a[i] > v] > 0).astype("int8") + v[::-1][a[i] > v]
+        row[small] += row[small][::-1]
+        row[small] = row[small] - row[small].sum() + row[::-1][small]
+        row[k > 0] = a[i][k > 0] > row[k > 0]
+        own = k.copy()
+        own[small] = v[small] * 9
+        own[own > i] = i
+        row += own
+    """,
+    "several axes": """
+        block = a[:3, None, :, None] * a[3:5, None, 5:] + i
+        b[i, 5:] = block[:, :, :7].sum(axis=(0, 1, 2)) + block.sum(axis=(1, 2))[2]
+        b[i, :3] = block[..., :3].sum(axis=(1, 2, 3)) + block[..., :2].max(axis=(1, 3))[:, i]
+        b[i, 3] = block[:, :, :2, :3].sum() + a[: i + 1].sum() + (block > 0).sum()
     """,
     "joins": """
         b[i] = xp.concatenate([k[i:], a[i, :i]]) + xp.hstack((v[1:] * 2, i))
@@ -120,6 +140,45 @@ def test_a_serial_loop_has_the_bits_of_the_uncompiled_one(
     like_uncompiled(
         module_of(statements, tmp_path).serial, *operands(41 if device.backend == "native" else 19)
     )
+
+
+@pytest.fixture
+def teams(device, whole_loops):
+    """Even short statements are shared among the threads of several small groups."""
+    if device.type != "gpu" and "Oclgrind" not in device.name:
+        pytest.skip("only a GPU has teams")
+    with settings(team_size=4):
+        yield
+
+
+def has_team(function):
+    return any("team_barrier(" in source for source in fr.jit(function).sources())
+
+
+@pytest.mark.parametrize("name", STATEMENTS)
+def test_a_team_has_the_bits_of_the_uncompiled_loop(name, device, tmp_path, teams):
+    skip_without(device, "fp64")
+    function = module_of(STATEMENTS[name], tmp_path).serial
+    like_uncompiled(function, *operands(41 if device.type == "gpu" else 14))
+    assert has_team(function)
+
+
+@pytest.mark.parametrize("bad", [None, 0, 29])
+def test_a_team_ends_when_one_of_its_threads_fails(bad, teams):
+    def chase(x, links):
+        total = 0
+        while x[0] < 40:
+            x[:] = x[links] + 1
+            total += 1
+            if total == 5:
+                links += (links == 29) * 9
+        return total
+
+    links = numpy.arange(30, dtype="int32") % 29
+    if bad is not None:
+        links[bad] = 29
+    result = like_uncompiled(chase, numpy.zeros(30, "int32"), links, is_compiled=bad is None)
+    assert (result == 40 if bad is None else result[0] is IndexError) and has_team(chase)
 
 
 def test_a_prange_has_numpys_values(statements, device, tmp_path):
