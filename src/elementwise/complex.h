@@ -117,9 +117,20 @@ LANE_FUNCTION LANE OP(reciprocal)(LANE a)
     return OP(conj)(OP(pick)(flat, parts, OP(swap)(parts)));
 }
 
+/* The plain formula is within 2 ULP, unless a square leaves the range. */
 LANE_FUNCTION PART OP(abs)(LANE a)
 {
-    return PART_OP(hypot)(a.re, a.im);
+#if BITS == 32
+    PART least = NUMBER(0x1p-100);
+#else
+    PART least = NUMBER(0x1p-960);
+#endif
+    PART square = a.re * a.re + a.im * a.im, size = PART_OP(sqrt)(square);
+    CONDITION is_tiny = (square < least) & ((a.re != 0) | (a.im != 0));
+    CONDITION is_extreme = is_tiny | PART_OP(is_infinite)(square) | (square != square);
+    if (LANE_ANY(SIGNED, is_extreme))
+        size = PART_OP(pick)(is_extreme, PART_OP(hypot)(a.re, a.im), size);
+    return size;
 }
 
 LANE_FUNCTION CONDITION OP(is_nan)(LANE a)

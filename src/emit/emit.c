@@ -126,7 +126,8 @@ static void print_for_gpu(fr_printer *p, const fr_ir *written)
                       fr_dtype_name(ir->memories[0].dtype),
                       has_struct ? "const kernel_arguments arguments, " : "");
     } else {
-        fr_text_print(p->text, ir->threads.is_team ? "KERNEL_FITTING(%d, 1) %s(" : "KERNEL(%d) %s(",
+        fr_text_print(p->text,
+                      ir->threads.team_buffers ? "KERNEL_FITTING(%d, 1) %s(" : "KERNEL(%d) %s(",
                       ir->threads.group_size, FR_KERNEL_ENTRY);
         print_for_buffers(p, written, "\n    PARAMETER(%s, %s, %s),");
         if (has_struct)

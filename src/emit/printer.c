@@ -143,10 +143,11 @@ static void spell_apply(fr_printer *p, fr_ir_id id)
 static void spell_call(fr_printer *p, fr_ir_id id)
 {
     const fr_ir_id *operands = fr_ir_at(p->ir, id)->operands;
-    fr_spell(p, id, "((stored_$T (*)(");
+    bool is_scalar = fr_ir_is_scalar(p->ir, id);
+    fr_spell(p, id, is_scalar ? "(((stored_$T (*)(" : "lane_splat_$T(((stored_$T (*)(");
     fr_spell(p, operands[1], "stored_$T");
     fr_spell(p, operands[2], operands[2] ? ", stored_$T" : "");
-    fr_spell(p, id, operands[2] ? "))#0)(#1, #2)" : "))#0)(#1)");
+    fr_spell(p, id, operands[2] ? "))#0)(#1, #2))" : "))#0)(#1))");
 }
 
 static const char *loop_spelling(const fr_ir *ir, const fr_ir_instruction *loop)

@@ -130,9 +130,10 @@ typedef struct fr_ir_threads {
     /* How often `per_task` was halved to fit the kernel's limit. A thread then keeps the partial
      * results of 2^halvings of the first threads, so that the order of a fold stays. */
     int32_t halvings;
-    /* All the groups run one item together. The last buffer is an int64 that starts as 0, for their
-     * barriers. */
-    int32_t is_team;
+    /* If not 0, all the groups run one item together, as a team, and so many of the last buffers
+     * are its own, which overlap no other. The very last is an int64 for its barriers, 0 at first.
+     */
+    int32_t team_buffers;
 } fr_ir_threads;
 
 typedef struct fr_ir {

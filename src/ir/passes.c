@@ -24,7 +24,7 @@ static fr_ir after(const char *pass, fr_ir ir)
 static fr_ir analysed(const fr_ir *kernel, bool has_warps, fr_arena *arena)
 {
     fr_ir ir = after("lower", *kernel);
-    if (ir.threads.is_team)
+    if (ir.threads.team_buffers)
         ir = after("team", fr_spread_over_team(&ir, arena));
     if (fr_ir_contains(&ir, 0, FR_IR_CHECK) || fr_ir_contains(&ir, 0, FR_IR_REQUIRE))
         ir = after("checks", fr_expand_checks(&ir, arena));

@@ -1,7 +1,8 @@
 """The IR's builder, with notes on what each value depends on and which elements are reached."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ class Builder:
         self.atomic_folds: dict[Memory, str] = {}
         self.line = 0
         self.open_conditions = 0
+        self._copies: dict[int, Array] = {}
         self._sources: dict[int, frozenset[int]] = {}
         self._polynomials: dict[int, Polynomial] = {}
 
@@ -106,7 +108,16 @@ class Builder:
     def element(self, array: Array, indices: Sequence[int] = (), are_checked: bool = False) -> int:
         if op := self.atomic_folds.get(array.memory):
             return self.code.identity(op, array.dtype)
+        array = self._copies.get(array.id, array)
         return (self.code.load if are_checked else self.code.load_within)(array.id, indices)
+
+    @contextmanager
+    def reading_instead(self, copies: dict[int, Array]) -> Iterator[None]:
+        """Meanwhile the elements of the arrays with these ids come from their copies."""
+        before = self._copies
+        self._copies = before | copies
+        yield
+        self._copies = before
 
     def set_element(
         self, array: Array, indices: Sequence[int], value: int, are_checked: bool = False

@@ -283,6 +283,40 @@ def _as_element(context: Context, value: Value) -> Kind:
     return numbers.in_common_kind(strong).kind
 
 
+def _with_copies_of(context: Context, source: Formula, reads: list[Read]) -> Formula:
+    code = context.code
+    computed(context, source)
+    copies = {
+        array.id: copied(context, array) for array in {r.array.id: r.array for r in reads}.values()
+    }
+
+    def element(indices: list[int]) -> Number:
+        with code.reading_instead(copies):
+            return source.element(indices)
+
+    return replace(source, element=element, reads=tuple(r for r in source.reads if r not in reads))
+
+
+def _apart_from(context: Context, source: Formula, target: Elements) -> Formula:
+    """A formula that writing the target does not change. Of one such as an outer product, only the
+    parts that overlap are copied."""
+    written = written_by(target)
+
+    def may_change(read: Read) -> bool:
+        is_in_step = read.is_aligned and written is target and source.rank == target.rank
+        is_same = read.array.memory is written.memory and read.array.path == written.path
+        return context.may_overlap(read.array.memory, written.memory) and not (
+            is_in_step and is_same
+        )
+
+    changing = [*filter(may_change, source.reads)]
+    if not changing:
+        return source
+    if all(sum(e.literal != 1 for e in read.array.shape) < source.rank for read in changing):
+        return _with_copies_of(context, source, changing)
+    return as_formula(context, copied(context, source))
+
+
 def assign(context: Context, target: Elements, value: Value) -> None:
     """target[...] = value. A source that may overlap the target is first read in full."""
     if isinstance(value, tuple) and target.rank:
@@ -294,13 +328,7 @@ def assign(context: Context, target: Elements, value: Value) -> None:
         return _store_all(context, target, lambda _: element)
     if value.rank > target.rank:
         raise TypeError(f"cannot assign {describe(value)} to {describe(target)}")
-    source, written = as_formula(context, value), written_by(target)
-    for array, is_aligned, _ in source.reads:
-        is_in_step = is_aligned and written is target and source.rank == target.rank
-        is_same = array.memory is written.memory and array.path == written.path
-        if context.may_overlap(array.memory, written.memory) and not (is_in_step and is_same):
-            source = as_formula(context, copied(context, source))
-            break
+    source = _apart_from(context, as_formula(context, value), target)
     source = computed(context, converted(context, source, target.dtype))
     _, (_, own) = broadcast(context, [target.shape, source.shape], is_first_fixed=True)
     return _store_all(context, target, lambda indices: source.element(own(indices)).id)

@@ -11,13 +11,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from math import ceil, inf
+from math import ceil, inf, sqrt
 from operator import length_hint
 from time import perf_counter
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, NoneType
 from typing import TYPE_CHECKING, Any
 
-from .._core import activity, hold_signals
+from .._core import activity, hold_signals, thread_count
 from .._jit.flow import ENDED, LOOPS, read_in, walk
 from .._jit.turns import is_sliceable, maker
 from .frames import names_of, values_of
@@ -35,6 +35,7 @@ HOT = 0.03  # and after which it is offered to the compiler
 WATCHING = 2e-6  # what it takes to watch one visit
 PATIENCE = 0.1  # with a loop around it, which would gain more, but has not come to its next turn
 LONGEST_LAUNCH = 0.06  # after which signals are handled, and the writes of other threads seen
+LAUNCH = 30e-6  # of compiled code, beyond its turns
 SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
 
 LONGEST_STRETCH = 4096  # turns
@@ -163,7 +164,10 @@ class HotLoop:
         self.launches += turns > 0
         self.compiled_seconds += seconds
         if turns:
-            self._quickest_turn = min(self._quickest_turn, seconds / turns)
+            # Python's turns may only record their work, which is done later, in kernels too small
+            # for the threads to share well.
+            unseen = max(seconds - LAUNCH, 0) / sqrt(max(thread_count(), 2))
+            self._quickest_turn = min(self._quickest_turn, (seconds - unseen) / turns)
         if self.launches == TRIAL_LAUNCHES and self._quickest_turn * self.turns > self.seconds:
             self.reason = self.reason or "it ends too soon to gain"
         is_quick = turns == self.lot and seconds < LONGEST_LAUNCH / 4

@@ -88,7 +88,8 @@ bool fr_turns_can_be_lanes(const fr_code *code, fr_ir_id loop)
     if (!(opener->flags & FR_IR_INDEPENDENT))
         return false;
     for (const fr_ir_instruction *step = opener + 1; step < fr_code_at(code, opener->end); step++) {
-        if ((step->flags & FR_IR_INDEPENDENT) || step->code == FR_IR_BARRIER)
+        if ((step->flags & FR_IR_INDEPENDENT) || step->code == FR_IR_BARRIER ||
+            step->code == FR_IR_CALL)
             return false;
         /* Each turn would need a copy of an array that is made in the loop. */
         if (fr_ir_has(step, FR_IR_WRITES) &&

@@ -47,7 +47,7 @@ typedef struct variant {
 
 typedef struct fr_variants {
     variant *latest; /* leads the list */
-    bool may_use_vectors;
+    bool can_items_be_lanes;
     int64_t *key;
     size_t key_bytes;
 
@@ -102,11 +102,11 @@ static bool begin_variants(fr_code *code)
         return false;
     }
     /* A C function takes no vectors, and with these atomics an item can wait for its neighbour. */
-    variants->may_use_vectors = !fr_ir_contains(&code->builder.ir, 0, FR_IR_CALL);
+    variants->can_items_be_lanes = !fr_ir_contains(&code->builder.ir, 0, FR_IR_CALL);
     for (fr_ir_id id = 0; id < code->builder.ir.count; id++)
         if (fr_code_at(code, id)->code == FR_IR_ATOMIC &&
             fr_code_at(code, id)->op >= FR_ATOMIC_EXCHANGE)
-            variants->may_use_vectors = false;
+            variants->can_items_be_lanes = false;
     if (!code->has_groups)
         fr_mark_sweeps(&code->builder.ir);
     code->variants = variants;
@@ -136,10 +136,12 @@ static fr_frame_form choose_form(const fr_code *code, const fr_launch_facts *fac
         facts->arguments + (code->has_groups ? FR_ARGUMENT_LOCAL_SIZES : FR_ARGUMENT_GLOBAL_SIZES);
     if (variants->team.groups > 0)
         return FR_FORM_TEAM;
-    if (facts->device->target.dialect != FR_DIALECT_IR || !variants->may_use_vectors)
+    if (facts->device->target.dialect != FR_DIALECT_IR)
         return FR_FORM_PLAIN;
     if (fr_gains_by_turns_as_lanes(code, &variants->intervals))
         return FR_FORM_TURNS_AS_LANES;
+    if (!variants->can_items_be_lanes)
+        return FR_FORM_PLAIN;
     bool are_many = code->has_groups || (product_at(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code));
     return are_many && sizes[FR_MAX_RANGE_RANK - 1] >= FR_SHORTEST_VECTOR ? FR_FORM_ITEMS_AS_LANES
                                                                           : FR_FORM_PLAIN;
@@ -263,7 +265,7 @@ static fr_ir_threads choose_threads(const fr_code *code, const variant *made, in
         .warp_width = target->warp_width,
         .arguments_in_memory = bytes > target->max_argument_bytes,
         .is_size_chosen = code->has_groups,
-        .is_team = is_team};
+        .team_buffers = is_team ? buffer_count - code->buffer_count : 0};
 }
 
 static fr_status check_amount(const fr_code *code, const variant *made, const char *what,
@@ -470,7 +472,7 @@ static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *
     int64_t items = product_at(sizes);
     if (code->has_groups)
         return product_at(arguments + FR_ARGUMENT_GROUP_COUNTS);
-    if (ir->threads.is_team)
+    if (ir->threads.team_buffers)
         return code->variants->team.groups;
     if (!fr_ir_is_for_gpu(ir)) {
         int64_t vectors = sizes[0] * sizes[1] * fr_divide_up(sizes[2], fr_items_in_vector(ir));
@@ -524,7 +526,7 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                              .can_fail = chosen->can_fail,
                              .arguments_in_memory = ir->threads.arguments_in_memory,
                              .partial_count = tasks * fr_partials_of_task(ir)};
-    if (ir->threads.is_team)
+    if (ir->threads.team_buffers)
         FR_TRY(lay_out_scratch(code, prepared, facts->scratch_offsets, error));
     prepared->kernel = fr_kernel_hold(chosen->kernel);
     return FR_OK;

@@ -87,7 +87,7 @@ static bool can_fail(const fr_ir *ir, fr_ir_id region)
 
 static bool is_share(const fr_ir *ir, fr_ir_id id)
 {
-    return ir->threads.is_team && (fr_ir_at(ir, id)->flags & FR_IR_INDEPENDENT);
+    return ir->threads.team_buffers && (fr_ir_at(ir, id)->flags & FR_IR_INDEPENDENT);
 }
 
 static bool can_fail_in_share(const fr_ir *ir)

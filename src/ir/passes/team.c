@@ -2,39 +2,49 @@
  *
  * The threads share the turns of each nest of INDEPENDENT loops. They all run the rest, with the
  * same values, and only the first stores. A barrier comes between a write to a buffer and any other
- * access to one that is written. */
+ * access to it. */
 #include "ir/passes/pass.h"
 
-enum {
-    READS = 1,
-    WRITES = 2
-};
+/* Sets of buffers. Bit 0 stands for all but the team's own, as those others may overlap. */
+typedef struct effects {
+    uint64_t reads, writes;
+} effects;
 
 typedef struct spreader {
     fr_pass pass;
     fr_ir_id thread, threads; /* in the whole team */
-    unsigned pending;         /* what may have been done since the last barrier */
+    effects pending;          /* what may have been done since the last barrier */
     bool is_in_nest;
 } spreader;
 
-static unsigned effects_of(const fr_ir *ir, fr_ir_id first)
+static effects joined(effects a, effects b)
 {
-    unsigned effects = 0;
-    for (fr_ir_id id = first; id < fr_ir_next(ir, first); id++)
-        if (fr_ir_reaches(ir, id, FR_IR_UPDATED) || fr_ir_reaches(ir, id, FR_IR_OUTPUT))
-            effects |= fr_ir_has(fr_ir_at(ir, id), FR_IR_WRITES) ? WRITES : READS;
-    return effects;
+    return (effects){a.reads | b.reads, a.writes | b.writes};
 }
 
-static void prepare_for(spreader *s, unsigned effects)
+static effects effects_of(const fr_ir *ir, fr_ir_id first)
+{
+    effects found = {0};
+    for (fr_ir_id id = first; id < fr_ir_next(ir, first); id++) {
+        if (!fr_ir_reaches(ir, id, FR_IR_UPDATED) && !fr_ir_reaches(ir, id, FR_IR_OUTPUT))
+            continue;
+        const fr_ir_instruction *access = fr_ir_at(ir, id);
+        int own = access->memory - (ir->buffer_count - ir->threads.team_buffers);
+        uint64_t *set = fr_ir_has(access, FR_IR_WRITES) ? &found.writes : &found.reads;
+        *set |= (uint64_t)1 << (own < 0 ? 0 : 1 + own % 63);
+    }
+    return found;
+}
+
+static void prepare_for(spreader *s, effects next)
 {
     fr_builder *b = &s->pass.out;
-    if (s->pending && effects && ((s->pending | effects) & WRITES)) {
+    if ((s->pending.writes & (next.reads | next.writes)) || (s->pending.reads & next.writes)) {
         FR_BUILD(b, TEAM_BARRIER, .memory = b->ir.buffer_count - 1,
                  .operands = {fr_build_integer(b, FR_BOOL, 0)});
-        s->pending = 0;
+        s->pending = (effects){0};
     }
-    s->pending |= effects;
+    s->pending = joined(s->pending, next);
 }
 
 /* Set the counters of the nest from `loop` inward, and give what is left of the turn's number for
@@ -88,9 +98,9 @@ static void enter_task(spreader *s, fr_ir_id id)
 
 /* Unrolling lets the loads of a sum overlap. Elsewhere it only makes NVRTC take 2 to 6 times as
  * long. */
-static int unrolled_turns(const fr_ir *ir, fr_ir_id loop, unsigned effects)
+static int unrolled_turns(const fr_ir *ir, fr_ir_id loop, effects own)
 {
-    bool is_sum = !(effects & WRITES) && fr_ir_contains(ir, loop, FR_IR_ASSIGN) &&
+    bool is_sum = !own.writes && fr_ir_contains(ir, loop, FR_IR_ASSIGN) &&
                   fr_ir_contains(ir, loop, FR_IR_LOAD) && !fr_ir_contains(ir, loop, FR_IR_LOOP);
     return is_sum ? 4 : 1;
 }
@@ -100,27 +110,27 @@ static void visit(fr_pass *pass, fr_ir_id id)
     spreader *s = (spreader *)pass;
     fr_builder *b = &pass->out;
     fr_ir_instruction instruction = fr_renamed(pass, id);
-    unsigned effects = effects_of(pass->in, id), before = s->pending;
+    effects own = effects_of(pass->in, id), before = s->pending;
     if (instruction.code == FR_IR_LOOP)
-        instruction.immediate = unrolled_turns(pass->in, id, effects);
+        instruction.immediate = unrolled_turns(pass->in, id, own);
     if (s->is_in_nest) {
         instruction.flags &= ~FR_IR_INDEPENDENT;
         fr_replace(pass, id, instruction);
     } else if (instruction.code == FR_IR_TASK) {
         enter_task(s, id);
     } else if (instruction.flags & FR_IR_INDEPENDENT) {
-        prepare_for(s, effects);
+        prepare_for(s, own);
         share_nest(s, id);
-    } else if (!(effects & WRITES)) {
-        prepare_for(s, effects);
+    } else if (!own.writes) {
+        prepare_for(s, own);
         fr_replace(pass, id, instruction);
     } else if (instruction.code == FR_IR_STORE) {
-        prepare_for(s, effects);
+        prepare_for(s, own);
         fr_replace_if(pass, id, instruction, FR_INDEX(b, EQUAL, s->thread, fr_build_index(b, 0)));
     } else { /* a region, which may be left anywhere */
-        s->pending |= instruction.code == FR_IR_LOOP ? effects : 0;
+        s->pending = instruction.code == FR_IR_LOOP ? joined(before, own) : before;
         fr_replace(pass, id, instruction);
-        s->pending = before | effects;
+        s->pending = joined(before, own);
     }
 }
 

@@ -34,6 +34,11 @@ STATEMENTS = {
         b[i, :-2] = b[i, 2:] * 0.5
         b[i] -= xp.flip(b[i]) * b[i, 0]
         b[i, :2], b[i, 2:4] = b[i, 2:4] + 1, b[i, :2] + 1
+        own = a[:5].copy()
+        own[:] = xp.minimum(own, xp.add.outer(own[:, i], own[i & 3]))
+        own[1:] -= own[1:, :1] * own[2, None] + own[1][k] * own[:, 3][1:, None]
+        own[:] = own[3] * own[:, 0][:, None] - own[3]
+        b[i] += own[1] + own[4]
     """,
     "reductions": """
         b[i, :3] = a[i, i:].sum(), a[i].max(), xp.min(a[: i + 1, 0])
