@@ -100,7 +100,7 @@ FR_API fr_region_id fr_code_for(fr_code *code, fr_value_id start, fr_value_id st
 
 /* A loop over range(count) whose turns can run in any order, or at once: none writes an element
  * that another reaches, assigns a variable from outside, or leaves. A CPU may make them the lanes
- * of vectors. If the range has one item, a GPU may share them among many threads. */
+ * of vectors. If the range has one item, many threads may share them. */
 FR_API fr_region_id fr_code_for_each(fr_code *code, fr_value_id count);
 
 /* A loop that runs until it is left, and a region that runs once. */
@@ -270,7 +270,7 @@ typedef struct fr_forecast {
     bool is_compiled; /* the launch will not wait for a compiler */
     double item_work;
     /* The most for one run of a region of fr_code_note_work. Where threads share the loops of
-     * fr_code_for_each, one thread's mean. */
+     * fr_code_for_each it is one thread's, and on a GPU the mean. */
     double noted_work;
 } fr_forecast;
 

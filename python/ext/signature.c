@@ -79,7 +79,9 @@ static PyObject *type_of(PyObject *value, PyObject *describe, input *found)
         return Py_NewRef(PyFunction_GET_CODE(value));
     if (PyModule_CheckExact(value) || PyType_CheckExact(value) || value == Py_None)
         return Py_NewRef(value);
-    if (!PyNumber_Check(value) && !PyTuple_Check(value) && !PyDict_CheckExact(value))
+    if (PyDict_CheckExact(value))
+        return Py_NewRef(Py_Ellipsis); /* which describe gives for nothing */
+    if (!PyNumber_Check(value) && !PyTuple_Check(value))
         found->instance = value;
     return PyObject_CallOneArg(describe, value);
 }

@@ -48,6 +48,7 @@ class Inner(NamedTuple):
     node: ast.For
     maker: CodeType
     arguments: CodeType
+    is_harmless: bool  # to compute its arguments before their time
 
 
 def step_of(turns: range) -> object:
@@ -136,8 +137,9 @@ class Loop:
                 ]:
                     if read_in([node.iter]) & self.assigned or jumps_in(node.body, ast.Break):
                         break
+                    arguments = compiled(ast.Tuple(given, ast.Load()))
                     nest.append(
-                        Inner(node, compiled(maker), compiled(ast.Tuple(given, ast.Load())))
+                        Inner(node, compiled(maker), arguments, all(map(is_harmless, given)))
                     )
                 case _:
                     break
@@ -145,11 +147,10 @@ class Loop:
 
     def inner_ranges(self, names: Namespace, outer: Namespace) -> Iterator[range | prange]:
         """Those of the nest that could join a grid. A plain one must be long enough to gain."""
-        for node, maker, arguments in self.nest:
-            assert isinstance(node.iter, ast.Call)
+        for _, maker, arguments, are_harmless in self.nest:
             try:
                 function = turns_maker(eval(maker, outer, names))
-                is_plain = function is range and all(map(is_harmless, node.iter.args))
+                is_plain = function is range and are_harmless
                 if not (is_plain or function is prange):
                     return
                 found: Any = function(*eval(arguments, outer, names))

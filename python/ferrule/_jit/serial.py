@@ -6,6 +6,7 @@ and put back if it does. `visits` then finds the turn that failed, and lets Pyth
 
 import ast
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
@@ -128,7 +129,7 @@ class SerialLoop:
         self._compiler: Thread | None = None
         self._mistakes: dict[Code, str] = {}  # that the compiler has found
         self._in_order: Cache[Compiled | Declined] = Cache()
-        self._grids: dict[int, Cache[Compiled | Declined]] = {}  # by rank
+        self._grids: dict[int, Cache[Compiled | Declined]] = defaultdict(Cache)  # by rank
 
     def codes(self) -> list[Code]:
         entries = (
@@ -178,7 +179,7 @@ class SerialLoop:
 
     def _forecast(self, compiled: Compiled, sizes: tuple[int, ...], values: Values) -> Forecast:
         try:
-            return Forecast(*compiled.code.forecast(sizes, (), values))
+            return Forecast._make(compiled.code.forecast(sizes, (), values))
         except _FAILURES as error:
             # Such as arrays on two queues, between which Python may take numbers.
             raise Declined(str(error)) from None
@@ -221,7 +222,7 @@ class SerialLoop:
             stream.save()
         queue = _queue_of(values) if can_fail and not compiled.is_on_cpu else None
         if saved or queue:  # an error of earlier work must not pass for a failure of these turns
-            sync((*saved, *(x for x in values if type(x) is ndarray)))
+            sync([*saved, *[x for x in values if type(x) is ndarray]])
         try:
             with _locked(values, compiled.streams) if compiled.streams else _UNLOCKED:
                 compiled.code.launch(sizes, (), values)
@@ -251,7 +252,7 @@ class SerialLoop:
                 else [_described(turns)]
             )
             roots, sizes = (names, outer, *bounds), tuple(map(len, nest[:rank]))
-            cache = self._grids.setdefault(rank * is_range, Cache())
+            cache = self._grids[rank * is_range]
             trace = partial(self._trace_grid, rank, is_range)
             grid, values = cache.find(roots) or self._compile(cache, roots, rank, trace)
             if isinstance(grid, Declined) or not grid.is_independent:

@@ -133,7 +133,8 @@ class Visit:
     def run(self, names: Namespace, outer: Namespace) -> Namespace:
         """Let compiled code take as many of the next turns as it can, and give the names that they
         have assigned."""
-        site, assigned, first = self._site, dict[str, Any](), self._done
+        site, first = self._site, self._done
+        assigned: Namespace = {}
         if current_traps():
             site.note_decline("fr.errstate asks for floating-point errors to be looked for")
             return assigned

@@ -11,13 +11,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from math import ceil, inf, sqrt
+from math import ceil, inf
 from operator import length_hint
 from time import perf_counter
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, NoneType
 from typing import TYPE_CHECKING, Any
 
-from .._core import activity, hold_signals, thread_count
+from .._core import activity, counters, hold_signals
 from .._jit.flow import ENDED, LOOPS, read_in, walk
 from .._jit.turns import is_sliceable, maker
 from .frames import names_of, values_of
@@ -26,7 +26,7 @@ from .module import Module
 from .purity import is_pure_python, until_arrays_return
 
 if TYPE_CHECKING:
-    from .._jit.visits import Site
+    from .sites import HotSite
 
 # Seconds.
 STRETCH = 0.001
@@ -35,7 +35,6 @@ HOT = 0.03  # and after which it is offered to the compiler
 WATCHING = 2e-6  # what it takes to watch one visit
 PATIENCE = 0.1  # with a loop around it, which would gain more, but has not come to its next turn
 LONGEST_LAUNCH = 0.06  # after which signals are handled, and the writes of other threads seen
-LAUNCH = 30e-6  # of compiled code, beyond its turns
 SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
 
 LONGEST_STRETCH = 4096  # turns
@@ -75,10 +74,11 @@ class HotLoop:
         self.stretch = self.lot = 1  # turns, between two looks and in one launch
         self.reason = ""  # why it stays in Python, once that is sure
         self.is_settled = False  # whether there is no more to learn by watching it
-        self.site: Site | None = None
+        self.site: HotSite | None = None
         self.judged_at = 0.0
         self._is_warm, self._activity = False, -1
         self._quickest_turn = inf  # the seconds of a compiled one, with its share of the launch
+        self._operations_left = 0  # pending, by Python's turns
 
     def visit(self, *iterable: Any) -> LoopVisit:
         """A `while` gives no iterable."""
@@ -164,11 +164,10 @@ class HotLoop:
         self.launches += turns > 0
         self.compiled_seconds += seconds
         if turns:
-            # Python's turns may only record their work, which is done later, in kernels too small
-            # for the threads to share well.
-            unseen = max(seconds - LAUNCH, 0) / sqrt(max(thread_count(), 2))
-            self._quickest_turn = min(self._quickest_turn, (seconds - unseen) / turns)
-        if self.launches == TRIAL_LAUNCHES and self._quickest_turn * self.turns > self.seconds:
+            self._quickest_turn = min(self._quickest_turn, seconds / turns)
+        # The time of Python's turns says little if they have left their work for later.
+        is_judged = self.launches == TRIAL_LAUNCHES and self._operations_left < self.turns
+        if is_judged and self._quickest_turn * self.turns > self.seconds:
             self.reason = self.reason or "it ends too soon to gain"
         is_quick = turns == self.lot and seconds < LONGEST_LAUNCH / 4
         are_too_few = not turns and self.site and not self.site.reason
@@ -177,11 +176,16 @@ class HotLoop:
         elif turns and seconds > LONGEST_LAUNCH:
             self.lot = max(self.lot // 2, 1)
 
-    def note_stretch(self, turns: int, seconds: float) -> None:
+    def note_stretch(self, turns: int, seconds: float, operations_left: int) -> None:
+        self._operations_left += operations_left
         self.turns += turns
         self.seconds += seconds
         if turns == self.stretch and 2 * seconds < STRETCH and turns < LONGEST_STRETCH:
             self.stretch *= 2
+
+
+def _count_pending() -> int:
+    return counters()["pending_nodes"]
 
 
 def _noting_end(has_ended: list[bool]) -> Iterator[None]:
@@ -225,7 +229,8 @@ class LoopVisit:
         return stretch, len(stretch)
 
     def _stretches(self) -> Iterator[Iterable[object]]:
-        loop, given, iterator_ends = self._loop, self._turns, list[bool]()
+        loop, given = self._loop, self._turns
+        iterator_ends: list[bool] = []
         is_sliced = given is _ENDLESS or is_sliceable(given)
         if not is_sliced:
             self._turns = iter(given)
@@ -247,11 +252,12 @@ class LoopVisit:
             stretch, count = (
                 self._next_stretch(count) if is_sliced else (islice(items, count), count)
             )
-            start = perf_counter()
+            pending, start = _count_pending(), perf_counter()
             try:
                 yield stretch
             finally:
-                loop.note_stretch(count - self._untaken, perf_counter() - start)
+                seconds = perf_counter() - start
+                loop.note_stretch(count - self._untaken, seconds, _count_pending() - pending)
             self.has_ended |= bool(iterator_ends)
 
     def run(self) -> dict[str, Any]:
@@ -260,15 +266,13 @@ class LoopVisit:
         Signals wait until the program has taken those and dropped the dict, so that a handler finds
         names and arrays at the same turn.
         """
-        from . import sites
-
         loop, frame, start = self._loop, sys._getframe(1), perf_counter()
         assert loop.site
         lot = self._turns[: loop.lot]
         assigned = {"<signals>": hold_signals()}
         try:
-            found, left, loop.reason = sites.run(
-                loop.site, lot, names_of(frame), frame.f_globals, loop.stretch
+            found, left, loop.reason = loop.site.take(
+                lot, names_of(frame), frame.f_globals, loop.stretch
             )
         except BaseException:
             assigned.clear()

@@ -15,12 +15,28 @@ from .._jit.visits import OFFER, Site, Visit
 from .bindings import sees_names
 from .module import Module
 
-__all__ = ["OFFER", "run", "site_of"]
+__all__ = ["OFFER", "HotSite", "site_of"]
 
 _TAKING_FORMULAS = "dmatrices", "dmatrix", "evaluate", "from_formula", "glm", "ols", "query"
 _BETTER_IN_PYTHON = (
     "its operations are large enough to run as fused kernels, or its work is too little"
 )
+
+
+class HotSite(Site):
+    def take(
+        self, turns: Sliceable, names: Namespace, outer: Namespace, stretch: int
+    ) -> tuple[Namespace, int, str]:
+        """The names that compiled turns have assigned, how many turns are left, and if there is no
+        hope for the loop, why. While it compiles, it is offered again after each `stretch`."""
+        visit = Visit(self, turns)
+        assigned = visit.run(names, outer)
+        if not (left := visit.left):
+            return assigned, 0, ""
+        if self.reason == COMPILING:
+            self.refusals, self.wait = 0, stretch
+        is_hopeless = self.is_hopeless and self.reason != COMPILING
+        return assigned, left, (self.reason or _BETTER_IN_PYTHON) if is_hopeless else ""
 
 
 def _scope_of(node: Any, loop: ast.stmt, scope: Any) -> Any:
@@ -40,7 +56,7 @@ def _named_in_formulas(body: list[ast.stmt]) -> Names:
     return frozenset(re.findall(r"\w+", " ".join(text for text in texts if type(text) is str)))
 
 
-def site_of(module: Module, loop: ast.For | ast.While, frame: FrameType) -> Site:
+def site_of(module: Module, loop: ast.For | ast.While, frame: FrameType) -> HotSite:
     scope = _scope_of(module.tree, loop, module.tree)
     body, local_names = scope.body, frozenset[str]()
     read_elsewhere = _named_in_formulas(body)
@@ -49,19 +65,6 @@ def site_of(module: Module, loop: ast.For | ast.While, frame: FrameType) -> Site
     elif not module.is_script or sys.flags.inspect or sees_names(body):
         read_elsewhere = assigned_in(body)
     source, liveness = Source(frame.f_code, module.lines, scope), Liveness(body, read_elsewhere)
-    site = Site(loop, Function(source, liveness, local_names, checks_indices=True))
+    site = HotSite(loop, Function(source, liveness, local_names, checks_indices=True))
     site.loop.has_warned, site.serial.waits_for_compiler = True, False
     return site
-
-
-def run(
-    site: Site, turns: Sliceable, names: Namespace, outer: Namespace, stretch: int
-) -> tuple[Namespace, int, str]:
-    """The names that compiled turns have assigned, how many turns are left, and if there is no hope
-    for the loop, why. While it compiles, it is offered again after each `stretch` of turns."""
-    visit = Visit(site, turns)
-    assigned = visit.run(names, outer)
-    if visit.left and site.reason == COMPILING:
-        site.refusals, site.wait = 0, stretch
-    is_hopeless = visit.left and site.is_hopeless and site.reason != COMPILING
-    return assigned, visit.left, (site.reason or _BETTER_IN_PYTHON) if is_hopeless else ""

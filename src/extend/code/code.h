@@ -16,7 +16,9 @@ enum {
     FR_ARGUMENT_TASK_VECTORS = FR_ARGUMENT_GROUP_COUNTS + FR_MAX_RANGE_RANK, /* on a CPU */
     FR_ARGUMENT_GROUP_ITEMS,
     FR_ARGUMENT_FAULT_TAG,
-    FR_ARGUMENT_TICKER, /* on a CPU */
+    FR_ARGUMENT_TICKER, /* on a CPU; so are the addresses of a team, and of fr_team_next_share */
+    FR_ARGUMENT_TEAM,
+    FR_ARGUMENT_NEXT_SHARE,
     FR_RANGE_ARGUMENTS
 };
 

@@ -1,8 +1,9 @@
 /* On a GPU an item is a thread, and a task is one of those or else a group. On a CPU neighbours in
- * the last axis are the lanes of a vector, and a task is a run of vectors or else a group. */
+ * the last axis are the lanes of a vector, and a task is a run of vectors or else a group. In a
+ * team all the tasks run the one item. */
 #include "extend/code/frame.h"
 
-#include "host/isa.h"
+#include "host/team.h"
 #include "ir/passes/pass.h"
 
 enum {
@@ -22,6 +23,7 @@ typedef struct framer {
     axes global, local, group;
     fr_ir_id lane;   /* in a vector; 0 as a constant where there are none */
     fr_ir_id vector; /* whose private memory is in use */
+    fr_ir_id member; /* in a CPU's team, and outside its shares: the address of the task's */
 } framer;
 
 static int first_axis(const framer *f)
@@ -99,6 +101,26 @@ static void visit_inside(framer *f, fr_ir_id region)
     fr_visit_inside(&f->pass, region);
 }
 
+/* Open a loop over the shares that this member of a CPU's team gets of a statement. Gives the
+ * number of the one at hand. */
+static fr_ir_id open_shares(framer *f)
+{
+    fr_builder *b = &f->pass.out;
+    fr_ir_id loop = fr_build_loop(b, fr_build_index(b, 0), 0, 1, 0);
+    fr_ir_id share =
+        FR_BUILD(b, CALL, .dtype = FR_UINT64,
+                 .operands = {fr_build_argument(b, FR_ARGUMENT_NEXT_SHARE), f->member});
+    share = FR_BUILD(b, CAST, .flags = FR_IR_INDEXING, .dtype = FR_INT64, .operands = {share});
+    fr_build_leave_if(b, FR_INDEX(b, EQUAL, share, fr_build_argument(b, 0)), loop);
+    return share;
+}
+
+static fr_ir_id start_of_share(fr_builder *b, fr_ir_id share, fr_ir_id turns)
+{
+    turns = FR_INDEX(b, MAXIMUM, turns, fr_build_index(b, 0));
+    return FR_INDEX(b, FLOOR_DIVIDE, FR_INDEX(b, MULTIPLY, turns, share), fr_build_argument(b, 0));
+}
+
 static void visit_loop(framer *f, fr_ir_id id, fr_ir_instruction loop)
 {
     fr_builder *b = &f->pass.out;
@@ -109,12 +131,32 @@ static void visit_loop(framer *f, fr_ir_id id, fr_ir_instruction loop)
     } else {
         loop.immediate = unrolled_turns(f, id, loop.operands);
         loop.flags |= only_waits_for_sums(f->pass.in, id) ? FR_IR_STAYS_SCALAR : 0;
-        if (form != FR_FORM_TEAM && !has_lanes)
+        if (!b->ir.threads.team_buffers && !has_lanes)
             loop.flags &= ~FR_IR_INDEPENDENT;
     }
     f->pass.renamed[id] = fr_build(b, loop);
     visit_inside(f, id);
     fr_build_end(b);
+}
+
+/* An INDEPENDENT loop, or a store, which is all in the first share. */
+static void visit_in_shares(framer *f, fr_ir_id id, fr_ir_instruction statement)
+{
+    fr_builder *b = &f->pass.out;
+    fr_ir_id outer = b->region, share = open_shares(f), member = f->member;
+    f->member = 0;
+    if (statement.code == FR_IR_STORE) {
+        aim(f, &statement);
+        fr_replace_if(&f->pass, id, statement, FR_INDEX(b, EQUAL, share, fr_build_index(b, 0)));
+    } else {
+        fr_ir_id turns = statement.operands[1],
+                 next = FR_INDEX(b, ADD, share, fr_build_index(b, 1));
+        statement.operands[0] = start_of_share(b, share, turns);
+        statement.operands[1] = start_of_share(b, next, turns);
+        visit_loop(f, id, statement);
+    }
+    f->member = member;
+    fr_build_ends_up_to(b, outer);
 }
 
 static void visit(fr_pass *pass, fr_ir_id id)
@@ -133,6 +175,9 @@ static void visit(fr_pass *pass, fr_ir_id id)
                 visit(pass, inner);
     } else if (instruction.code == FR_IR_CONTRIBUTE) {
         contribute(f, &instruction);
+    } else if (f->member &&
+               (instruction.code == FR_IR_STORE || (instruction.flags & FR_IR_INDEPENDENT))) {
+        visit_in_shares(f, id, instruction);
     } else if (instruction.code == FR_IR_LOOP) {
         visit_loop(f, id, instruction);
     } else {
@@ -210,10 +255,14 @@ static void frame_gpu_share(framer *f, fr_ir_id item)
     visit_inside(f, 0);
 }
 
-static void frame_team(framer *f)
+static void frame_team(framer *f, fr_ir_id task)
 {
+    fr_builder *b = &f->pass.out;
+    if (!fr_ir_is_for_gpu(&b->ir))
+        f->member = fr_build_scaled(b, task, sizeof(fr_team_member),
+                                    fr_build_argument(b, FR_ARGUMENT_TEAM));
     for (int axis = 0; axis < FR_MAX_RANGE_RANK; axis++)
-        f->global[axis] = fr_build_index(&f->pass.out, 0);
+        f->global[axis] = fr_build_index(b, 0);
     visit_inside(f, 0);
 }
 
@@ -354,8 +403,8 @@ fr_ir fr_framed(const fr_code *code, const fr_frame *frame, fr_arena *arena)
     fr_ir_id task = FR_BUILD(b, TASK, .dtype = FR_INT64);
     move_partials(&f, task, false);
     f.lane = f.vector = fr_build_index(b, 0);
-    if (frame->form == FR_FORM_TEAM)
-        frame_team(&f);
+    if (frame->has_team)
+        frame_team(&f, task);
     else if (code->has_groups)
         (is_gpu ? frame_gpu_group : frame_cpu_group)(&f, task);
     else

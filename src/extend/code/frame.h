@@ -10,18 +10,18 @@ enum {
     FR_SHORTEST_VECTOR = 3 /* fewer items or turns are not worth making lanes */
 };
 
-/* What runs side by side within a task. */
+/* What the lanes of a CPU's vectors are. */
 typedef enum fr_frame_form {
-    FR_FORM_PLAIN,          /* nothing on a CPU, but what its C compiler finds; a group's threads */
-    FR_FORM_ITEMS_AS_LANES, /* of a CPU's vectors */
-    FR_FORM_TURNS_AS_LANES, /* likewise, those of an item's INDEPENDENT loops */
-    FR_FORM_TEAM            /* those turns, on the threads of a GPU: see team.h */
+    FR_FORM_PLAIN, /* whatever the C compiler finds; or it is for a GPU */
+    FR_FORM_ITEMS_AS_LANES,
+    FR_FORM_TURNS_AS_LANES /* those of an item's INDEPENDENT loops */
 } fr_frame_form;
 
 /* What a variant is specialised on. */
 typedef struct fr_frame {
     fr_ir model; /* the kernel, but for its instructions and its lanes */
     fr_frame_form form;
+    bool has_team;
     const int *numbers;    /* by the code's memory: the kernel's */
     const int64_t *local;  /* a group's shape; all 1 without groups */
     const int64_t *pins;   /* the value of each of the code's pins, or 0 */

@@ -1,5 +1,6 @@
-/* Whether a GPU runs the one item of a launch on one thread, or on a team of groups that share the
- * turns of its fr_code_for_each loops. ir/passes/team.c makes the team's code. */
+/* Whether the one item of a launch runs on one thread, or on a team of them, which share the turns
+ * of its fr_code_for_each loops. ir/passes/team.c makes the code of a GPU's team, and frame.c that
+ * of a CPU's, whose threads meet in host/team.c. */
 #ifndef FR_EXTEND_CODE_TEAM_H
 #define FR_EXTEND_CODE_TEAM_H
 
@@ -7,7 +8,7 @@
 #include "ir/intervals.h"
 
 typedef struct fr_team {
-    int64_t groups; /* 0 if one thread is quicker */
+    int64_t groups; /* on a CPU, threads; 0 if one thread alone is quicker */
     int group_size;
     double statement_work; /* a thread's, in the mean over the regions that a forecast tells of */
 } fr_team;

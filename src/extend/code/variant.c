@@ -10,6 +10,7 @@
 #include "device/cuda_interface.h"
 #include "extend/code/frame.h"
 #include "extend/code/team.h"
+#include "host/team.h"
 #include "ir/intervals.h"
 
 enum {
@@ -32,6 +33,7 @@ enum {
 enum {
     KEY_DEVICE,
     KEY_FORM,
+    KEY_HAS_TEAM,
     KEY_LOCAL,
     KEY_MEMORIES = KEY_LOCAL + FR_MAX_RANGE_RANK /* their lengths or spaces; then the pins */
 };
@@ -134,8 +136,6 @@ static fr_frame_form choose_form(const fr_code *code, const fr_launch_facts *fac
     const fr_variants *variants = code->variants;
     const int64_t *sizes =
         facts->arguments + (code->has_groups ? FR_ARGUMENT_LOCAL_SIZES : FR_ARGUMENT_GLOBAL_SIZES);
-    if (variants->team.groups > 0)
-        return FR_FORM_TEAM;
     if (facts->device->target.dialect != FR_DIALECT_IR)
         return FR_FORM_PLAIN;
     if (fr_gains_by_turns_as_lanes(code, &variants->intervals))
@@ -147,9 +147,19 @@ static fr_frame_form choose_form(const fr_code *code, const fr_launch_facts *fac
                                                                           : FR_FORM_PLAIN;
 }
 
-static bool is_shared(const fr_code *code, fr_frame_form form, const fr_code_memory *memory)
+static bool is_shared(const fr_code *code, const int64_t *key, const fr_code_memory *memory)
 {
-    return form == FR_FORM_TEAM && fr_team_shares(code, memory);
+    return key[KEY_HAS_TEAM] && fr_team_shares(code, memory);
+}
+
+/* A CPU's team takes it that what the code only reads does not change. */
+static bool has_team(const fr_code *code, const fr_launch_facts *facts)
+{
+    for (int64_t m = 0; m < code->memories.count && !facts->device->target.is_gpu; m++)
+        if (code->memories.items[m].space == FR_IR_INPUT &&
+            facts->is_aliased[code->memories.items[m].number])
+            return false;
+    return code->variants->team.groups > 0;
 }
 
 static fr_status measure_array(const fr_code *code, const fr_code_memory *memory, int64_t *length,
@@ -182,12 +192,13 @@ static fr_status make_key(const fr_code *code, const fr_launch_facts *facts, fr_
     int64_t *key = code->variants->key;
     key[KEY_DEVICE] = (intptr_t)facts->device;
     key[KEY_FORM] = code->variants->form;
+    key[KEY_HAS_TEAM] = has_team(code, facts);
     memcpy(key + KEY_LOCAL, facts->arguments + FR_ARGUMENT_LOCAL_SIZES,
            FR_MAX_RANGE_RANK * sizeof *key);
     key += KEY_MEMORIES;
     for (int64_t m = 0; m < code->memories.count; m++, key++) {
         const fr_code_memory *memory = &code->memories.items[m];
-        if (is_shared(code, code->variants->form, memory))
+        if (is_shared(code, code->variants->key, memory))
             *key = FR_IR_OUTPUT;
         else if (memory->space > FR_IR_OUTPUT)
             FR_TRY(measure_array(code, memory, key, error));
@@ -222,23 +233,22 @@ static bool serves(const variant *known, const fr_code *code)
  * its barriers. */
 static void specialise_memories(const fr_code *code, const variant *made, int *numbers, fr_ir *ir)
 {
-    fr_frame_form form = (fr_frame_form)made->key[KEY_FORM];
     ir->memory_count = code->buffer_count;
     ir->memories[code->buffer_count - 1] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
     for (int64_t m = 0; m < code->memories.count; m++) {
         const fr_code_memory *memory = &code->memories.items[m];
-        if (memory->space > FR_IR_OUTPUT && !is_shared(code, form, memory))
+        if (memory->space > FR_IR_OUTPUT && !is_shared(code, made->key, memory))
             continue;
         numbers[m] = memory->space > FR_IR_OUTPUT ? ir->memory_count++ : memory->number;
         ir->memories[numbers[m]] =
             (fr_ir_memory){(int32_t)made->key[KEY_MEMORIES + m], memory->dtype, {0}};
     }
-    if (form == FR_FORM_TEAM)
+    if (made->key[KEY_HAS_TEAM])
         ir->memories[ir->memory_count++] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
     ir->buffer_count = ir->memory_count;
     for (int64_t m = 0; m < code->memories.count; m++) {
         const fr_code_memory *memory = &code->memories.items[m];
-        if (memory->space > FR_IR_OUTPUT && !is_shared(code, form, memory))
+        if (memory->space > FR_IR_OUTPUT && !is_shared(code, made->key, memory))
             ir->memories[numbers[m] = ir->memory_count++] =
                 (fr_ir_memory){memory->space, memory->dtype, {made->key[KEY_MEMORIES + m]}};
     }
@@ -252,7 +262,7 @@ static int64_t usual_group_size(const fr_target *target)
 static fr_ir_threads choose_threads(const fr_code *code, const variant *made, int buffer_count)
 {
     const fr_target *target = &made->device->target;
-    bool is_team = made->key[KEY_FORM] == FR_FORM_TEAM;
+    bool is_team = made->key[KEY_HAS_TEAM];
     int32_t per_task =
         is_team ? code->variants->team.group_size : (int32_t)product_at(made->key + KEY_LOCAL);
     int bytes = buffer_count * BUFFER_ARGUMENT_BYTES + code->argument_count * (int)sizeof(int64_t);
@@ -338,6 +348,7 @@ static fr_status compile(const fr_code *code, variant *made, fr_arena *arena, fr
                        .argument_count = code->argument_count,
                        .waits_for_compiler = true},
                       .form = (fr_frame_form)made->key[KEY_FORM],
+                      .has_team = made->key[KEY_HAS_TEAM],
                       .numbers = numbers,
                       .local = made->key + KEY_LOCAL,
                       .pins = made->key + KEY_MEMORIES + code->memories.count,
@@ -353,7 +364,7 @@ static fr_status compile(const fr_code *code, variant *made, fr_arena *arena, fr
         ir = fr_framed(code, &frame, arena);
     }
     FR_TRY(fr_kernels_for(made->device, (const fr_ir *[]){&ir}, 1, &made->kernel, error));
-    if (frame.form == FR_FORM_TEAM && made->device->cuda)
+    if (frame.has_team && made->device->cuda)
         made->device->cuda->run_together(fr_kernel_handle(made->kernel));
     return FR_OK;
 }
@@ -389,16 +400,18 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
 
 /* ---- Launches ---- */
 
-static double most_noted_work(const fr_code *code, const fr_device *device)
+static double noted_work(const fr_code *code, const fr_device *device)
 {
     const fr_variants *variants = code->variants;
+    if (device->target.is_gpu && variants->team.groups > 0)
+        return variants->team.statement_work;
     double most = 0;
     for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
         fr_region_work own = variants->intervals.work_of[id];
         if (fr_code_at(code, id)->flags & FR_IR_NOTED)
             most = fmax(most, device->target.is_gpu ? own.work : fr_cpu_work(own, variants->form));
     }
-    return most;
+    return most / (double)fr_larger(variants->team.groups, 1);
 }
 
 /* Work out all that follows from a launch's device and arguments, unless they are the last's. */
@@ -421,9 +434,7 @@ static fr_status study(fr_code *code, const fr_launch_facts *facts, fr_error *er
     variants->form = choose_form(code, facts);
     variants->forecast = (fr_forecast){.can_fail = can_fail(code, variants->intervals.is_proven),
                                        .item_work = variants->intervals.item_work,
-                                       .noted_work = variants->form == FR_FORM_TEAM
-                                                         ? variants->team.statement_work
-                                                         : most_noted_work(code, facts->device)};
+                                       .noted_work = noted_work(code, facts->device)};
     return FR_OK;
 }
 
@@ -472,7 +483,7 @@ static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *
     int64_t items = product_at(sizes);
     if (code->has_groups)
         return product_at(arguments + FR_ARGUMENT_GROUP_COUNTS);
-    if (ir->threads.team_buffers)
+    if (chosen->key[KEY_HAS_TEAM])
         return code->variants->team.groups;
     if (!fr_ir_is_for_gpu(ir)) {
         int64_t vectors = sizes[0] * sizes[1] * fr_divide_up(sizes[2], fr_items_in_vector(ir));
@@ -503,7 +514,7 @@ static fr_status lay_out_scratch(const fr_code *code, fr_prepared_launch *prepar
             fr_round_up(length * (int64_t)fr_dtype_size(memory->dtype), SCRATCH_ALIGNMENT);
     }
     offsets[prepared->scratch_count++] = prepared->scratch_bytes;
-    prepared->scratch_bytes += sizeof(int64_t);
+    prepared->scratch_bytes += (int64_t)sizeof(fr_team_member) * prepared->launch.groups;
     return FR_OK;
 }
 
@@ -526,7 +537,7 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                              .can_fail = chosen->can_fail,
                              .arguments_in_memory = ir->threads.arguments_in_memory,
                              .partial_count = tasks * fr_partials_of_task(ir)};
-    if (ir->threads.team_buffers)
+    if (chosen->key[KEY_HAS_TEAM])
         FR_TRY(lay_out_scratch(code, prepared, facts->scratch_offsets, error));
     prepared->kernel = fr_kernel_hold(chosen->kernel);
     return FR_OK;

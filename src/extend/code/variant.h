@@ -24,7 +24,7 @@ typedef struct fr_prepared_launch {
     bool arguments_in_memory;
     int64_t partial_count; /* for each of the code's results */
     /* A team has more buffers, which lie in one block at the facts' `scratch_offsets`. The last is
-     * an int64 that must start as 0. */
+     * its state: on a CPU its members, and on a GPU an int64 that must start as 0. */
     int scratch_count;
     int64_t scratch_bytes;
 } fr_prepared_launch;

@@ -5,6 +5,7 @@
 #include "core/operation.h"
 #include "device/timeline.h"
 #include "extend/code/variant.h"
+#include "host/team.h"
 #include "ops/common/operand.h"
 #include "record/access.h"
 
@@ -213,6 +214,17 @@ static fr_status start_kernel(const launch *l, const fr_launch *run, fr_error *e
     return status;
 }
 
+static fr_status start_team(const launch *l, fr_buffer state, int groups, fr_error *error)
+{
+    if (!l->queue->device->is_host)
+        return fr_queue_upload(l->queue, state, &(int64_t){0}, sizeof(int64_t), error);
+    fr_team_member *members = (fr_team_member *)((char *)state.handle + state.offset);
+    fr_team_start(members, groups);
+    l->words[FR_ARGUMENT_TEAM] = (intptr_t)members;
+    l->words[FR_ARGUMENT_NEXT_SHARE] = (intptr_t)fr_team_next_share;
+    return FR_OK;
+}
+
 /* Add the buffers that lie in a block of the launch's own: a team's, and then the arguments. */
 static fr_status add_scratch(const launch *l, fr_prepared_launch *prepared, const fr_block *block,
                              fr_error *error)
@@ -221,8 +233,7 @@ static fr_status add_scratch(const launch *l, fr_prepared_launch *prepared, cons
     for (int k = 0; k < prepared->scratch_count; k++)
         l->buffers[run->buffer_count++] = (fr_buffer){block->handle, l->scratch_offsets[k]};
     if (prepared->scratch_count > 0)
-        FR_TRY(fr_queue_upload(l->queue, l->buffers[run->buffer_count - 1], &(int64_t){0},
-                               sizeof(int64_t), error));
+        FR_TRY(start_team(l, l->buffers[run->buffer_count - 1], (int)run->groups, error));
     if (!prepared->arguments_in_memory)
         return FR_OK;
     fr_buffer memory = {block->handle, prepared->scratch_bytes};
@@ -253,7 +264,7 @@ static fr_status run_on_cpu(const launch *l, fr_prepared_launch *prepared, fr_er
     FR_TRY(find_buffers(l, (fr_buffer){&fault}, error));
     prepared->launch.is_repeatable = true; /* like a loop in Python, it may stop at any turn */
     l->words[FR_ARGUMENT_TICKER] = (intptr_t)&fr_the_ticker;
-    FR_TRY(start_kernel(l, &prepared->launch, error));
+    FR_TRY(start_with_scratch(l, prepared, error));
     return fr_describe_fault(l->code->sites, &fault, error);
 }
 

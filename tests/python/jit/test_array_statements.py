@@ -109,6 +109,7 @@ STATEMENTS = {
         b[i] = own + gap + xp.arange(len(v)) + scratch.sum() + xp.ones_like(v)
     """,
 }
+FOR_A_CPUS_TEAM = "broadcasting", "elementary", "elementwise"
 SCRIPT = """
 def serial(a, b, v, k):
     last = -1
@@ -150,22 +151,23 @@ def test_a_serial_loop_has_the_bits_of_the_uncompiled_one(
 @pytest.fixture
 def teams(device, whole_loops):
     """Even short statements are shared among the threads of several small groups."""
-    if device.type != "gpu" and "Oclgrind" not in device.name:
-        pytest.skip("only a GPU has teams")
+    if device.type == "cpu" and device.backend != "native" and "Oclgrind" not in device.name:
+        pytest.skip("OpenCL has teams only on a GPU")
     with settings(team_size=4):
         yield
 
 
 def has_team(function):
-    return any("team_barrier(" in source for source in fr.jit(function).sources())
+    meetings = "team_barrier(", "((stored_uint64 (*)(stored_int64))"
+    return any(text in source for source in fr.jit(function).sources() for text in meetings)
 
 
 @pytest.mark.parametrize("name", STATEMENTS)
 def test_a_team_has_the_bits_of_the_uncompiled_loop(name, device, tmp_path, teams):
     skip_without(device, "fp64")
     function = module_of(STATEMENTS[name], tmp_path).serial
-    like_uncompiled(function, *operands(41 if device.type == "gpu" else 14))
-    assert has_team(function)
+    like_uncompiled(function, *operands(14 if "Oclgrind" in device.name else 41))
+    assert has_team(function) or (device.backend == "native" and name not in FOR_A_CPUS_TEAM)
 
 
 @pytest.mark.parametrize("bad", [None, 0, 29])
@@ -183,7 +185,27 @@ def test_a_team_ends_when_one_of_its_threads_fails(bad, teams):
     if bad is not None:
         links[bad] = 29
     result = like_uncompiled(chase, numpy.zeros(30, "int32"), links, is_compiled=bad is None)
-    assert (result == 40 if bad is None else result[0] is IndexError) and has_team(chase)
+    assert result == 40 if bad is None else result[0] is IndexError
+    assert has_team(chase) == (fr.Device().backend != "native")
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+def test_a_team_steps_a_grid_in_order(overlaps, teams):
+    def relax(grid, edges, out):
+        edges = grid[0] if overlaps else edges
+        for t in range(len(out)):
+            old = grid.copy()
+            grid[1:-1, 1:-1] = (
+                old[2:, 1:-1] + old[:-2, 1:-1] + old[1:-1, 2:] + old[1:-1, :-2]
+            ) & 63
+            grid[0] = grid[1] + edges[t]
+            grid[:, -1] = grid[::-1, 1]
+            grid[2, 3] = t
+            out[t] = grid[5]
+
+    grid, edges, out = (RNG.integers(0, 9, shape, "int32") for shape in ((70, 90), 90, (60, 90)))
+    like_uncompiled(relax, grid, edges, out)
+    assert has_team(relax) or overlaps
 
 
 def test_a_prange_has_numpys_values(statements, device, tmp_path):
