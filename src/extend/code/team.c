@@ -68,7 +68,7 @@ typedef struct estimate {
     bool is_gpu;
     double threads, barrier_work;
     double work;       /* of a thread */
-    double statements; /* runs of noted regions, and of nests outside those */
+    double statements; /* runs of noted regions, and of nests and stores outside those */
     double most_turns; /* that a nest has to share */
 } estimate;
 
@@ -90,8 +90,10 @@ static void add_region(estimate *e, fr_ir_id region, double runs, bool is_in_sta
     const fr_ir *ir = &e->code->builder.ir;
     FR_EACH_INSIDE (id, ir, region) {
         const fr_ir_instruction *step = fr_ir_at(ir, id);
-        if (step->code == FR_IR_STORE && !e->code->memories.items[step->memory].holds_partials)
+        if (step->code == FR_IR_STORE && !e->code->memories.items[step->memory].holds_partials) {
             e->work += runs * (e->barrier_work + TRIP_WORK);
+            e->statements += is_in_statement ? 0 : runs;
+        }
         if (!fr_ir_has(step, FR_IR_IS_REGION) || fr_is_left_out(e->intervals, ir, id))
             continue;
         bool is_statement = step->flags & (FR_IR_NOTED | FR_IR_INDEPENDENT);
