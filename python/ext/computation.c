@@ -228,18 +228,20 @@ static PyObject *partial_sort(PyObject *Py_UNUSED(module), PyObject *const *argu
 static PyObject *searchsorted(PyObject *Py_UNUSED(module), PyObject *const *arguments,
                               Py_ssize_t count)
 {
-    PyObject *row, *sought, *sorter;
-    int is_right;
-    FR_PY_OPERAND values = {0};
-    if (!fr_py_parse(arguments, count, "O!OpO", fr_py_array_type, &row, &sought, &is_right,
-                     &sorter) ||
-        !fr_py_read_operand(sought, row, &values))
+    PyObject *row, *sought, *side_name, *sorter;
+    if (!fr_py_parse(arguments, count, "O!O!O!O", fr_py_array_type, &row, fr_py_array_type, &sought,
+                     &PyUnicode_Type, &side_name, &sorter))
         return NULL;
+    const fr_array *table = fr_py_unwrap(row), *values = fr_py_unwrap(sought);
+    const fr_array *order = fr_py_unwrap(sorter);
+    bool is_right = PyUnicode_CompareWithASCIIString(side_name, "right") == 0;
+    if ((!is_right && PyUnicode_CompareWithASCIIString(side_name, "left") != 0) ||
+        (!order && sorter != Py_None))
+        Py_RETURN_NOTIMPLEMENTED;
     fr_scope *scope = fr_py_scope();
     fr_side side = is_right ? FR_SIDE_RIGHT : FR_SIDE_LEFT;
-    const fr_array *table = fr_py_unwrap(row), *order = fr_py_unwrap(sorter);
-    return fr_py_wrap(scope, order ? fr_searchsorted_by(scope, table, order, values.array, side)
-                                   : fr_searchsorted(scope, table, values.array, side));
+    return fr_py_wrap(scope, order ? fr_searchsorted_by(scope, table, order, values, side)
+                                   : fr_searchsorted(scope, table, values, side));
 }
 
 static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)

@@ -24,7 +24,7 @@ typedef struct fr_loop_table {
     fr_loop casts[FR_DTYPE_COUNT][FR_DTYPE_COUNT]; /* by source, then result */
     fr_fold folds[FR_OP_COUNT][FR_DTYPE_COUNT];
     fr_fold_finisher finishers[FR_OP_COUNT][FR_DTYPE_COUNT];
-    fr_row_dot row_dots[FR_DTYPE_COUNT];
+    fr_product_loops products[FR_DTYPE_COUNT];
     fr_packer packers[sizeof(fr_scalar) + 1]; /* by the size of an element */
     fr_transposer transposers[sizeof(fr_scalar) + 1];
 } fr_loop_table;

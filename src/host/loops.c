@@ -73,9 +73,9 @@ fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype)
     return loops()->finishers[op][dtype];
 }
 
-fr_row_dot fr_row_dot_of(fr_dtype dtype)
+const fr_product_loops *fr_product_loops_of(fr_dtype dtype)
 {
-    return loops()->row_dots[dtype];
+    return loops()->products[dtype].fold ? &table.products[dtype] : NULL;
 }
 
 fr_packer fr_packer_of(size_t size)

@@ -36,11 +36,17 @@ typedef void (*fr_fold_finisher)(void *result, const void *partial);
 
 fr_fold_finisher fr_finisher_of_fold(fr_op op, fr_dtype dtype);
 
-/* The sum of a[i] * b[i], with the bits that a multiplication, a fold and its finisher give. */
-typedef void (*fr_row_dot)(void *result, const void *a, const void *b, int64_t count);
+typedef void (*fr_product_fold)(void *partial, const void *a, const void *b, int64_t count);
 
-/* The one for float32 or float64. */
-fr_row_dot fr_row_dot_of(fr_dtype dtype);
+/* Each does a multiplication and what follows it in one pass, with the bits of separate ones. */
+typedef struct fr_product_loops {
+    fr_loop add;                                                            /* a * b + c */
+    fr_product_fold fold;                                                   /* of addition */
+    void (*sum)(void *result, const void *a, const void *b, int64_t count); /* a fold, finished */
+} fr_product_loops;
+
+/* NULL unless the dtype is float32 or float64. */
+const fr_product_loops *fr_product_loops_of(fr_dtype dtype);
 
 /* Pack elements that are `stride` apart, -1 or from 2 to FR_WIDEST_ROW. Returns how many it copied:
  * those of `count` that fill whole vectors. */

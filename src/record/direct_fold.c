@@ -53,7 +53,8 @@ static void fold_block(const row *elements, int64_t begin, int64_t end, void *re
     int64_t count = end - begin;
     const void *values = packed(elements, 0, begin, count);
     if (elements->first[1]) {
-        fr_row_dot_of(elements->dtype)(result, values, packed(elements, 1, begin, count), count);
+        fr_product_loops_of(elements->dtype)
+            ->sum(result, values, packed(elements, 1, begin, count), count);
         return;
     }
     _Alignas(64) fr_scalar partials[FR_FOLD_LANES];

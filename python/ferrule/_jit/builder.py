@@ -116,8 +116,10 @@ class Builder:
         """Meanwhile the elements of the arrays with these ids come from their copies."""
         before = self._copies
         self._copies = before | copies
-        yield
-        self._copies = before
+        try:
+            yield
+        finally:
+            self._copies = before
 
     def set_element(
         self, array: Array, indices: Sequence[int], value: int, are_checked: bool = False

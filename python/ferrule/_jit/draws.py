@@ -101,7 +101,7 @@ def draw(
         return tracer.call(node, method, arguments, keywords)
     dtype = Host("int64") if name in ("integers", "randint") else NONE
     array = private_array(tracer, size, dtype, None)
-    with each_index(tracer, array.shape, ALL_AXES) as indices:
+    with each_index(tracer, array.shape, ordered=ALL_AXES) as indices:
         drawn = tracer.numbers.cast(tracer.call(node, method, arguments, keywords), array.dtype)
         tracer.code.set_element(array, indices, drawn)
     return array

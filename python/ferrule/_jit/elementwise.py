@@ -211,16 +211,23 @@ def converted(context: Context, source: Elements, dtype: str) -> Formula:
 # ---- Storing ----
 
 
-def _store_all(context: Context, target: Elements, element: Callable[[list[int]], int]) -> None:
-    code = context.code
-    with each_index(
-        context, target.shape, () if isinstance(target, Array) else ALL_AXES
-    ) as indices:
+def _store_all(
+    context: Context,
+    target: Elements,
+    element: Callable[[list[int]], int],
+    where: Formula | None = None,
+) -> None:
+    code, ordered = context.code, () if isinstance(target, Array) else ALL_AXES
+    with each_index(context, target.shape, ordered) as indices:
+        if where:
+            code.open_if(where.element(indices).id)
         if isinstance(target, Array):
             code.set_element(target, indices, element(indices))
         else:
             assert target.store
             target.store(indices, element(indices))
+        if where:
+            code.end()
     code.note_access(written_by(target), writes=True)
 
 
@@ -317,21 +324,24 @@ def _apart_from(context: Context, source: Formula, target: Elements) -> Formula:
     return as_formula(context, copied(context, source))
 
 
-def assign(context: Context, target: Elements, value: Value) -> None:
-    """target[...] = value. A source that may overlap the target is first read in full."""
+def assign(context: Context, target: Elements, value: Value, where: Formula | None = None) -> None:
+    """target[...] = value, at the true elements of a `where` of its shape. A source that may overlap
+    the target is first read in full."""
+    if where:
+        where = computed(context, _apart_from(context, where, target))
     if isinstance(value, tuple) and target.rank:
         value = from_numbers(context, value, target.dtype)
     if isinstance(target, Formula):
         computed(context, replace(target, reads=target.reads[1:]))
     if not has_axes(value) or not target.rank:
         element = context.numbers.convert(value, target.dtype)
-        return _store_all(context, target, lambda _: element)
+        return _store_all(context, target, lambda _: element, where)
     if value.rank > target.rank:
         raise TypeError(f"cannot assign {describe(value)} to {describe(target)}")
     source = _apart_from(context, as_formula(context, value), target)
     source = computed(context, converted(context, source, target.dtype))
     _, (_, own) = broadcast(context, [target.shape, source.shape], is_first_fixed=True)
-    return _store_all(context, target, lambda indices: source.element(own(indices)).id)
+    return _store_all(context, target, lambda indices: source.element(own(indices)).id, where)
 
 
 def check_result(context: Context, target: Elements, result: Value) -> None:

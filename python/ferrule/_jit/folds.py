@@ -91,7 +91,7 @@ def _fold_in_order(context: Context, op: str, dtype: str, lengths: Shape, along:
         return along()
     code = context.code
     total = code.variable(code.identity(op, dtype))
-    with each_index(context, lengths[:1], ALL_AXES) as (k,):
+    with each_index(context, lengths[:1], ordered=ALL_AXES) as (k,):
         part = _fold_in_order(context, op, dtype, lengths[1:], partial(along, k))
         code.assign(total, code.apply(op, [code.read(total), part]))
     return code.read(total)
@@ -221,7 +221,7 @@ def _find(context: Context, op: str, dtype: str, shape: Shape, element: Along) -
     code = context.code
     zero, one = code.constant("int64", 0), code.constant("int64", 1)
     best, place, count = map(code.variable, (code.identity(op, dtype), zero, zero))
-    with each_index(context, shape, ALL_AXES) as indices:
+    with each_index(context, shape, ordered=ALL_AXES) as indices:
         value, leader, here = element(*indices), code.read(best), code.read(count)
         wins = code.apply("greater" if op == "maximum" else "less", [value, leader])
         if category(dtype) >= FLOAT:

@@ -34,7 +34,7 @@ def nonzero(context: Context, mask: Elements) -> tuple[Array, ...]:
     numbers, code, formula = context.numbers, context.code, computed(context, mask)
     rows = [temporary(context, (product(context, mask.shape),), "int64") for _ in mask.shape]
     count = code.variable(code.constant("int64", 0))
-    with each_index(context, mask.shape, ALL_AXES) as indices:
+    with each_index(context, mask.shape, ordered=ALL_AXES) as indices:
         found = code.read(count)
         for row, index in zip(rows, indices, strict=True):
             code.set_element(row, [found], index)  # the next overwrites it, if it is not wanted

@@ -1,11 +1,9 @@
-"""Statements such as `x[m] = f(x[m], y[m])`, traced as `x[...] = where(m, f(x, y), x)`.
+"""Statements such as `x[m] = f(x[m], y[m])`, traced as `if m[i]: x[i] = f(x[i], y[i])`.
 
-That needs no list of the chosen elements, so their turns can run side by side. An element that is
-not chosen can fail a check, and Python then runs the turn.
+That needs no list of the chosen elements, so their turns can run side by side.
 """
 
 import ast
-from functools import partial
 
 import numpy
 
@@ -14,8 +12,6 @@ from .elementwise import (
     as_formula,
     assign,
     check_result,
-    converted,
-    elementwise,
     require_equal,
 )
 from .expressions import OPERATORS, Expressions, is_harmless
@@ -72,22 +68,24 @@ class _Selection:
         raise _NeedsChosenElements
 
 
+def _count_effects(tracer: Expressions) -> int:
+    return tracer.side_effects + sum(access.writes for access in tracer.code.accesses)
+
+
 def _assign(
     tracer: Expressions, target: ast.Subscript, op: ast.operator | None, source: ast.expr
 ) -> None:
-    numbers, selection = tracer.numbers, _Selection(tracer, target.slice)
+    selection = _Selection(tracer, target.slice)
+    effects = _count_effects(tracer)
     value, array = selection.whole(source), selection.whole(target)
-    if not isinstance(array, Array) or isinstance(op, ast.MatMult):
+    # Python works out the mask at each use, and copies what it chooses there and then.
+    has_effects = _count_effects(tracer) > effects
+    if has_effects or not isinstance(array, Array) or isinstance(op, ast.MatMult):
         raise _NeedsChosenElements
     if op:
         value = tracer.operate(op, array, value)
         check_result(tracer, array, value)
-    if has_axes(value):
-        value = converted(tracer, value, array.dtype)
-    else:
-        value = numbers.made(numbers.convert(value, array.dtype))
-    choose = partial(numbers.apply, "where")
-    assign(tracer, array, elementwise(tracer, choose, selection.mask, value, array))
+    assign(tracer, array, value, where=selection.mask)
 
 
 def assign_under_mask(tracer: Expressions, node: ast.Assign | ast.AugAssign) -> bool:

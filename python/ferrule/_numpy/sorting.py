@@ -61,6 +61,7 @@ def argsort(
     return _core.argsort(as_array(a), axis, descending)
 
 
+@shortcut(_core.searchsorted, "a", "v", "side", "sorter")
 def searchsorted(
     a: ArrayLike,
     v: ArrayLike,
@@ -72,9 +73,9 @@ def searchsorted(
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
     if sorter is None:
         row, sought = as_arrays(a, v)
-        return _core.searchsorted(row, sought, side == "right", None)
+        return _core.searchsorted(row, sought, side, None)
     row, sought, order = as_arrays(a, v, sorter)
-    return _core.searchsorted(row, sought, side == "right", order)
+    return _core.searchsorted(row, sought, side, order)
 
 
 def _partition(

@@ -73,23 +73,41 @@ static void fold_segment(const segmenting *job, char *out, const char *in, int64
     }
 }
 
-/* Tasks go through the shape (outer, segments). */
+/* The first segment that starts at `row` or later. Starts need not rise: the answer still never
+ * falls as the row grows, so each segment belongs to one range of rows. */
+static int64_t segment_from(const segmenting *job, int64_t row)
+{
+    int64_t low = 0, high = job->segments;
+    if (row <= 0 || row >= job->lines.length)
+        return row <= 0 ? low : high;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (job->starts[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Tasks go through the shape (outer, length), so that threads get about as many elements each. A
+ * task is the segments that start at its row. */
 static void fold_segments(void *context, int64_t first, int64_t end, int worker)
 {
     (void)worker;
     const segmenting *job = context;
-    int64_t row_bytes = job->lines.inner * job->size, segment = first % job->segments;
-    const char *line = job->source + first / job->segments * job->lines.length * row_bytes;
+    int64_t row_bytes = job->lines.inner * job->size, length = job->lines.length;
     fr_pace pace = {0};
-    for (int64_t task = first; task < end; task++) {
-        int64_t start = job->starts[segment++];
-        int64_t stop = segment < job->segments ? job->starts[segment] : job->lines.length;
-        int64_t rows = fr_larger(stop - start, 1);
-        fold_segment(job, job->result + task * row_bytes, line + start * row_bytes, rows, &pace);
-        fr_poll_at_pace(&pace, rows * job->lines.inner);
-        if (segment == job->segments) {
-            segment = 0;
-            line += job->lines.length * row_bytes;
+    for (int64_t line = first / length; line * length < end; line++) {
+        int64_t last = segment_from(job, end - line * length);
+        for (int64_t segment = segment_from(job, first - line * length); segment < last;
+             segment++) {
+            int64_t start = job->starts[segment];
+            int64_t stop = segment + 1 < job->segments ? job->starts[segment + 1] : length;
+            int64_t rows = fr_larger(stop - start, 1);
+            fold_segment(job, job->result + (line * job->segments + segment) * row_bytes,
+                         job->source + (line * length + start) * row_bytes, rows, &pace);
+            fr_poll_at_pace(&pace, rows * job->lines.inner);
         }
     }
 }
@@ -110,7 +128,8 @@ static void on_host(const fr_routine_call *call)
                       .chains = fr_chain_loops_for(op, source->dtype),
                       .fold_lanes = has_lanes ? fr_fold_loop(op, source->dtype) : NULL,
                       .finish_lanes = fr_finisher_of_fold(op, source->dtype)};
-    fr_share_out(job.lines.outer * job.segments, 4 * fr_operand_count(source), fold_segments, &job);
+    fr_share_out(job.lines.outer * job.lines.length, 4 * fr_operand_count(source), fold_segments,
+                 &job);
 }
 
 static void steps_on_gpu(fr_steps *steps, const fr_routine_call *call)

@@ -26,6 +26,43 @@ bool fr_is_always_adjacent(const fr_ir *ir, const fr_ir_instruction *access)
     return offset->code == FR_IR_STRIDED && fr_ir_integer_or(ir, offset->operands[1], 0) == 1;
 }
 
+/* ---- Products that share a loop with a sum ---- */
+
+/* Whether `user` can multiply the factors of its operand `value` as it goes. */
+static bool can_absorb(const fr_ir *ir, const fr_ir_instruction *user, fr_ir_id value)
+{
+    const fr_ir_instruction *product = fr_ir_at(ir, value);
+    if (product->code != FR_IR_APPLY || product->op != FR_OP_MULTIPLY ||
+        !fr_product_loops_of(product->dtype) || !fr_fills_block(ir, value) ||
+        product->parent != user->parent)
+        return false;
+    const fr_ir_id *factors = product->operands;
+    if (fr_ir_at(ir, factors[0])->code == FR_IR_VARIABLE ||
+        fr_ir_at(ir, factors[1])->code == FR_IR_VARIABLE) /* which may be assigned meanwhile */
+        return false;
+    if (user->code == FR_IR_ACCUMULATE)
+        return fr_ir_at(ir, user->operands[0])->op == FR_OP_ADD && fr_fills_block(ir, factors[0]) &&
+               fr_fills_block(ir, factors[1]);
+    return user->code == FR_IR_APPLY && user->op == FR_OP_ADD;
+}
+
+/* `use_counts` is working space, zeroed. */
+static void absorb_products(const fr_ir *ir, fr_placement *placements, int *use_counts)
+{
+    for (fr_ir_id id = 0; id < ir->count; id++)
+        for (int k = 0; k < FR_IR_OPERANDS; k++)
+            use_counts[fr_ir_at(ir, id)->operands[k]]++;
+    for (fr_ir_id id = 0; id < ir->count; id++) {
+        const fr_ir_instruction *user = fr_ir_at(ir, id);
+        for (int k = 1; k >= 0; k--) {
+            fr_ir_id value = user->operands[k];
+            placements[value].is_absorbed |= use_counts[value] == 1 && can_absorb(ir, user, value);
+            if (placements[value].is_absorbed)
+                break;
+        }
+    }
+}
+
 /* ---- Liveness ---- */
 
 /* A value that a loop uses but does not make must last until that loop ends. */
@@ -33,7 +70,7 @@ static void note_uses(const fr_ir *ir, fr_placement *placements, fr_ir_id holder
 {
     for (int k = 0; k < FR_IR_OPERANDS; k++) {
         fr_ir_id value = fr_ir_at(ir, holder)->operands[k], until = user;
-        if (fr_ir_at(ir, value)->code == FR_IR_MORE)
+        if (fr_ir_at(ir, value)->code == FR_IR_MORE || placements[value].is_absorbed)
             note_uses(ir, placements, value, user);
         for (fr_ir_id region = fr_ir_at(ir, user)->parent; value && region > value;
              region = fr_ir_at(ir, region)->parent) {
@@ -139,7 +176,8 @@ static int64_t register_width(const fr_ir *ir, const fr_placement *placements, f
     if (instruction->code == FR_IR_ACCUMULATE) /* a uniform value is spread over the lanes */
         return fr_ir_varies(ir, instruction->operands[1]) ? 0 : size;
     if (!fr_fills_block(ir, id) || !fr_ir_has(instruction, FR_IR_GIVES_VALUE) ||
-        instruction->code == FR_IR_STRIDED || instruction->code == FR_IR_LANES ||
+        placements[id].is_absorbed || instruction->code == FR_IR_STRIDED ||
+        instruction->code == FR_IR_LANES ||
         (placements[id].in_place && fr_is_always_adjacent(ir, instruction)))
         return 0;
     const fr_ir_instruction *consumer = fr_ir_at(ir, placements[id].destination);
@@ -242,10 +280,11 @@ static int choose_block(const fr_ir *ir, int64_t lane_bytes)
 fr_allocation fr_allocate_values(const fr_ir *ir, fr_arena *arena)
 {
     fr_placement *placements = FR_NEW(arena, fr_placement, ir->count);
-    for (fr_ir_id id = 0; id < ir->count; id++) {
+    for (fr_ir_id id = 0; id < ir->count; id++)
         placements[id] = (fr_placement){.last_use = id, .offset = -1};
+    absorb_products(ir, placements, FR_NEW(arena, int, ir->count));
+    for (fr_ir_id id = 0; id < ir->count; id++)
         note_uses(ir, placements, id, id);
-    }
     /* Code for one lane at a time assigns to values after a barrier, so each needs its own place.
      */
     if (ir->lane_count != 1)

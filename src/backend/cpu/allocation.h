@@ -11,6 +11,7 @@ typedef struct fr_placement {
     fr_ir_id last_use;
     fr_ir_id destination; /* the STORE or ASSIGN whose target it is computed in, or 0 */
     bool in_place;        /* a load that is not copied when its elements are adjacent */
+    bool is_absorbed;     /* a product that the loop of its one user makes */
     int64_t offset;       /* of its own bytes in scratch memory; negative if it has none */
 } fr_placement;
 

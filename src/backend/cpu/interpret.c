@@ -158,15 +158,21 @@ static void count_positions(machine m, const fr_bytecode *code, block lanes)
 static void fold(machine m, const fr_bytecode *code, block lanes)
 {
     char *partial = m.cells[code->result];
-    const char *values = m.cells[code->operands[0]];
+    bool has_products = code->kind == FR_BYTECODE_FOLD_PRODUCTS;
     int64_t low = lanes.low, skipped = low % FR_FOLD_LANES;
     if (skipped > 0) { /* a window starts part of the way through the partial results */
         int64_t count = fr_smaller(FR_FOLD_LANES - skipped, lanes.high - low);
-        const void *operands[] = {values + low * code->size, partial + skipped * code->size};
-        code->loop(partial + skipped * code->size, operands, 0, count);
+        char *rest = partial + skipped * code->size;
+        const void *operands[] = {element_of(m, code, 0, low),
+                                  has_products ? element_of(m, code, 1, low) : rest, rest};
+        code->loop(rest, operands, 0, count);
         low += count;
     }
-    code->fold(partial, values + low * code->size, lanes.high - low);
+    const char *values = element_of(m, code, 0, low);
+    if (has_products)
+        code->fold_products(partial, values, element_of(m, code, 1, low), lanes.high - low);
+    else
+        code->fold(partial, values, lanes.high - low);
 }
 
 static void call_wide(machine m, const fr_bytecode *code, block lanes)
@@ -296,6 +302,7 @@ void fr_program_run(const fr_program *program, char *const *buffers, const int64
             copy_adjacent(code, *result, element_of(m, code, 0, 0), 1, FR_FOLD_LANES);
             break;
         case FR_BYTECODE_FOLD:
+        case FR_BYTECODE_FOLD_PRODUCTS:
             fold(m, code, active);
             break;
         case FR_BYTECODE_COMBINE:

@@ -44,9 +44,10 @@ typedef enum fr_bytecode_kind {
 
     FR_BYTECODE_CALL, /* r = the function at the address a, of b and c */
 
-    FR_BYTECODE_CLEAR,   /* each of the partial results r = a */
-    FR_BYTECODE_FOLD,    /* fold a into the partial results r */
-    FR_BYTECODE_COMBINE, /* r = the partial results a, folded */
+    FR_BYTECODE_CLEAR,         /* each of the partial results r = a */
+    FR_BYTECODE_FOLD,          /* fold a into the partial results r */
+    FR_BYTECODE_FOLD_PRODUCTS, /* add a * b to them */
+    FR_BYTECODE_COMBINE,       /* r = the partial results a, folded */
 
     /* A region's first bytecode goes to `number` to skip it, and its last to repeat it. */
     FR_BYTECODE_JUMP,
@@ -79,6 +80,7 @@ typedef struct fr_bytecode {
         int64_t offset; /* in scratch memory */
         fr_caller *caller;
         fr_fold fold;
+        fr_product_fold fold_products;
         fr_fold_finisher finish;
         const fr_ir_instruction *instruction;
     };

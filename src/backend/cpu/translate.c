@@ -116,11 +116,40 @@ static fr_bytecode_kind kind_of_arithmetic(const translator *t, fr_ir_id id)
     }
 }
 
+/* False unless one of the operands of `id` is a product that it is to make itself. */
+static bool add_to_product(translator *t, fr_ir_id id)
+{
+    const fr_ir_instruction *sum = fr_ir_at(t->ir, id);
+    for (int k = 0; k < 2; k++) {
+        const fr_ir_id *factors = fr_ir_at(t->ir, sum->operands[k])->operands;
+        if (t->placements[sum->operands[k]].is_absorbed) {
+            add_call(t, fr_product_loops_of(sum->dtype)->add, id,
+                     (fr_ir_id[]){factors[0], factors[1], sum->operands[1 - k]});
+            return true;
+        }
+    }
+    return false;
+}
+
+static void fold_product(translator *t, fr_ir_id id)
+{
+    const fr_ir_id *operands = fr_ir_at(t->ir, id)->operands;
+    const fr_ir_instruction *product = fr_ir_at(t->ir, operands[1]);
+    fr_bytecode *bytecode = add(t, FR_BYTECODE_FOLD_PRODUCTS, id);
+    bytecode->result = operands[0];
+    set_operand(t, bytecode, 0, product->operands[0]);
+    set_operand(t, bytecode, 1, product->operands[1]);
+    bytecode->loop = fr_product_loops_of(product->dtype)->add;
+    bytecode->fold_products = fr_product_loops_of(product->dtype)->fold;
+}
+
 static void translate_computation(translator *t, fr_ir_id id)
 {
     const fr_ir_instruction *instruction = fr_ir_at(t->ir, id);
     const fr_ir_id *operands = instruction->operands;
     fr_ir_id consumer = t->placements[id].destination;
+    if (t->placements[id].is_absorbed)
+        return;
     if (fr_ir_at(t->ir, consumer)->code == FR_IR_STORE)
         add_access(t, FR_BYTECODE_POINT, consumer, id);
     if (instruction->code == FR_IR_CAST) {
@@ -133,7 +162,7 @@ static void translate_computation(translator *t, fr_ir_id id)
         add(t, kind_of_arithmetic(t, id), id);
     else if (fr_op_arity(instruction->op) > 3)
         add_wide_call(t, loop, id);
-    else
+    else if (!add_to_product(t, id))
         add_call(t, loop, id, operands);
 }
 
@@ -142,6 +171,8 @@ static void translate_fold(translator *t, fr_bytecode_kind kind, fr_ir_id id)
     const fr_ir_id *operands = fr_ir_at(t->ir, id)->operands;
     const fr_ir_instruction *accumulator = fr_ir_at(t->ir, operands[0]);
     fr_ir_id value = operands[1];
+    if (t->placements[value].is_absorbed)
+        return fold_product(t, id);
     if (kind == FR_BYTECODE_FOLD && !fr_ir_varies(t->ir, value)) {
         add_copy(t, id, value);
         value = id;
@@ -150,6 +181,7 @@ static void translate_fold(translator *t, fr_bytecode_kind kind, fr_ir_id id)
     if (kind == FR_BYTECODE_FOLD) {
         bytecode->result = operands[0];
         bytecode->operands[0] = value;
+        bytecode->steps[0] = bytecode->size;
     }
     bytecode->loop = fr_op_loop(accumulator->op, accumulator->dtype);
     bytecode->fold = fr_fold_loop(accumulator->op, accumulator->dtype);

@@ -7,6 +7,11 @@
 #include "ferrule/code.h"
 #include "ir/builder.h"
 
+enum {
+    /* To the code's memories: the record of faults, a team's state, and arguments in memory. */
+    FR_ADDED_BUFFERS = 3
+};
+
 /* The arguments that a launch starts with, after the number of tasks. Its range has
  * FR_MAX_RANGE_RANK axes, of which the last ones count. */
 enum {

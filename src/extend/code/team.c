@@ -129,6 +129,17 @@ static bool can_fail_at(const fr_code *code, const fr_intervals *intervals, fr_i
     return (step->code == FR_IR_CHECK || step->code == FR_IR_REQUIRE) && !intervals->is_proven[id];
 }
 
+/* Such as a generator's function, which is given the address of its state. */
+static bool calls_with_state(const fr_code *code, const fr_ir_instruction *step)
+{
+    return step->code == FR_IR_CALL && fr_code_at(code, step->operands[1])->dtype == FR_INT64;
+}
+
+static bool reads_what_changes(const fr_code *code, const fr_ir_instruction *step)
+{
+    return step->code == FR_IR_LOAD && code->memories.items[step->memory].space != FR_IR_INPUT;
+}
+
 /* A CPU's thread may come to a statement long after it is done, and must go on as the others did.
  * So between the nests it can read nothing that changes; and it must finish any share that it
  * begins. */
@@ -137,17 +148,14 @@ static bool suits_late_threads(const fr_code *code, const fr_intervals *interval
     fr_ir_id nest_end = 0;
     for (fr_ir_id id = 1; id < code->builder.ir.count; id++) {
         const fr_ir_instruction *step = fr_code_at(code, id);
+        bool is_in_nest = id < nest_end;
+        if (calls_with_state(code, step) ||
+            (is_in_nest ? can_fail_at(code, intervals, id) : reads_what_changes(code, step)))
+            return false;
         if (step->code == FR_IR_IF && intervals->is_proven[id])
             id = step->end;
         else if (step->flags & FR_IR_INDEPENDENT)
             nest_end = (fr_ir_id)fr_larger(nest_end, step->end);
-        else if (id < nest_end ? can_fail_at(code, intervals, id)
-                               : step->code == FR_IR_LOAD &&
-                                     code->memories.items[step->memory].space != FR_IR_INPUT)
-            return false;
-        /* A function of a pointer keeps some state there. */
-        if (step->code == FR_IR_CALL && fr_code_at(code, step->operands[1])->dtype == FR_INT64)
-            return false;
     }
     return true;
 }

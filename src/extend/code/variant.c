@@ -1,54 +1,29 @@
 #include "extend/code/variant.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "device/cuda_interface.h"
 #include "extend/code/frame.h"
-#include "extend/code/team.h"
+#include "extend/code/specialise.h"
 #include "host/team.h"
 #include "ir/intervals.h"
 
 enum {
     MOST_VARIANTS = 64,
-    BUFFER_ARGUMENT_BYTES = 16,
+    CPU_TASKS = 1024,   /* enough for any number of threads, which must not steer sums */
+    TASK_VECTORS = 512, /* the most, and so the longest run of a sum */
+    FEW_ITEMS = 128,    /* fewer are for threads to share, and not for lanes */
 
-    CPU_OWN_BYTES = 64 << 20, /* of one group's local and private arrays */
-    CPU_TASKS = 1024,         /* enough for any number of threads, which must not steer sums */
-    TASK_VECTORS = 512,       /* the most, and so the longest run of a sum */
-    FEW_ITEMS = 128,          /* fewer are for threads to share, and not for lanes */
-
-    GPU_GROUP_ITEMS = 128,
-    GPU_PRIVATE_BYTES = 2 << 20, /* of one group */
-    GPU_FOLDING_THREADS = 1024,  /* for each compute unit */
+    GPU_FOLDING_THREADS = 1024, /* for each compute unit */
     THREAD_ITEMS = 256,
     SCRATCH_ALIGNMENT = 256
 };
 
-/* What a variant is specialised on, as a list of numbers that starts with these. */
-enum {
-    KEY_DEVICE,
-    KEY_FORM,
-    KEY_HAS_TEAM,
-    KEY_LOCAL,
-    KEY_MEMORIES = KEY_LOCAL + FR_MAX_RANGE_RANK /* their lengths or spaces; then the pins */
-};
-
-typedef struct variant {
-    fr_device *device;
-    bool *is_proven; /* by instruction */
-    fr_kernel *kernel;
-    bool can_fail;
-    struct variant *next;
-    int64_t key[];
-} variant;
-
 typedef struct fr_variants {
-    variant *latest; /* leads the list */
+    fr_variant *latest; /* leads the list */
     bool can_items_be_lanes;
     int64_t *key;
     size_t key_bytes;
@@ -62,7 +37,7 @@ typedef struct fr_variants {
     fr_forecast forecast; /* but for `is_compiled` */
 } fr_variants;
 
-static void free_variant(variant *freed)
+static void free_variant(fr_variant *freed)
 {
     if (freed->kernel)
         fr_kernel_drop(freed->kernel);
@@ -70,10 +45,10 @@ static void free_variant(variant *freed)
     free(freed);
 }
 
-static void free_from(variant **link)
+static void free_from(fr_variant **link)
 {
     while (*link) {
-        variant *freed = *link;
+        fr_variant *freed = *link;
         *link = freed->next;
         free_variant(freed);
     }
@@ -96,7 +71,7 @@ static bool begin_variants(fr_code *code)
     if (!variants)
         return false;
     variants->key_bytes =
-        (size_t)(KEY_MEMORIES + code->memories.count + code->pins.count) * sizeof(int64_t);
+        (size_t)(FR_KEY_MEMORIES + code->memories.count + code->pins.count) * sizeof(int64_t);
     variants->key = malloc(variants->key_bytes);
     variants->arguments = malloc((size_t)code->argument_count * sizeof(int64_t));
     if (!variants->key || !variants->arguments) {
@@ -116,11 +91,6 @@ static bool begin_variants(fr_code *code)
 }
 
 /* ---- The key ---- */
-
-static int64_t product_at(const int64_t *extents)
-{
-    return extents[0] * extents[1] * extents[2];
-}
 
 static bool comes_to_a_sweep(const fr_code *code)
 {
@@ -142,14 +112,10 @@ static fr_frame_form choose_form(const fr_code *code, const fr_launch_facts *fac
         return FR_FORM_TURNS_AS_LANES;
     if (!variants->can_items_be_lanes)
         return FR_FORM_PLAIN;
-    bool are_many = code->has_groups || (product_at(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code));
+    bool are_many =
+        code->has_groups || (fr_items_in(sizes) >= FEW_ITEMS && !comes_to_a_sweep(code));
     return are_many && sizes[FR_MAX_RANGE_RANK - 1] >= FR_SHORTEST_VECTOR ? FR_FORM_ITEMS_AS_LANES
                                                                           : FR_FORM_PLAIN;
-}
-
-static bool is_shared(const fr_code *code, const int64_t *key, const fr_code_memory *memory)
-{
-    return key[KEY_HAS_TEAM] && fr_team_shares(code, memory);
 }
 
 /* A CPU's team takes it that what the code only reads does not change. */
@@ -177,7 +143,7 @@ static fr_status measure_array(const fr_code *code, const fr_code_memory *memory
             return fr_fail(error, FR_ERROR_VALUE, "%s: negative dimensions are not allowed", place);
         if (extent.least < 0 ||
             __builtin_mul_overflow(*length, fr_larger(extent.greatest, 1), length) ||
-            *length > CPU_OWN_BYTES)
+            *length > FR_CPU_OWN_BYTES)
             return fr_fail(error, FR_ERROR_VALUE,
                            "%s: this array is too large, or the arguments do not bound its shape",
                            place);
@@ -190,15 +156,15 @@ static fr_status measure_array(const fr_code *code, const fr_code_memory *memory
 static fr_status make_key(const fr_code *code, const fr_launch_facts *facts, fr_error *error)
 {
     int64_t *key = code->variants->key;
-    key[KEY_DEVICE] = (intptr_t)facts->device;
-    key[KEY_FORM] = code->variants->form;
-    key[KEY_HAS_TEAM] = has_team(code, facts);
-    memcpy(key + KEY_LOCAL, facts->arguments + FR_ARGUMENT_LOCAL_SIZES,
+    key[FR_KEY_DEVICE] = (intptr_t)facts->device;
+    key[FR_KEY_FORM] = code->variants->form;
+    key[FR_KEY_HAS_TEAM] = has_team(code, facts);
+    memcpy(key + FR_KEY_LOCAL, facts->arguments + FR_ARGUMENT_LOCAL_SIZES,
            FR_MAX_RANGE_RANK * sizeof *key);
-    key += KEY_MEMORIES;
+    key += FR_KEY_MEMORIES;
     for (int64_t m = 0; m < code->memories.count; m++, key++) {
         const fr_code_memory *memory = &code->memories.items[m];
-        if (is_shared(code, code->variants->key, memory))
+        if (fr_is_shared_by_team(code, code->variants->key, memory))
             *key = FR_IR_OUTPUT;
         else if (memory->space > FR_IR_OUTPUT)
             FR_TRY(measure_array(code, memory, key, error));
@@ -216,7 +182,7 @@ static fr_status make_key(const fr_code *code, const fr_launch_facts *facts, fr_
     return FR_OK;
 }
 
-static bool serves(const variant *known, const fr_code *code)
+static bool serves(const fr_variant *known, const fr_code *code)
 {
     const fr_variants *variants = code->variants;
     if (memcmp(known->key, variants->key, variants->key_bytes) != 0)
@@ -227,107 +193,7 @@ static bool serves(const variant *known, const fr_code *code)
     return true;
 }
 
-/* ---- Making a variant ---- */
-
-/* A team's scratch buffers follow the code's own: the arrays that it shares, and then the state of
- * its barriers. */
-static void specialise_memories(const fr_code *code, const variant *made, int *numbers, fr_ir *ir)
-{
-    ir->memory_count = code->buffer_count;
-    ir->memories[code->buffer_count - 1] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
-    for (int64_t m = 0; m < code->memories.count; m++) {
-        const fr_code_memory *memory = &code->memories.items[m];
-        if (memory->space > FR_IR_OUTPUT && !is_shared(code, made->key, memory))
-            continue;
-        numbers[m] = memory->space > FR_IR_OUTPUT ? ir->memory_count++ : memory->number;
-        ir->memories[numbers[m]] =
-            (fr_ir_memory){(int32_t)made->key[KEY_MEMORIES + m], memory->dtype, {0}};
-    }
-    if (made->key[KEY_HAS_TEAM])
-        ir->memories[ir->memory_count++] = (fr_ir_memory){FR_IR_OUTPUT, FR_INT64, {0}};
-    ir->buffer_count = ir->memory_count;
-    for (int64_t m = 0; m < code->memories.count; m++) {
-        const fr_code_memory *memory = &code->memories.items[m];
-        if (memory->space > FR_IR_OUTPUT && !is_shared(code, made->key, memory))
-            ir->memories[numbers[m] = ir->memory_count++] =
-                (fr_ir_memory){memory->space, memory->dtype, {made->key[KEY_MEMORIES + m]}};
-    }
-}
-
-static int64_t usual_group_size(const fr_target *target)
-{
-    return fr_smaller(GPU_GROUP_ITEMS, target->max_group_size);
-}
-
-static fr_ir_threads choose_threads(const fr_code *code, const variant *made, int buffer_count)
-{
-    const fr_target *target = &made->device->target;
-    bool is_team = made->key[KEY_HAS_TEAM];
-    int32_t per_task =
-        is_team ? code->variants->team.group_size : (int32_t)product_at(made->key + KEY_LOCAL);
-    int bytes = buffer_count * BUFFER_ARGUMENT_BYTES + code->argument_count * (int)sizeof(int64_t);
-    if (!target->is_gpu)
-        return (fr_ir_threads){0};
-    return (fr_ir_threads){
-        .group_size = code->has_groups || is_team ? per_task : (int32_t)usual_group_size(target),
-        .per_task = per_task,
-        .lanes = 1,
-        .warp_width = target->warp_width,
-        .arguments_in_memory = bytes > target->max_argument_bytes,
-        .is_size_chosen = code->has_groups,
-        .team_buffers = is_team ? buffer_count - code->buffer_count : 0};
-}
-
-static fr_status check_amount(const fr_code *code, const variant *made, const char *what,
-                              int64_t amount, int64_t most, fr_error *error)
-{
-    if (amount <= most)
-        return FR_OK;
-    return fr_fail(error, FR_ERROR_VALUE, "%s: it has %" PRId64 " %s, but %s allows %" PRId64,
-                   code->name, amount, what, made->device->filter_string, most);
-}
-
-static fr_status check_amounts(const fr_code *code, const variant *made, const fr_ir *ir,
-                               fr_error *error)
-{
-    const fr_device *device = made->device;
-    bool is_gpu = device->target.is_gpu;
-    int64_t bytes[FR_IR_REGISTERS] = {0}, items = product_at(made->key + KEY_LOCAL);
-    for (int m = 0; m < ir->memory_count; m++) {
-        const fr_ir_memory *memory = &ir->memories[m];
-        bytes[memory->space] += memory->length * (int64_t)fr_dtype_size(memory->dtype);
-    }
-    FR_TRY(check_amount(code, made, "items in a group", items,
-                        is_gpu ? device->info.max_group_size : FR_CPU_GROUP_ITEMS, error));
-    FR_TRY(check_amount(code, made, "arrays", ir->buffer_count - 1,
-                        device->target.max_argument_bytes / BUFFER_ARGUMENT_BYTES - 2, error));
-    FR_TRY(check_amount(code, made, "bytes of local arrays", bytes[FR_IR_LOCAL],
-                        is_gpu ? device->target.local_bytes : CPU_OWN_BYTES, error));
-    return check_amount(code, made, "bytes of private arrays", bytes[FR_IR_PRIVATE],
-                        is_gpu ? GPU_PRIVATE_BYTES / fr_larger(items, GPU_GROUP_ITEMS)
-                               : CPU_OWN_BYTES / fr_larger(items, 1),
-                        error);
-}
-
-static fr_status check_dtypes(const fr_code *code, const variant *made, const fr_ir *ir,
-                              fr_error *error)
-{
-    const fr_device *device = made->device;
-    for (int m = 0; m < ir->memory_count; m++)
-        FR_TRY(fr_device_check_dtype(device, ir->memories[m].dtype, error));
-    for (fr_ir_id id = 0; id < code->builder.ir.count; id++) {
-        const fr_ir_instruction *instruction = fr_code_at(code, id);
-        FR_TRY(fr_device_check_dtype(device, instruction->dtype, error));
-        if (instruction->code == FR_IR_CALL && device->target.is_gpu)
-            return fr_fail(error, FR_ERROR_TYPE, "%s: %s cannot call the host's functions",
-                           code->name, device->filter_string);
-        if (instruction->code == FR_IR_ATOMIC && fr_dtype_size(instruction->dtype) > 4 &&
-            !(device->info.aspects & FR_ASPECT_ATOMIC64))
-            return fr_fail(error, FR_ERROR_TYPE, "%s: %s has no atomics of 64 bits", code->name,
-                           device->filter_string);
-    }
-    return FR_OK;
-}
+/* ---- Adding a variant ---- */
 
 static bool can_fail(const fr_code *code, const bool *is_proven)
 {
@@ -340,50 +206,23 @@ static bool can_fail(const fr_code *code, const bool *is_proven)
     return false;
 }
 
-static fr_status compile(const fr_code *code, variant *made, fr_arena *arena, fr_error *error)
-{
-    FR_RETURN_IF_EXHAUSTED(arena, fr_fail_memory(error));
-    int *numbers = FR_NEW(arena, int, code->memories.count);
-    fr_frame frame = {{.memories = FR_NEW(arena, fr_ir_memory, code->memories.count + 2),
-                       .argument_count = code->argument_count,
-                       .waits_for_compiler = true},
-                      .form = (fr_frame_form)made->key[KEY_FORM],
-                      .has_team = made->key[KEY_HAS_TEAM],
-                      .numbers = numbers,
-                      .local = made->key + KEY_LOCAL,
-                      .pins = made->key + KEY_MEMORIES + code->memories.count,
-                      .is_proven = made->is_proven,
-                      .polls = made->device->is_host};
-    specialise_memories(code, made, numbers, &frame.model);
-    frame.model.threads = choose_threads(code, made, frame.model.buffer_count);
-    FR_TRY(check_amounts(code, made, &frame.model, error));
-    FR_TRY(check_dtypes(code, made, &frame.model, error));
-    fr_ir ir = fr_framed(code, &frame, arena);
-    if (frame.form == FR_FORM_ITEMS_AS_LANES && fr_is_better_without_lanes(&ir, arena)) {
-        frame.form = FR_FORM_PLAIN;
-        ir = fr_framed(code, &frame, arena);
-    }
-    FR_TRY(fr_kernels_for(made->device, (const fr_ir *[]){&ir}, 1, &made->kernel, error));
-    if (frame.has_team && made->device->cuda)
-        made->device->cuda->run_together(fr_kernel_handle(made->kernel));
-    return FR_OK;
-}
-
 static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *error)
 {
     fr_variants *variants = code->variants;
     size_t count = (size_t)code->builder.ir.count;
-    variant *made = malloc(sizeof *made + variants->key_bytes);
+    fr_variant *made = malloc(sizeof *made + variants->key_bytes);
     if (!made)
         return fr_fail_memory(error);
-    *made = (variant){.device = device,
-                      .is_proven = malloc(count * sizeof(bool)),
-                      .can_fail = variants->forecast.can_fail};
+    *made = (fr_variant){.device = device,
+                         .is_proven = malloc(count * sizeof(bool)),
+                         .can_fail = variants->forecast.can_fail,
+                         .team_group_size = variants->team.group_size};
     memcpy(made->key, variants->key, variants->key_bytes);
     if (made->is_proven)
         memcpy(made->is_proven, variants->intervals.is_proven, count * sizeof(bool));
     fr_arena arena = {0};
-    fr_status status = made->is_proven ? compile(code, made, &arena, error) : fr_fail_memory(error);
+    fr_status status =
+        made->is_proven ? fr_compile_variant(code, made, &arena, error) : fr_fail_memory(error);
     fr_arena_free(&arena);
     if (status != FR_OK) {
         free_variant(made);
@@ -391,7 +230,7 @@ static fr_status add_variant(const fr_code *code, fr_device *device, fr_error *e
     }
     made->next = variants->latest;
     variants->latest = made;
-    variant **link = &variants->latest;
+    fr_variant **link = &variants->latest;
     for (int kept = 0; *link && kept < MOST_VARIANTS; kept++)
         link = &(*link)->next;
     free_from(link);
@@ -428,7 +267,7 @@ static fr_status study(fr_code *code, const fr_launch_facts *facts, fr_error *er
         return fr_fail_memory(error);
     memcpy(variants->arguments, facts->arguments, bytes);
     variants->device = facts->device;
-    bool is_lone = product_at(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES) == 1;
+    bool is_lone = fr_items_in(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES) == 1;
     variants->team =
         is_lone ? fr_choose_team(code, &variants->intervals, facts->device) : (fr_team){0};
     variants->form = choose_form(code, facts);
@@ -442,8 +281,8 @@ static fr_status study(fr_code *code, const fr_launch_facts *facts, fr_error *er
 static bool find_variant(const fr_code *code)
 {
     fr_variants *variants = code->variants;
-    for (variant **link = &variants->latest; *link; link = &(*link)->next) {
-        variant *known = *link;
+    for (fr_variant **link = &variants->latest; *link; link = &(*link)->next) {
+        fr_variant *known = *link;
         if (serves(known, code)) {
             *link = known->next;
             known->next = variants->latest;
@@ -476,14 +315,14 @@ static fr_status choose_variant(fr_code *code, const fr_launch_facts *facts, fr_
     return choose_variant(code, facts, error);
 }
 
-static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *arguments)
+static int64_t count_tasks(const fr_code *code, const fr_variant *chosen, int64_t *arguments)
 {
     const fr_ir *ir = fr_kernel_ir(chosen->kernel);
     const int64_t *sizes = arguments + FR_ARGUMENT_GLOBAL_SIZES;
-    int64_t items = product_at(sizes);
+    int64_t items = fr_items_in(sizes);
     if (code->has_groups)
-        return product_at(arguments + FR_ARGUMENT_GROUP_COUNTS);
-    if (chosen->key[KEY_HAS_TEAM])
+        return fr_items_in(arguments + FR_ARGUMENT_GROUP_COUNTS);
+    if (chosen->key[FR_KEY_HAS_TEAM])
         return code->variants->team.groups;
     if (!fr_ir_is_for_gpu(ir)) {
         int64_t vectors = sizes[0] * sizes[1] * fr_divide_up(sizes[2], fr_items_in_vector(ir));
@@ -495,11 +334,11 @@ static int64_t count_tasks(const fr_code *code, const variant *chosen, int64_t *
         return items;
     /* The number of tasks steers sums, so it is the same if the groups had to be narrowed. */
     int64_t enough = (int64_t)chosen->device->target.compute_units * GPU_FOLDING_THREADS;
-    int64_t usual = usual_group_size(&chosen->device->target);
+    int64_t usual = fr_usual_group_size(&chosen->device->target);
     return fr_divide_up(fr_larger(fr_smaller(items, enough), items / THREAD_ITEMS), usual) * usual;
 }
 
-/* In the order of specialise_memories. */
+/* In the order of the buffers that specialise.c gives a team. */
 static fr_status lay_out_scratch(const fr_code *code, fr_prepared_launch *prepared,
                                  int64_t *offsets, fr_error *error)
 {
@@ -522,11 +361,11 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                             fr_prepared_launch *prepared, fr_error *error)
 {
     FR_TRY(choose_variant(code, facts, error));
-    const variant *chosen = code->variants->latest;
+    const fr_variant *chosen = code->variants->latest;
     const fr_ir *ir = fr_kernel_ir(chosen->kernel);
     int64_t tasks = facts->arguments[0] = count_tasks(code, chosen, facts->arguments);
     double work = code->variants->intervals.item_work *
-                  (double)product_at(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES);
+                  (double)fr_items_in(facts->arguments + FR_ARGUMENT_GLOBAL_SIZES);
     *prepared =
         (fr_prepared_launch){.launch = {.kernel = fr_kernel_handle(chosen->kernel),
                                         .groups = fr_ir_groups_for(&ir->threads, tasks),
@@ -537,7 +376,7 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
                              .can_fail = chosen->can_fail,
                              .arguments_in_memory = ir->threads.arguments_in_memory,
                              .partial_count = tasks * fr_partials_of_task(ir)};
-    if (chosen->key[KEY_HAS_TEAM])
+    if (chosen->key[FR_KEY_HAS_TEAM])
         FR_TRY(lay_out_scratch(code, prepared, facts->scratch_offsets, error));
     prepared->kernel = fr_kernel_hold(chosen->kernel);
     return FR_OK;
@@ -546,7 +385,7 @@ fr_status fr_prepare_launch(fr_code *code, const fr_launch_facts *facts,
 char *fr_code_source(const fr_code *code)
 {
     fr_lock();
-    const variant *latest = code && code->variants ? code->variants->latest : NULL;
+    const fr_variant *latest = code && code->variants ? code->variants->latest : NULL;
     char *source = latest ? fr_kernel_source(latest->device, fr_kernel_ir(latest->kernel)) : NULL;
     fr_unlock();
     return source;

@@ -14,7 +14,7 @@ typedef struct fr_launch_facts {
     fr_device *device;
     int64_t *arguments;       /* all but those that fr_prepare_launch fills in, and the fault tag */
     const bool *is_aliased;   /* by buffer: the kernel writes its memory through another */
-    int64_t *scratch_offsets; /* for fr_prepare_launch to fill in: room for each memory, and one */
+    int64_t *scratch_offsets; /* for fr_prepare_launch to fill in, with room for each buffer */
 } fr_launch_facts;
 
 typedef struct fr_prepared_launch {

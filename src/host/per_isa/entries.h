@@ -8,6 +8,13 @@
 #undef FR_OPERATION
 #endif
 
+#if HAS_COMPLEX_LOOPS
+table->ops[FR_OP_ADD][LANE_ENUMERATOR(DTYPE)] = LANE_JOIN(quick_add_, DTYPE);
+table->ops[FR_OP_SUBTRACT][LANE_ENUMERATOR(DTYPE)] = LANE_JOIN(quick_subtract_, DTYPE);
+table->ops[FR_OP_MULTIPLY][LANE_ENUMERATOR(DTYPE)] = LANE_JOIN(quick_multiply_, DTYPE);
+table->ops[FR_OP_SQUARE][LANE_ENUMERATOR(DTYPE)] = LANE_JOIN(quick_square_, DTYPE);
+#endif
+
 #if HAS_FOLD_LOOPS
 #define FR_FOLD(NAME, name, operands)                                                              \
     IF_TAKES(TAKES_##operands)                                                                     \
@@ -17,8 +24,9 @@
 #undef FR_FOLD
 #endif
 
-#if HAS_ROW_DOT
-table->row_dots[LANE_ENUMERATOR(DTYPE)] = LANE_OP(row_dot, DTYPE);
+#if HAS_PRODUCT_LOOPS
+table->products[LANE_ENUMERATOR(DTYPE)] = (fr_product_loops){
+    LANE_OP(multiply_then_add, DTYPE), LANE_OP(fold_products, DTYPE), LANE_OP(row_dot, DTYPE)};
 #endif
 
 #define EACH_SOURCE "host/per_isa/cast_entry.h"

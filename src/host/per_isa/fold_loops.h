@@ -62,11 +62,9 @@ LANE_FUNCTION void OP(finish_fold)(LANE (*combine)(LANE, LANE), STORED *result,
 #undef FR_FOLD
 #endif
 
-#if HAS_ROW_DOT
-static void OP(row_dot)(void *result, const void *first, const void *second, int64_t count)
+#if HAS_PRODUCT_LOOPS
+LANE_FUNCTION void OP(add_products)(LANE *totals, const STORED *a, const STORED *b, int64_t count)
 {
-    const STORED *a = first, *b = second;
-    LANE totals[FR_FOLD_LANES / LANE_COUNT] = {0};
     for (; count >= FR_FOLD_LANES; count -= FR_FOLD_LANES, a += FR_FOLD_LANES, b += FR_FOLD_LANES) {
         LANE_UNROLLED
         for (int k = 0; k < FR_FOLD_LANES; k += LANE_COUNT)
@@ -81,6 +79,27 @@ static void OP(row_dot)(void *result, const void *first, const void *second, int
         totals[k / LANE_COUNT] =
             OP(blend)(OP(load)(a + k, mask) * OP(load)(b + k, mask) + total, total, mask);
     }
+}
+
+static void OP(fold_products)(void *partial, const void *a, const void *b, int64_t count)
+{
+    LANE totals[FR_FOLD_LANES / LANE_COUNT];
+    LANE_UNROLLED
+    for (int k = 0; k < FR_FOLD_LANES; k += LANE_COUNT)
+        totals[k / LANE_COUNT] = OP(load)((STORED *)partial + k, LANE_ALL);
+    OP(add_products)(totals, a, b, count);
+    LANE_UNROLLED
+    for (int k = 0; k < FR_FOLD_LANES; k += LANE_COUNT)
+        OP(store)((STORED *)partial + k, totals[k / LANE_COUNT], LANE_ALL);
+}
+
+static void OP(row_dot)(void *result, const void *a, const void *b, int64_t count)
+{
+    LANE totals[FR_FOLD_LANES / LANE_COUNT] = {0};
+    OP(add_products)(totals, a, b, count);
     OP(finish_fold)(OP(add), result, (const STORED *)totals);
 }
+
+DEFINE_LOOP(OP(multiply_then_add), 3, DTYPE, DTYPE, DTYPE, IS_CHEAP(1), 0,
+            LOAD(DTYPE, a) * LOAD(DTYPE, b) + LOAD(DTYPE, c))
 #endif

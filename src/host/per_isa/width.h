@@ -11,7 +11,8 @@
 #define HAS_OP_LOOPS (WIDTH_OF(DTYPE) == LANE_MASK_BITS)
 #define HAS_CAST_LOOP (HAS_OP_LOOPS || WIDTH_OF(FROM) == LANE_MASK_BITS)
 #define HAS_FOLD_LOOPS (LANE_MASK_BITS == 16 || (LANE_MASK_BITS > 16 && HAS_OP_LOOPS))
-#define HAS_ROW_DOT (HAS_OP_LOOPS && KIND == LANE_FLOAT && STORED_BITS >= 32)
+#define HAS_COMPLEX_LOOPS (HAS_OP_LOOPS && KIND == LANE_COMPLEX)
+#define HAS_PRODUCT_LOOPS (HAS_OP_LOOPS && KIND == LANE_FLOAT && STORED_BITS >= 32)
 #define CAST_LOOP LANE_JOIN3(LANE_JOIN(loop_, DTYPE), _from_, FROM)
 
 /* IF_TAKES(TAKES_FLOAT)(text) keeps the text if DTYPE is a float. */
@@ -69,6 +70,10 @@
 #undef EACH_DTYPE
 
 #define EACH_DTYPE "host/per_isa/op_loops.h"
+#include "host/per_isa/each_dtype.h"
+#undef EACH_DTYPE
+
+#define EACH_DTYPE "host/per_isa/complex_loops.h"
 #include "host/per_isa/each_dtype.h"
 #undef EACH_DTYPE
 

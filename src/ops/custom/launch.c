@@ -12,10 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ADDED_BUFFERS = 3 /* the record of faults, a team's state, and arguments that are in memory */
-};
-
 /* One launch, as it is worked out. */
 typedef struct launch {
     fr_code *code;
@@ -34,7 +30,7 @@ typedef struct launch {
 /* The lists are one allocation, which starts with `words`. */
 static bool make_room(fr_scope *scope, launch *l)
 {
-    size_t count = (size_t)l->code->memories.count + ADDED_BUFFERS;
+    size_t count = (size_t)l->code->memories.count + FR_ADDED_BUFFERS;
     l->words = calloc(1, ((size_t)l->code->argument_count + count) * sizeof *l->words +
                              count * (sizeof(fr_array *) + sizeof(fr_buffer) + 2 * sizeof(bool)));
     if (!l->words)

@@ -95,6 +95,54 @@ static void the_first_mistake_sticks(void **state)
     assert_mistake(*state, fr_code_create("k", 4, false), FR_ERROR_VALUE, "1 to 3 dimensions");
 }
 
+static void independent_turns_keep_to_themselves(void **state)
+{
+    fr_code *code = fr_code_create("k", 1, false);
+    fr_code_leave(code, fr_code_for_each(code, fr_code_int(code, 9)));
+    assert_mistake(*state, code, FR_ERROR_VALUE, "cannot leave it");
+
+    code = fr_code_create("k", 1, false);
+    fr_value_id last = fr_code_variable(code, fr_code_int(code, 0));
+    fr_code_assign(code, last, fr_code_for_each(code, fr_code_int(code, 9)));
+    assert_mistake(*state, code, FR_ERROR_VALUE, "cannot assign a variable from outside");
+}
+
+/* to[i] = from[(i + 1) % len(from)] + 1, which reads what another thread may have written. */
+static void shift_and_count(fr_code *code, fr_array_id to, fr_array_id from)
+{
+    fr_value_id length = fr_code_extent(code, from, 0), one = fr_code_int(code, 1);
+    fr_value_id i = fr_code_for_each(code, length);
+    fr_value_id next =
+        FR_CODE_APPLY(code, FR_OP_REMAINDER, FR_CODE_APPLY(code, FR_OP_ADD, i, one), length);
+    fr_code_store_within(
+        code, to, &i, FR_CODE_APPLY(code, FR_OP_ADD, fr_code_load_within(code, from, &next), one));
+    fr_code_end(code);
+}
+
+static void each_loop_sees_all_of_the_one_before(void **state)
+{
+    enum {
+        LENGTH = 50000,
+        STEPS = 40
+    };
+    fr_scope *s = *state;
+    fr_code *code = fr_code_create("shift", 1, false);
+    fr_array_id a = fr_code_array_parameter(code, FR_INT64, 1);
+    fr_array_id b = fr_code_array_parameter(code, FR_INT64, 1);
+    fr_code_for(code, fr_code_int(code, 0), fr_code_int(code, STEPS), fr_code_int(code, 2));
+    shift_and_count(code, b, a);
+    shift_and_count(code, a, b);
+    fr_code_end(code);
+
+    const fr_array *arrays[] = {counting(s, FR_INT64, FR_SHAPE(LENGTH)),
+                                counting(s, FR_INT64, FR_SHAPE(LENGTH))};
+    assert_int_equal(fr_code_launch(s, code, FR_SHAPE(1), FR_NO_DIMS, arrays, 2, NULL), FR_OK);
+    assert_elements(s, fr_take(s, arrays[0], VECTOR(s, 0, LENGTH / 2 - 1, LENGTH - STEPS), 0),
+                    2 * STEPS, LENGTH / 2 - 1 + 2 * STEPS, STEPS);
+    assert_elements(s, fr_sum(s, arrays[0], FR_ALL_AXES, 0), LENGTH * ((LENGTH - 1) / 2.0 + STEPS));
+    fr_code_free(code);
+}
+
 typedef struct row {
     fr_code *code;
     fr_array_id array;
@@ -190,6 +238,8 @@ int main(void)
         SCOPED_TEST(code_writes_and_reduces),
         SCOPED_TEST(bad_launches_are_refused),
         SCOPED_TEST(the_first_mistake_sticks),
+        SCOPED_TEST(independent_turns_keep_to_themselves),
+        SCOPED_TEST(each_loop_sees_all_of_the_one_before),
         SCOPED_TEST(rows_fold_as_arrays_do_and_launches_are_forecast),
         SCOPED_TEST(any_allocation_may_fail),
     };

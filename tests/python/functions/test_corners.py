@@ -21,6 +21,10 @@ CORNERS = """
     xp.var(xp.asarray([1, 2, 6]), dtype=int), xp.std(xp.asarray([1.5, 2, 9]), dtype=int)
     xp.sum(xp.asarray([-0.0, -0.0]), initial=-0.0), xp.sum(xp.asarray([1.0, -1]), initial=-0.0)
     xp.sum(xp.asarray([complex(-0.0, -0.0)]), initial=complex(-0.0, -0.0))
+    abs(xp.asarray([3 + 4j, 0j, complex("inf+nanj")]) * xp.asarray([[1], [2.0**600], [2.0**-600]]))
+    abs((xp.asarray([3 + 4j, 5j]) * xp.asarray([[1], [2.0**100], [2.0**-100]])).astype("complex64"))
+    xp.ndarray((2, 3), "int8").strides, xp.ndarray(4).shape
+    xp.searchsorted(xp.asarray([3, 1, 3]), xp.asarray([3]), "right", [1, 0, 2])
     xp.roll(xp.arange(4), 2**64 + 1), xp.roll(xp.arange(6).reshape(2, 3), -(2**70), 1)
     xp.clip(xp.arange(3), -(2**70), 2**70), xp.clip(xp.arange(3.0), -(2**70), 1)
     xp.percentile(xp.arange(4.0), 50, out=xp.zeros(1))

@@ -20,6 +20,12 @@ def test_uneven_segments(device, name, shape, axis):
     same(got + 0, getattr(np, name).reduceat(a, starts, axis) + 0)
 
 
+@pytest.mark.parametrize("order", [np.sort, np.asarray])
+def test_segments_that_threads_share(order):
+    a, starts = sample((3, 400_000), "int32"), order(rng.integers(0, 400_000, 60))
+    same(fr.add.reduceat(fr.array(a), fr.array(starts), 1), np.add.reduceat(a, starts, 1))
+
+
 def test_a_long_float32_segment_does_not_drift(device):
     sums = fr.add.reduceat(fr.full(2_000_000, 0.1, "float32"), [0, 5])
     np.testing.assert_allclose(fr.asnumpy(sums), [0.5, 199_999.5], rtol=1e-5)

@@ -1,6 +1,8 @@
 """Statements on slices and rows: in serial loops with ferrule's own bits, and in parallel code."""
 
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy
 import pytest
@@ -385,3 +387,58 @@ def test_arrays_whose_identity_shows_are_left_to_python(body, tmp_path):
     text = f"def function(x, y):\n    for i in range(3):\n{body}\n    x[0] = 99\n    return x, y"
     function = load_module(tmp_path / "user.py", text).function
     like_uncompiled(function, numpy.arange(5), numpy.arange(5) * 7, is_compiled=False)
+
+
+class Threshold:
+    def __init__(self):
+        self.level = 0.0
+
+    def raised(self):
+        self.level += 0.5
+        return self.level
+
+
+def kick(x, i):
+    x[i] += 5
+    return 2.0
+
+
+def raise_then_choose(x, mask, threshold):
+    for _ in range(3):
+        x[x > threshold.level] = threshold.raised()
+
+
+def choose_then_kick(x, mask, threshold):
+    for i in range(3):
+        x[mask] = x[mask] + kick(x, i)
+
+
+def update_and_kick(x, mask, threshold):
+    for i in range(3):
+        x[mask] += kick(x, i)
+
+
+@pytest.mark.parametrize("function", [raise_then_choose, choose_then_kick, update_and_kick])
+def test_the_parts_of_a_masked_update_run_in_pythons_order(function, device):
+    x = numpy.array([0.1, 0.7, 1.2, 2.0], "float32")
+    like_uncompiled(function, x, x > 0, Threshold(), is_compiled=False)
+
+
+def test_a_mask_guards_what_would_fail(device, whole_loops):
+    def powers(out, k):
+        for _ in range(5):
+            out[k >= 0] = 2 ** k[k >= 0] + out[k >= 0]
+
+    like_uncompiled(powers, numpy.zeros(9, "int32"), numpy.arange(-4, 5, dtype="int32"))
+
+
+def test_threads_update_one_array_under_masks_that_do_not_meet():
+    @fr.jit
+    def count(x, mask):
+        for _ in range(200_000):
+            x[mask] += 1
+
+    x, odd = fr.zeros(16, device="cpu"), fr.arange(16, device="cpu") % 2 == 1
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(partial(count, x), [odd, ~odd]))
+    assert x.tolist() == [200_000] * 16
