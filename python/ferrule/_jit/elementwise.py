@@ -325,8 +325,8 @@ def _apart_from(context: Context, source: Formula, target: Elements) -> Formula:
 
 
 def assign(context: Context, target: Elements, value: Value, where: Formula | None = None) -> None:
-    """target[...] = value, at the true elements of a `where` of its shape. A source that may overlap
-    the target is first read in full."""
+    """target[...] = value, at the true elements of a `where` of its shape. A source that may
+    overlap the target is first read in full."""
     if where:
         where = computed(context, _apart_from(context, where, target))
     if isinstance(value, tuple) and target.rank:
