@@ -98,6 +98,20 @@ def test_matrix_kernels_on_each_device(device, dtype):
     agree_on("a @ b", a=sample((2, 37, 45), dtype), b=sample((2, 45, 29), dtype, 1))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize(
+    ("left", "right"), [((37, 2051), (2051, 45)), ((90, 19, 35), (90, 35, 21))]
+)
+def test_rows_that_start_anywhere_take_nothing_from_their_neighbours(
+    fast_device, dtype, left, right
+):
+    a, b = (numpy.sign(sample(shape, dtype, seed)) for seed, shape in enumerate([left, right]))
+    a[..., 0] = a[..., -1] = b[..., 0] = b[..., -1] = numpy.inf
+    agree_on(
+        "a[..., 1:-1] @ b[..., 2:, 1:-1], b[..., 2:, 1:-1].mT @ a[..., 1:-1].mT", same, a=a, b=b
+    )
+
+
 @pytest.mark.parametrize(
     ("left", "right"),
     [
