@@ -18,6 +18,7 @@ enum {
     GPU_THREAD_LANES = 4, /* the lanes of one GPU thread, which share what they all need */
     CPU_VECTOR_LANES = 8, /* a value outside the CPU's lanes still takes a whole vector */
     MOST_FUSIONS_THAT_RELOAD = 2, /* for a value whose sources are larger than itself */
+    LEAST_CHAIN = 3, /* so many forks in a row are taken for the iterations of a loop */
 
     /* Reading stored bytes, or writing them in passing from a kernel that runs in any case, costs
      * this fraction of the price of writing them and reading them back. */
@@ -87,6 +88,9 @@ void fr_estimate_cost(const fr_planner *planner, fr_planned *value)
         int64_t share = fr_divide_up(source->cost, edge->source->notes.readers);
         cost += is_broadcast ? LOAD_COST : share;
         traffic += is_broadcast ? 0 : source->traffic;
+        if (!is_broadcast)
+            value->forks =
+                (int)fr_larger(value->forks, source->forks + (edge->source->notes.readers > 1));
     }
     if (node->kind == FR_NODE_APPLY || node->kind == FR_NODE_REDUCE)
         cost += fr_op_cost(node->op, node->edges[node->edge_count - 1].view.dtype);
@@ -243,9 +247,9 @@ bool fr_is_worth_storing(const fr_planner *planner, const fr_planned *value)
 
     double byte = node->bytes <= price->cache_bytes ? price->cached_byte : price->stored_byte;
     double extra_traffic = (double)value->traffic - (double)fr_dtype_size(node->place.dtype);
-    /* A running total that each iteration of a loop reads would be computed from its first term
-     * every time, by ever longer kernels. */
-    if (fusions > MOST_FUSIONS_THAT_RELOAD && extra_traffic > 0)
+    /* A running total or product that each iteration of a loop reads would be computed from its
+     * first term every time, by ever longer kernels. */
+    if (fusions > MOST_FUSIONS_THAT_RELOAD && (extra_traffic > 0 || value->forks >= LEAST_CHAIN))
         return true;
     double repeating = (computed - elements) * (double)(value->cost - LOAD_COST) +
                        (fusions - 1) * elements * extra_traffic * byte / READ_DIVISOR;

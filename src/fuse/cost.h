@@ -10,7 +10,7 @@ enum {
     FR_FEWEST_LANES = 16
 };
 
-/* Set the value's `cost` and `traffic`. Requires those of its sources. */
+/* Set the value's `cost`, `traffic` and `forks`. Requires those of its sources. */
 void fr_estimate_cost(const fr_planner *planner, fr_planned *value);
 
 /* Whether storing the value once is cheaper than computing it for each of its terms, which are all

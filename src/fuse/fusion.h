@@ -201,6 +201,7 @@ typedef struct fr_planned {
     fr_term *terms;  /* the node's uses in all fusions, newest first */
     int64_t cost;    /* of computing one element, with all that would be fused into it (cost.c) */
     int64_t traffic; /* the bytes that computing one element loads */
+    int forks;       /* the most values with several readers on one path of that computation */
     uint64_t rolling_hash; /* of the work's nodes up to this one: see fr_roll_hash */
     bool must_store;       /* it ends up in memory, whatever the cost model says */
     bool is_repeated;      /* it is, or is made from, something too dear to compute once more */

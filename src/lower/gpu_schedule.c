@@ -212,6 +212,8 @@ fr_schedule fr_schedule_for_gpu(fr_planner *planner, const fr_fusion *fusion)
     schedule.serial_unroll = fusion->weight <= MOST_WEIGHT_TO_UNROLL_SERIAL ? UNROLLED_TURNS : 0;
     /* A GPU's compiler does not move loads above the branches inside elementary functions. */
     schedule.loads_first = fusion->accesses <= FEW_ACCESSES;
+    /* A warp's rows of many arrays would push each other out of the cache before they were read. */
+    schedule.walks_rows_in_turn = true;
     schedule.kept = (fr_row_memory){
         FR_IR_REGISTERS, (int64_t)KEPT_BYTES * schedule.threads.per_task, 0, kept_length};
     return schedule;

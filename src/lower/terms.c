@@ -432,13 +432,34 @@ static bool is_ready(const fr_lowering *state, const fr_term *term)
            (!term->guard || term->guard == state->guard);
 }
 
+/* For each term, a bit for each load beneath it by which each lane walks along a row of its own. */
+static uint64_t *rows_walked(const fr_lowering *state, int variable)
+{
+    const fr_term_list *terms = &state->fusion->terms;
+    uint64_t *rows = FR_NEW(state->builder.arena, uint64_t, terms->count);
+    int lanes = state->schedule.lanes.variable, found = 0;
+    if (!state->schedule.walks_rows_in_turn || lanes == FR_NO_VARIABLE)
+        return rows;
+    for (int64_t i = 0; i < terms->count; i++) {
+        const fr_term *term = terms->items[i];
+        if (term->kind == FR_TERM_LOAD && term->index.steps[variable] == 1 &&
+            term->index.steps[lanes] > 1)
+            rows[i] = (uint64_t)1 << found++ % 64;
+        for (int k = 0; k < term->operand_count; k++)
+            rows[i] |= rows[term->operands[k]->number];
+    }
+    return rows;
+}
+
 /* Lower the reduction `ready[0]`, with those after it that can share its loop. */
 static void lower_reductions(fr_lowering *state, fr_term *const *ready, int64_t count)
 {
     siblings group = {.variable = ready[0]->variable};
+    const uint64_t *rows = rows_walked(state, group.variable);
     for (int64_t i = 0; i < count; i++) {
         fr_term *term = ready[i];
-        if (fr_term_reduces(term) && term->variable == group.variable &&
+        bool has_other_rows = rows[term->number] && !(rows[term->number] & rows[ready[0]->number]);
+        if (fr_term_reduces(term) && term->variable == group.variable && !has_other_rows &&
             term->level == ready[0]->level && is_ready(state, term)) {
             FR_PUSH(state->builder.arena, group.terms, term);
             FR_PUSH(state->builder.arena, group.elements, term->operands[0]);

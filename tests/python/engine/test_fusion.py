@@ -267,3 +267,17 @@ def test_a_running_sum_takes_the_memory_of_an_operand_that_dies(device, shape):
     kept = x * 3
     same(fr.cumsum(kept, axis=0), numpy.cumsum(a * 3, axis=0))
     same(kept, a * 3)
+
+
+def test_a_running_product_is_not_redone_from_its_start_in_each_kernel(device):
+    def roll_back(xp, prices, up):
+        values = prices
+        for _ in range(30):
+            prices = prices[:, :-1] * up
+            values = xp.maximum(values[:, 1:] / up + values[:, :-1] / up, prices)
+        return values
+
+    a = numpy.random.default_rng(0).random((40_000, 48), "float32")
+    result = roll_back(fr, fr.array(a), fr.array(a[:, :1] + 2))
+    assert sum(kernel.operations.count("multiply") for kernel in fr.explain(result)) < 5 * 30
+    same(result, roll_back(numpy, a, a[:, :1] + 2))
