@@ -144,14 +144,13 @@ static void shrink_idle(fr_device *device, int64_t most_bytes)
     }
 }
 
-/* Before asking the system for more: keep no more idle than the program has ever used at once, so
- * that memory stays flat as shapes change, and keep well clear of the device's capacity. */
-static void make_room(fr_device *device, size_t bytes)
+/* When the system is asked for more: no more than the program has ever used at once, so that memory
+ * stays flat as shapes change, and well clear of the device's capacity. */
+static int64_t idle_bytes_to_keep(const fr_block_cache *cache, size_t asked)
 {
-    const fr_block_cache *cache = device->blocks;
     int64_t useful = cache->usage.peak_bytes + ALWAYS_WORTH_KEEPING;
-    int64_t spare = cache->capacity / 4 * 3 - cache->usage.used_bytes - (int64_t)bytes;
-    shrink_idle(device, fr_smaller(useful, spare));
+    int64_t spare = cache->capacity / 4 * 3 - cache->usage.used_bytes - (int64_t)asked;
+    return fr_smaller(useful, spare);
 }
 
 static inline void start_using(fr_block *block, fr_queue *queue)
@@ -215,7 +214,7 @@ static fr_status ask_system(fr_device *device, fr_block *block, fr_error *error)
 /* When the device is short, empty the cache and ask again for no more than is needed. */
 static fr_status fill_block(fr_device *device, fr_block *block, size_t bytes, fr_error *error)
 {
-    make_room(device, block->bytes);
+    shrink_idle(device, idle_bytes_to_keep(device->blocks, block->bytes));
     fr_error first_error;
     if (ask_system(device, block, &first_error) == FR_OK)
         return FR_OK;
@@ -294,7 +293,13 @@ fr_status fr_block_of_zeros(fr_queue *queue, fr_memory_kind kind, size_t bytes, 
     FR_ASSERT(queue->device->is_host && bytes >= FR_LEAST_MAPPED_BYTES);
     if (is_refused(bytes))
         return fail_shortage(queue->device, kind, bytes, error);
-    FR_TRY(make_block(queue->device, kind, bytes, block, error));
+    /* A block that would go back to the system is sooner cleared than unmapped and replaced. */
+    const fr_block_cache *cache = queue->device->blocks;
+    bool has_surplus = cache->usage.idle_bytes > idle_bytes_to_keep(cache, bytes);
+    if (has_surplus && (*block = take_idle(queue, kind, class_of(bytes))))
+        fr_host_clear((*block)->handle, (*block)->bytes);
+    else
+        FR_TRY(make_block(queue->device, kind, bytes, block, error));
     start_using(*block, queue);
     forbid_surplus(*block, bytes);
     return FR_OK;

@@ -3,9 +3,12 @@
 #include "core/lock.h"
 
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     ALIGNMENT = 64,
@@ -60,6 +63,13 @@ void fr_host_deallocate(void *address, size_t bytes)
     }
     mapping whole = ((mapping *)address)[-1];
     munmap(whole.start, whole.length);
+}
+
+void fr_host_clear(void *address, size_t bytes)
+{
+    size_t head = -(uintptr_t)address % (size_t)getpagesize();
+    bool are_locked = madvise((char *)address + head, bytes - head, MADV_DONTNEED) != 0;
+    memset(address, 0, are_locked ? bytes : head);
 }
 
 /* Stands in the memory itself. */

@@ -17,4 +17,7 @@ void fr_host_deallocate(void *address, size_t bytes);
 /* Likewise, but once the engine lock is dropped, as it may take long. `bytes` is at least 64. */
 void fr_host_deallocate_later(void *address, size_t bytes);
 
+/* Make an allocation of FR_LEAST_MAPPED_BYTES or more read as zeros, and give back its pages. */
+void fr_host_clear(void *address, size_t bytes);
+
 #endif

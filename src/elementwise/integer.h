@@ -210,6 +210,11 @@ LANE_FUNCTION MAGNITUDE OP(multiply_high)(MAGNITUDE a, MAGNITUDE b)
     /* Twice the width could outgrow the hardware, so the even and the odd lanes take turns. */
     typedef LANE_VECTOR_OF(DOUBLED, sizeof(LANE)) pairs;
     const LANE_STORED(DOUBLED) low = ((stored_uint64)1 << BITS) - 1;
+#if BITS == 8 && defined(LANE_MULTIPLY_HIGH_16)
+    pairs even = LANE_MULTIPLY_HIGH_16((pairs)a << BITS, (pairs)b & low);
+    pairs odd = LANE_MULTIPLY_HIGH_16((pairs)a >> BITS, (pairs)b & (LANE_STORED(DOUBLED)) ~low);
+    return (MAGNITUDE)(even | odd << BITS);
+#else
 #if BITS == 32
     pairs even = LANE_MULTIPLY_HALVES((pairs)a, (pairs)b);
     pairs odd = LANE_MULTIPLY_HALVES((pairs)a >> BITS, (pairs)b >> BITS);
@@ -217,6 +222,7 @@ LANE_FUNCTION MAGNITUDE OP(multiply_high)(MAGNITUDE a, MAGNITUDE b)
     pairs even = ((pairs)a & low) * ((pairs)b & low), odd = ((pairs)a >> BITS) * ((pairs)b >> BITS);
 #endif
     return (MAGNITUDE)((even >> BITS) | (odd & (LANE_STORED(DOUBLED)) ~low));
+#endif
 #endif
 }
 

@@ -140,4 +140,7 @@ def frexp(x: ndarray) -> tuple[ndarray, ndarray]:
 @partial(ComposedUfunc, nin=2, of_arrays=_core.ldexp)
 def ldexp(x1: ArrayLike, x2: ArrayLike) -> ndarray:
     """x1 * 2**x2 for integers x2, rounded once."""
-    return _core.ldexp(*as_arrays(x1, x2))
+    x, exponents = as_arrays(x1, x2)
+    # Python's integers are weak, and NumPy gives them the narrowest of its loops.
+    is_weak = type(x1) is int and type(x2) not in PYTHON_NUMBERS
+    return _core.ldexp(astype(x, "float16") if is_weak else x, exponents)

@@ -1,5 +1,6 @@
 /* Sums whose terms would overflow, unless they are first scaled by the greatest. */
 #include "ops/common/composing.h"
+#include "ops/common/traps.h"
 
 #include <float.h>
 
@@ -69,5 +70,7 @@ fr_array *fr_reduce_hypot(fr_scope *scope, const fr_array *array, fr_dims axes, 
     if (!FR_ENTER(scope, "reduce_hypot", array))
         return NULL;
     unsigned traps = fr_lift_traps(scope);
-    return fr_leave_untrapped(scope, traps, length(scope, array, axes, flags, where));
+    const fr_array *lengths = length(scope, array, axes, flags, where);
+    scope->traps = traps;
+    return fr_leave(scope, traps ? fr_trap_combination(scope, &array, 1, lengths) : lengths);
 }

@@ -28,6 +28,8 @@ CALLS = [
     "xp.full(3, -128, 'int8') // -1",
     "big.prod()",
     "big.cumprod()",
+    "xp.hypot.reduce(big * 3e8)",
+    "xp.hypot.reduce(big), xp.hypot.reduce(tiny), xp.hypot.reduce(inf)",
     "xp.concat([inf, -inf]).sum()",
     "xp.stack([big, big]) @ big",
     "xp.vecdot(big, big)",

@@ -94,3 +94,13 @@ def test_a_real_shortage_names_size_and_device_and_the_work_can_be_tried_again()
     message, retried = run_python(code).splitlines()
     assert f"{2**28} bytes" in message and "native:cpu:0" in message
     assert retried.startswith(str(2**25))
+
+
+def test_large_zeros_keep_nothing_of_the_arrays_before_them():
+    length = 10**7 + 3
+    for _ in range(12):
+        x = fr.zeros(length, device="cpu")
+        x[5] = 1
+        assert fr.count_nonzero(x) == 1
+        x[0] = x[length // 2] = x[-1] = 7
+        fr.sync(x)
