@@ -23,7 +23,9 @@ def sync(*arrays: Any) -> None:
     With no argument, do so for everything that is pending. Reading a value does this by itself, so
     only timings need it.
     """
-    if pending := own_arrays(arrays):
-        _core.sync(pending)
-    elif not arrays:
-        _core.sync(())
+    for x in arrays:
+        if type(x) is not _core.ndarray:
+            if pending := own_arrays(arrays):
+                _core.sync(pending)
+            return
+    _core.sync(arrays)
