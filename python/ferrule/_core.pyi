@@ -267,7 +267,7 @@ class ndarray:
     argpartition = sorting.argpartition
     partition = sorting.partition_in_place
     argsort: _Method
-    searchsorted = sorting.searchsorted
+    searchsorted: _Method
     astype: _Method
     conj: _Method
     copy: _Method

@@ -153,16 +153,27 @@ static bool has_whole_vectors(const fr_gpu_plan *plan, const fr_gpu_operand *ope
            (plan->family->uses_tensor_maps || fr_line_length(operand, plan->sizes.k) % vector == 0);
 }
 
-static bool can_be_read(const fr_gpu_plan *plan, const fr_gpu_operand *operand)
+/* Reading skewed lines slows the arithmetic by a tenth, so one that is used often is best copied.
+ */
+static bool may_be_skewed(const fr_gpu_plan *plan, int side)
 {
+    static const double MANY_USES = 1 << 10, LONG_PRODUCT = 1 << 30;
+    double uses = (double)plan->given[1 - side].outer;
+    double products = uses * (double)plan->given[side].outer * (double)plan->sizes.k;
+    return plan->input_bytes > 1 && plan->given[side].alignment >= plan->input_bytes &&
+           (uses < MANY_USES || products < LONG_PRODUCT);
+}
+
+static bool is_read_in_place(const fr_gpu_plan *plan, int side)
+{
+    const fr_gpu_operand *operand = &plan->given[side];
     if (!plan->family->uses_tensor_cores)
         return true;
     if (fr_stride_in_line(operand) != 1 || (needs_lines_along_k(plan) && !operand->is_along_k))
         return false;
     if (plan->family->uses_tensor_maps)
         return has_whole_vectors(plan, operand) && can_be_mapped(plan, operand);
-    bool may_be_skewed = plan->input_bytes > 1 && operand->alignment >= plan->input_bytes;
-    return may_be_skewed || has_whole_vectors(plan, operand);
+    return may_be_skewed(plan, side) || has_whole_vectors(plan, operand);
 }
 
 /* Lay out a copy of the operand, and return its bytes. What was broadcast stays so. */
@@ -302,7 +313,7 @@ fr_status fr_gpu_finish_plan(fr_gpu_plan *plan, const fr_gemm_candidate *candida
     FR_TRY(plan->family->check(plan, error));
     for (int side = 0; side < 2; side++) {
         plan->read[side] = plan->given[side];
-        bool is_copied = !can_be_read(plan, &plan->given[side]);
+        bool is_copied = !is_read_in_place(plan, side);
         plan->copy_bytes[side] = is_copied ? lay_out_copy(plan, &plan->read[side]) : 0;
         plan->read[side].is_skewed = plan->family->uses_tensor_cores && !is_copied &&
                                      !has_whole_vectors(plan, &plan->read[side]);

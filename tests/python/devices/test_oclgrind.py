@@ -20,7 +20,7 @@ SAMPLE = {
 }
 
 
-def report_on(code, tmp_path):
+def report_on(code, tmp_path, **variables):
     log = tmp_path / "log"
     run_python(
         code,
@@ -28,6 +28,7 @@ def report_on(code, tmp_path):
         FERRULE_DEVICE="opencl",
         FERRULE_THREADS="1",  # Oclgrind crashes if two programs are built at once
         FERRULE_CACHE_DIR=str(tmp_path / "cache"),
+        **variables,
     )
     return log.read_text()
 
@@ -62,10 +63,12 @@ def test_users_barriers_folds_and_bad_indices(tmp_path):
 
 
 def test_a_team_has_the_barriers_that_it_needs(tmp_path):
-    chosen = "opencl and team and (overlap or reductions or gathers or temporaries or fails)"
+    chosen = "opencl and team and (overlap or reductions or gathers or temporar or fails or axes)"
     tests = str(ROOT / "tests/python/jit/test_array_statements.py")
     options = ["--device=opencl", "-k", chosen, "-p", "no:cacheprovider"]
-    assert report_on(f"import pytest; assert pytest.main({[tests, *options]}) == 0", tmp_path) == ""
+    code = f"import pytest; assert pytest.main({[tests, *options]}) == 0"
+    # Oclgrind cannot run llvm.assume or llvm.abs, which its own optimiser brings in.
+    assert report_on(code, tmp_path, OCLGRIND_BUILD_OPTIONS="-cl-opt-disable") == ""
 
 
 def test_faults_would_be_reported(tmp_path):
