@@ -144,8 +144,8 @@ static void shrink_idle(fr_device *device, int64_t most_bytes)
     }
 }
 
-/* When the system is asked for more: no more than the program has ever used at once, so that memory
- * stays flat as shapes change, and well clear of the device's capacity. */
+/* When the system is asked for more, keep no more idle than the program has ever used at once, so
+ * that memory stays flat as shapes change, and keep well clear of the device's capacity. */
 static int64_t idle_bytes_to_keep(const fr_block_cache *cache, size_t asked)
 {
     int64_t useful = cache->usage.peak_bytes + ALWAYS_WORTH_KEEPING;

@@ -37,7 +37,7 @@ fr_status fr_block_allocate(fr_queue *queue, fr_memory_kind kind, size_t bytes, 
 /* Whether fr_block_allocate would need no new memory on the native CPU. */
 bool fr_has_idle_block(const fr_queue *queue, fr_memory_kind kind, size_t bytes);
 
-/* On the native CPU, a block of at least FR_LEAST_MAPPED_BYTES whose pages are all untouched. */
+/* On the native CPU, a block of at least FR_LEAST_MAPPED_BYTES that reads as zeros. */
 fr_status fr_block_of_zeros(fr_queue *queue, fr_memory_kind kind, size_t bytes, fr_block **block,
                             fr_error *error);
 

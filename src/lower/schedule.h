@@ -46,7 +46,7 @@ typedef struct fr_schedule {
     int rows_unroll;         /* turns of the loop over `rows`, or 0 */
     int serial_unroll;       /* turns of a reduction's loop within a lane, or 0 */
     bool loads_first;        /* a region's loads come before all that it computes */
-    bool walks_rows_in_turn; /* short reductions over different arrays do not share a loop */
+    bool walks_rows_in_turn; /* short reductions over different rows do not share a loop */
     int64_t row_block;       /* if not 0, a longer row is reduced in blocks of this length */
     fr_row_memory kept;
     bool has_tile_in_registers; /* an epilogue gets part of one row at a time */

@@ -71,6 +71,7 @@ def searchsorted(
     """Where each of `v` would go in the ascending row `a`: before its equals, or after."""
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
+    side = "right" if side == "right" else "left"  # the extension takes no subclass of str
     if sorter is None:
         row, sought = as_arrays(a, v)
         return _core.searchsorted(row, sought, side, None)

@@ -26,6 +26,9 @@ typedef struct segmenting {
     const fr_chain_loops *chains; /* may be NULL */
     fr_fold fold_lanes;           /* NULL if the order matters */
     fr_fold_finisher finish_lanes;
+    /* A task is one segment; or if this is set, all that start at one row, which gives threads
+     * about as many elements each. */
+    bool shares_rows;
 } segmenting;
 
 static void fold_in_lanes(const segmenting *job, void *out, const char *in, int64_t count)
@@ -73,16 +76,23 @@ static void fold_segment(const segmenting *job, char *out, const char *in, int64
     }
 }
 
-/* The first segment that starts at `row` or later. Starts need not rise: the answer still never
- * falls as the row grows, so each segment belongs to one range of rows. */
-static int64_t segment_from(const segmenting *job, int64_t row)
+static bool never_fall(const int64_t *starts, int64_t count)
 {
+    for (int64_t i = 1; i < count; i++)
+        if (starts[i] < starts[i - 1])
+            return false;
+    return true;
+}
+
+/* The first segment of a line that belongs to its task `task` or a later one. */
+static int64_t segment_from(const segmenting *job, int64_t task)
+{
+    if (!job->shares_rows)
+        return fr_smaller(fr_larger(task, 0), job->segments);
     int64_t low = 0, high = job->segments;
-    if (row <= 0 || row >= job->lines.length)
-        return row <= 0 ? low : high;
     while (low < high) {
         int64_t middle = (low + high) / 2;
-        if (job->starts[middle] < row)
+        if (job->starts[middle] < task)
             low = middle + 1;
         else
             high = middle;
@@ -90,18 +100,21 @@ static int64_t segment_from(const segmenting *job, int64_t row)
     return low;
 }
 
-/* Tasks go through the shape (outer, length), so that threads get about as many elements each. A
- * task is the segments that start at its row. */
+static int64_t tasks_in_line(const segmenting *job)
+{
+    return job->shares_rows ? job->lines.length : job->segments;
+}
+
 static void fold_segments(void *context, int64_t first, int64_t end, int worker)
 {
     (void)worker;
     const segmenting *job = context;
     int64_t row_bytes = job->lines.inner * job->size, length = job->lines.length;
+    int64_t tasks = tasks_in_line(job);
     fr_pace pace = {0};
-    for (int64_t line = first / length; line * length < end; line++) {
-        int64_t last = segment_from(job, end - line * length);
-        for (int64_t segment = segment_from(job, first - line * length); segment < last;
-             segment++) {
+    for (int64_t line = first / tasks; line * tasks < end; line++) {
+        int64_t last = segment_from(job, end - line * tasks);
+        for (int64_t segment = segment_from(job, first - line * tasks); segment < last; segment++) {
             int64_t start = job->starts[segment];
             int64_t stop = segment + 1 < job->segments ? job->starts[segment + 1] : length;
             int64_t rows = fr_larger(stop - start, 1);
@@ -128,7 +141,8 @@ static void on_host(const fr_routine_call *call)
                       .chains = fr_chain_loops_for(op, source->dtype),
                       .fold_lanes = has_lanes ? fr_fold_loop(op, source->dtype) : NULL,
                       .finish_lanes = fr_finisher_of_fold(op, source->dtype)};
-    fr_share_out(job.lines.outer * job.lines.length, 4 * fr_operand_count(source), fold_segments,
+    job.shares_rows = never_fall(job.starts, job.segments);
+    fr_share_out(job.lines.outer * tasks_in_line(&job), 4 * fr_operand_count(source), fold_segments,
                  &job);
 }
 

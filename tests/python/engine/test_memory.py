@@ -98,6 +98,7 @@ def test_a_real_shortage_names_size_and_device_and_the_work_can_be_tried_again()
 
 def test_large_zeros_keep_nothing_of_the_arrays_before_them():
     length = 10**7 + 3
+    fr.memory("cpu", reset_peak=True)
     for _ in range(12):
         x = fr.zeros(length, device="cpu")
         x[5] = 1

@@ -24,7 +24,7 @@ CORNERS = """
     abs(xp.asarray([3 + 4j, 0j, complex("inf+nanj")]) * xp.asarray([[1], [2.0**600], [2.0**-600]]))
     abs((xp.asarray([3 + 4j, 5j]) * xp.asarray([[1], [2.0**100], [2.0**-100]])).astype("complex64"))
     xp.ones_like(xp.ndarray((2, 3), "int8")), xp.zeros_like(xp.ndarray(4))
-    xp.searchsorted(xp.asarray([3, 1, 3]), xp.asarray([3]), "right", [1, 0, 2])
+    xp.searchsorted(xp.asarray([3, 1, 3]), xp.asarray([3]), xp.str_("right"), [1, 0, 2])
     xp.ldexp(2, xp.asarray([1, 5], "int8")), xp.ldexp(2.0, xp.asarray([1])), xp.ldexp(2, 3)
     xp.roll(xp.arange(4), 2**64 + 1), xp.roll(xp.arange(6).reshape(2, 3), -(2**70), 1)
     xp.clip(xp.arange(3), -(2**70), 2**70), xp.clip(xp.arange(3.0), -(2**70), 1)
