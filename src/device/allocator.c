@@ -44,8 +44,7 @@ enum {
 };
 
 typedef struct fr_block_cache {
-    fr_block *idle[KINDS * CLASSES];     /* in each list, the latest freed is first */
-    uint64_t used_classes[CLASSES / 64]; /* a bit for each that has ever had an idle block */
+    fr_block *idle[KINDS * CLASSES]; /* in each list, the latest freed is first */
     fr_memory_usage usage;
     int64_t capacity; /* of the device, as far as this process may use it */
     int64_t frees;
@@ -122,14 +121,9 @@ static inline fr_block *unlink_idle(fr_device *device, fr_block **link)
 static fr_block **stalest_list(fr_block_cache *cache)
 {
     fr_block **stalest = cache->idle;
-    for (int word = 0; word < FR_COUNT_OF(cache->used_classes); word++) {
-        for (uint64_t bits = cache->used_classes[word]; bits; bits &= bits - 1) {
-            fr_block **first = idle_list(cache, 0, 64 * word + __builtin_ctzll(bits));
-            for (fr_block **list = first; list < first + KINDS; list++)
-                if (*list && (!*stalest || (*list)->freed_at < (*stalest)->freed_at))
-                    stalest = list;
-        }
-    }
+    for (fr_block **list = cache->idle; list < cache->idle + FR_COUNT_OF(cache->idle); list++)
+        if (*list && (!*stalest || (*list)->freed_at < (*stalest)->freed_at))
+            stalest = list;
     return stalest;
 }
 
@@ -337,7 +331,6 @@ static inline void keep_idle(fr_device *device, fr_block *block)
     block->freed_at = ++cache->frees;
     block->next_idle = *list;
     *list = block;
-    cache->used_classes[block->size_class / 64] |= (uint64_t)1 << block->size_class % 64;
     cache->usage.idle_bytes += (int64_t)block->bytes;
     if (!device->backend->allocate) {
         ASAN_POISON_MEMORY_REGION(block->handle, block->bytes);

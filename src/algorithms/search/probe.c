@@ -7,28 +7,22 @@
 #include "algorithms/versions.h"
 #include "host/loops.h"
 
-#include <string.h>
-
 enum {
     BATCH = 32, /* searches that advance together, so that their cache misses overlap */
     PROBE_COST = 32
 };
 
 /* Set `to` to the elements of a row at `places`, as `dtype`. */
-static inline void fetch(void *to, fr_dtype dtype, const fr_operand *row, const int64_t *places,
-                         int64_t count)
+static void fetch(void *to, fr_dtype dtype, const fr_operand *row, const int64_t *places,
+                  int64_t count)
 {
     fr_scalar room[BATCH];
     const char *elements = fr_host_address(row->buffer);
     int64_t size = (int64_t)fr_dtype_size(row->dtype);
     char *picked = row->dtype == dtype ? to : (void *)room;
-    int64_t stride = row->strides[0] * size;
-    for (int64_t i = 0; i < count; i++) {
-        if (size == sizeof(int64_t)) /* a sorter's, and most tables' */
-            memcpy(picked + i * size, elements + places[i] * stride, sizeof(int64_t));
-        else
-            fr_copy_element(picked + i * size, elements + places[i] * stride, (size_t)size);
-    }
+    for (int64_t i = 0; i < count; i++)
+        fr_copy_element(picked + i * size, elements + places[i] * row->strides[0] * size,
+                        (size_t)size);
     if (picked != to)
         fr_cast_loop(row->dtype, dtype)(to, (const void *[]){picked}, 0, count);
 }

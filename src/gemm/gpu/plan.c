@@ -153,8 +153,7 @@ static bool has_whole_vectors(const fr_gpu_plan *plan, const fr_gpu_operand *ope
            (plan->family->uses_tensor_maps || fr_line_length(operand, plan->sizes.k) % vector == 0);
 }
 
-/* A skewed operand slows the arithmetic by a tenth, so one that is used often is best copied.
- */
+/* A skewed operand slows the arithmetic by a tenth, so one that is much used is best copied. */
 static bool may_be_skewed(const fr_gpu_plan *plan, int side)
 {
     static const double MANY_USES = 1 << 10, LONG_PRODUCT = 1 << 30;
