@@ -16,7 +16,7 @@ enum {
     LATEST_OPERANDS = 8, /* pending results excuse at most this many of the largest block */
     MANY_BLOCKS = 24,    /* beyond that, the host allows this many more, within these two limits: */
     LEAST_HOST_EXCESS_BYTES = 8 << 20,
-    HOST_EXCESS_BYTES = 192 << 20,
+    HOST_EXCESS_BYTES = 64 << 20,
     DEVICE_EXCESS_SHARE = 32 /* another device allows this fraction of its memory */
 };
 

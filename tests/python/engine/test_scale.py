@@ -61,7 +61,7 @@ def test_other_pending_results_do_not_excuse_keeping_dead_inputs():
                 break
         print(count * x.nbytes // 2**20)
     """
-    assert 128 <= int(run_python(code)) <= 256
+    assert 64 <= int(run_python(code)) <= 128
 
 
 @pytest.mark.parametrize("length", [20, 3000])
