@@ -5,10 +5,10 @@ Scopes are not told apart: a name has a property only if each of its bindings gi
 
 import ast
 import builtins
-from collections.abc import Iterable
 from enum import Enum, auto
 
 from .._base.public import OWN_NAME
+from .._jit.flow import walk
 from .boundary import TAKING_OUR_VALUES
 
 # They read a function's code and globals, and take only NumPy's own functions there.
@@ -21,6 +21,7 @@ _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetCom
 _SEEING_NAMES = frozenset(
     "__main__ breakpoint dir eval exec f_globals f_locals globals locals set_trace vars".split()
 )
+_TELLING_NOTHING = (ast.Constant, ast.Call, ast.BinOp, ast.Tuple, ast.Slice, ast.Expr)
 _NAMED = (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
 
 
@@ -35,16 +36,6 @@ def is_numpy(module: str | None) -> bool:
     return module is not None and module.partition(".")[0] == "numpy"
 
 
-def sees_names(nodes: Iterable[ast.AST]) -> bool:
-    """Whether the code may look at its own names as a dict."""
-    parts = (part for node in nodes for part in ast.walk(node))
-    return any(
-        getattr(part, "id", getattr(part, "attr", "")) in _SEEING_NAMES
-        or (isinstance(part, ast.Subscript) and getattr(part.value, "attr", "") == "modules")
-        for part in parts
-    )
-
-
 def _kind_of_module(name: str) -> Kind:
     package = name.partition(".")[0]
     if package in ("numpy", OWN_NAME):
@@ -56,19 +47,23 @@ class Bindings:
     def __init__(self, tree: ast.AST, sees_all: bool) -> None:
         """Little is known unless the tree `sees_all` of its module, unlike a notebook's cell."""
         self.uses_tracer = False
+        self.lines_seeing_names: list[int] = []  # where code may look at its names as a dict
         self._kinds: dict[str, Kind] = {}
         self._has_builtins = sees_all
         values: dict[ast.AST, ast.expr] = {}  # by the name that they are assigned to
         counters: dict[ast.AST, ast.expr] = {}
         stores = []
-        for node in ast.walk(tree):
+        for node in walk([tree], ()):
             if type(node) is ast.Name:
-                stores += [node] if type(node.ctx) is ast.Store else []
+                if type(node.ctx) is ast.Store:
+                    stores.append(node)
+                if node.id in _SEEING_NAMES:
+                    self.lines_seeing_names.append(node.lineno)
             elif type(node) is ast.Assign:
                 values |= dict.fromkeys(node.targets, node.value)
             elif type(node) is ast.For or type(node) is ast.comprehension:
                 counters[node.target] = node.iter
-            else:
+            elif not isinstance(node, _TELLING_NOTHING):
                 self._note(node)
         # A name that is assigned anywhere is not trusted on the right of an assignment.
         declared = self._kinds
@@ -84,6 +79,11 @@ class Bindings:
     def _note(self, node: ast.AST) -> None:
         if isinstance(node, ast.Attribute):
             self.uses_tracer |= (getattr(node.value, "id", ""), node.attr) in _TRACING_ATTRIBUTES
+            if node.attr in _SEEING_NAMES:
+                self.lines_seeing_names.append(node.lineno)
+        elif isinstance(node, ast.Subscript):
+            if getattr(node.value, "attr", "") == "modules":
+                self.lines_seeing_names.append(node.lineno)
         elif isinstance(node, ast.arg):
             self._bind(node.arg, Kind.UNKNOWN)
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
@@ -120,6 +120,10 @@ class Bindings:
             is_builtin = self._has_builtins and hasattr(builtins, node.id)
             return self._kinds.get(node.id, Kind.INSIDE if is_builtin else Kind.UNKNOWN)
         return Kind.INSIDE if isinstance(node, (ast.Constant, *_DISPLAYS)) else Kind.UNKNOWN
+
+    def sees_names(self, node: ast.stmt | ast.expr) -> bool:
+        last = node.end_lineno or node.lineno
+        return any(node.lineno <= line <= last for line in self.lines_seeing_names)
 
     def is_builtin(self, node: ast.expr, name: str) -> bool:
         return getattr(node, "id", "") == name and self._has_builtins and name not in self._kinds

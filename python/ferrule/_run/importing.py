@@ -44,7 +44,8 @@ class Loader(SourceFileLoader):
         with suppress(OSError, EOFError, ValueError, TypeError):
             if (kept := self.get_data(cache)).startswith(header):
                 return code_of(fullname, module, marshal.loads(kept[len(header) :]))
-        rewritten = compile_rewritten(module)
+        # Few trees are needed again, and the garbage collector would keep visiting a kept one.
+        rewritten = compile_rewritten(Module(self.path, source))
         if not sys.dont_write_bytecode:
             self.set_data(cache, header + marshal.dumps(rewritten))
         return code_of(fullname, module, rewritten)

@@ -14,14 +14,21 @@ shown that it touches no array; and such a function gets plain code from `with_p
 """
 
 import ast
-import copy
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from functools import cache
 from types import NoneType
 from typing import Any
 
-from .._jit.flow import BROKE, RETURNED, assigned_in, jumps_in, returns_in, walk
-from .bindings import Bindings, is_numpy, sees_names
+from .._jit.flow import (
+    BROKE,
+    RETURNED,
+    assigned_in,
+    child_fields,
+    jumps_in,
+    returns_in,
+    statements_in,
+)
+from .bindings import Bindings, is_numpy
 from .marks import FUNCTION, LOOP, Position, mark_of, position_of
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -52,12 +59,17 @@ _WHILE = {
     "start": "if not $TEST: $VISIT.stop(); continue",
     "rest": "if $VISIT.has_ended: $ORELSE\n            else: $PLAIN",
 }
-_LEAVES = {ast.Name, ast.Constant, ast.Load, ast.Store, str, NoneType}
+_LEAVES = {ast.Name, ast.Constant, str, int, bool, NoneType}
 _WRAPPERS = "enumerate", "zip", "reversed"
 
 
 def _place(node: Any) -> dict[str, int]:
-    return {name: getattr(node, name) for name in node._attributes}
+    return {
+        "lineno": node.lineno,
+        "col_offset": node.col_offset,
+        "end_lineno": node.end_lineno,
+        "end_col_offset": node.end_col_offset,
+    }
 
 
 def _constant(kind: str, position: Position, place: dict[str, int]) -> ast.expr:
@@ -70,16 +82,27 @@ def _method_call(owner: ast.expr, name: str, *arguments: ast.expr) -> ast.expr:
 
 
 def _with(node: Any, **fields: Any) -> Any:
-    changed = ast.AST.__new__(type(node))
-    vars(changed).update(vars(node), **fields)
+    """A shallow copy, with those attributes changed."""
+    changed = node.__new__(type(node))
+    changed.__dict__ = node.__dict__ | fields
     return changed
+
+
+def _spliced(items: Iterable[Any]) -> list[Any]:
+    """The items, of which those that are lists give their own."""
+    found = []
+    for item in items:
+        if type(item) is list:
+            found += item
+        else:
+            found.append(item)
+    return found
 
 
 def _filled(node: Any, parts: dict[str, Any], place: dict[str, int]) -> Any:
     """Put `parts` for a template's names: an expression, statements, or the name of a variable."""
     if isinstance(node, list):
-        filled = (_filled(item, parts, place) for item in node)
-        return [item for some in filled for item in (some if isinstance(some, list) else [some])]
+        return _spliced(_filled(item, parts, place) for item in node)
     if not isinstance(node, ast.AST):
         return node
     name = node.value if isinstance(node, ast.Expr) else node
@@ -87,8 +110,9 @@ def _filled(node: Any, parts: dict[str, Any], place: dict[str, int]) -> Any:
         if not isinstance(part := parts[name.id.removeprefix(_PART)], str):
             return part
         name.id = part
-    for field, value in ast.iter_fields(node):
-        setattr(node, field, _filled(value, parts, place))
+    for field in child_fields(type(node)):
+        if child := getattr(node, field):
+            setattr(node, field, _filled(child, parts, place))
     if node._attributes:
         vars(node).update(place)
     return node
@@ -99,10 +123,9 @@ class Rewriter:
 
     def __init__(self, bindings: Bindings, with_loops: bool = True) -> None:
         self._bindings, self._with_loops = bindings, with_loops
-        self._function: Position = 0, 0
+        self._function: Function | None = None
         self._is_plain = False  # whether the code at hand goes without checks
         self._watches_loops = with_loops
-        self._sees_names: Callable[[], bool] | None = None  # of the function at hand, if any
 
     def rewritten(self, node: Any) -> Any:
         """A node, or a list of them. A statement may become a list."""
@@ -110,27 +133,28 @@ class Rewriter:
         if kind in _LEAVES:
             return node
         if kind is list:
-            items = []
-            for item in map(self.rewritten, node):
-                items += item if type(item) is list else [item]
-            return items
-        if not isinstance(node, ast.AST) or not node._fields:
-            return node
-        return getattr(self, f"_{kind.__name__}", self._rebuilt)(node)
+            return _spliced(map(self.rewritten, node))
+        return _rule_for(kind)(self, node)
 
     def _rebuilt(self, node: Any) -> Any:
         """Annotations are left, as they may be kept as text."""
-        fields = (field for field in node._fields if field not in ("annotation", "returns"))
-        return _with(node, **{name: self.rewritten(getattr(node, name, None)) for name in fields})
+        changed = _with(node)
+        for name in child_fields(type(node)):
+            child = getattr(node, name, None)
+            if child and type(child) not in _LEAVES and name not in ("annotation", "returns"):
+                setattr(changed, name, self.rewritten(child))
+        return changed
 
     def _as(self, node: Any, **state: Any) -> Any:
         """Rewrite with some of the rewriter's attributes changed."""
-        other = copy.copy(self)
-        vars(other).update({f"_{name}": value for name, value in state.items()})
+        other = _with(self, **{f"_{name}": value for name, value in state.items()})
         return other.rewritten(node)
 
+    def _boundary(self, place: dict[str, int]) -> ast.expr:
+        return _constant(FUNCTION, position_of(self._function), place)
+
     def _call(self, name: str, beside: ast.AST, *arguments: ast.expr) -> ast.expr:
-        return _method_call(_constant(FUNCTION, self._function, _place(beside)), name, *arguments)
+        return _method_call(self._boundary(_place(beside)), name, *arguments)
 
     def _checked(self, check: str, node: ast.expr, is_needed: bool) -> ast.expr:
         made: ast.expr = self.rewritten(node)
@@ -139,11 +163,7 @@ class Rewriter:
     # ---- Scopes ----
 
     def function(self, node: Function, is_plain: bool = False) -> Function:
-        state: dict[str, Any] = {"function": position_of(node), "is_plain": is_plain}
-        state |= {
-            "watches_loops": self._with_loops,
-            "sees_names": cache(partial(sees_names, [node])),
-        }
+        state = {"function": node, "is_plain": is_plain, "watches_loops": self._with_loops}
         if isinstance(node, ast.Lambda):
             body = self._as(ast.Return(node.body), **state).value
         else:
@@ -258,12 +278,11 @@ class Rewriter:
         )
 
     def _For(self, node: ast.For | ast.While) -> Any:
-        declares = any(
-            isinstance(inner, ast.Global | ast.Nonlocal) for inner in walk(node.body + node.orelse)
-        )
-        if self._is_plain or not self._watches_loops or declares:
+        if self._is_plain or not self._watches_loops:
             return self._rebuilt(node)
-        if self._sees_names() if self._sees_names else sees_names([node]):
+        inside = statements_in(node.body + node.orelse)
+        declares = any(isinstance(inner, ast.Global | ast.Nonlocal) for inner in inside)
+        if declares or self._bindings.sees_names(self._function or node):
             return self._rebuilt(node)
         line, column = position_of(node)
         place: Any = {"lineno": line, "col_offset": column}
@@ -273,7 +292,7 @@ class Rewriter:
         plain.orelse = self.rewritten(node.orelse)
         parts = {"LOOP": loop, "VISIT": visit, "ITEM": f"<item {line}:{column}>", "PLAIN": [plain]}
         parts["BODY"] = self.rewritten(node.body)
-        parts["BOUNDARY"] = _constant(FUNCTION, self._function, place)
+        parts["BOUNDARY"] = self._boundary(place)
         if isinstance(node, ast.For):
             rest = _method_call(ast.Name(visit, ast.Load(), **place), "rest")
             parts["ITERABLE"] = self._iterable(node.iter, loop)
@@ -288,6 +307,11 @@ class Rewriter:
         return _filled(ast.parse(template.replace("$", _PART)).body, parts, place)
 
     _While = _For
+
+
+@cache
+def _rule_for(kind: type[ast.AST]) -> Callable[[Rewriter, Any], Any]:
+    return getattr(Rewriter, f"_{kind.__name__}", Rewriter._rebuilt)
 
 
 def with_plain_function(node: Any, bindings: Bindings, position: Position) -> Any:

@@ -12,7 +12,6 @@ from .._jit.serial import COMPILING
 from .._jit.source import Source
 from .._jit.turns import Sliceable
 from .._jit.visits import OFFER, Site, Visit
-from .bindings import sees_names
 from .module import Module
 
 __all__ = ["OFFER", "HotSite", "site_of"]
@@ -62,7 +61,7 @@ def site_of(module: Module, loop: ast.For | ast.While, frame: FrameType) -> HotS
     read_elsewhere = _named_in_formulas(body)
     if scope is not module.tree:
         local_names = assigned_in(body) & {*frame.f_code.co_varnames, *frame.f_code.co_cellvars}
-    elif not module.is_script or sys.flags.inspect or sees_names(body):
+    elif not module.is_script or sys.flags.inspect or module.bindings.lines_seeing_names:
         read_elsewhere = assigned_in(body)
     source, liveness = Source(frame.f_code, module.lines, scope), Liveness(body, read_elsewhere)
     site = HotSite(loop, Function(source, liveness, local_names, checks_indices=True))
