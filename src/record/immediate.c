@@ -16,7 +16,11 @@ enum {
 };
 
 enum {
-    MOST_BUILT_IN_OPERANDS = 3
+    MOST_BUILT_IN_OPERANDS = 3,
+
+    /* Elements that pay for the start of a run of a copy. */
+    SHORTEST_DENSE_RUN = 8,
+    SHORTEST_STRIDED_RUN = 32
 };
 
 /* Operands that are not packed are packed here. The engine lock guards it. */
@@ -56,12 +60,14 @@ static const char *first_element(const fr_input *input)
            input->view.offset * (int64_t)fr_dtype_size(input->view.dtype);
 }
 
-/* The axis to copy in runs: the last, unless it is very short. */
-static int axis_of_runs(const fr_view *view)
+/* The axis to copy in runs: the last, unless it is short. */
+static int axis_of_runs(const fr_view *view, const int64_t *from_strides)
 {
     int best = view->rank - 1;
+    bool is_dense = view->strides[best] == 1 && from_strides[best] == 1;
+    int64_t enough = is_dense ? SHORTEST_DENSE_RUN : SHORTEST_STRIDED_RUN;
     for (int axis = best - 1; axis >= 0; axis--)
-        if (view->shape[best] < 8 && view->shape[axis] > view->shape[best])
+        if (view->shape[best] < enough && view->shape[axis] > view->shape[best])
             best = axis;
     return best;
 }
@@ -97,7 +103,7 @@ static void copy_view(char *to, const fr_view *view, const char *from, const int
                      view->shape[0], (size_t)size);
         return;
     }
-    int run = axis_of_runs(view);
+    int run = axis_of_runs(view, from_strides);
     int64_t place[FR_MAX_RANK];
     for (int axis = 0; axis < view->rank; axis++)
         place[axis] = 0;
