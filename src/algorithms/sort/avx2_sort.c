@@ -291,6 +291,11 @@ INLINED int64_t split(char *to, const char *from, int64_t count, uint64_t bound,
     {                                                                                              \
         return split(to, from, count, bound, bits / 8);                                            \
     }                                                                                              \
+    WITH_VECTORS static int64_t count_lows_##bits(const void *words, int64_t count,                \
+                                                  uint64_t bound)                                  \
+    {                                                                                              \
+        return fr_count_sized_words(words, count, bound, bits / 8);                                \
+    }                                                                                              \
     WITH_VECTORS static fr_word_range range_of_##bits(const void *words, int64_t count)            \
     {                                                                                              \
         return fr_range_of_sized_words(words, count, bits / 8);                                    \
@@ -298,7 +303,8 @@ INLINED int64_t split(char *to, const char *from, int64_t count, uint64_t bound,
     const fr_quicksort_steps fr_avx2_steps_##bits = {                                              \
         bits / 8,        MOST_VECTORS * VECTOR * 8 / bits,                                         \
         sort_few_##bits, pivot_##bits,                                                             \
-        split_##bits,    range_of_##bits}
+        split_##bits,    count_lows_##bits,                                                        \
+        range_of_##bits}
 
 DEFINE_STEPS(32);
 DEFINE_STEPS(64);

@@ -161,13 +161,25 @@ WITH_VECTORS static int64_t OWN(split)(void *result, const void *source, int64_t
     return start - to;
 }
 
+WITH_VECTORS static int64_t OWN(count_lows)(const void *memory, int64_t count, uint64_t bound)
+{
+    __m512i bounds = SIGNED(set1)((WORD)bound);
+    const WORD *words = memory;
+    int64_t lows = 0;
+#pragma GCC unroll 4
+    for (; count >= LANES; count -= LANES, words += LANES)
+        lows += __builtin_popcount(JOIN(UNSIGNED(cmple), _mask)(_mm512_loadu_si512(words), bounds));
+    return lows + fr_count_sized_words(words, count, bound, sizeof(WORD));
+}
+
 WITH_VECTORS static fr_word_range OWN(range_of)(const void *words, int64_t count)
 {
     return fr_range_of_sized_words(words, count, sizeof(WORD));
 }
 
 const fr_quicksort_steps OWN(fr_avx512_steps) = {sizeof(WORD), LANES *MOST_VECTORS, OWN(sort_few),
-                                                 OWN(pivot),   OWN(split),          OWN(range_of)};
+                                                 OWN(pivot),   OWN(split),          OWN(count_lows),
+                                                 OWN(range_of)};
 
 #undef WORD
 #undef LANES

@@ -5,7 +5,7 @@
 #include "algorithms/sort/keys.h"
 #include "algorithms/sort/word_sort.h"
 
-/* Split `count` real elements of 4 or 8 bytes in three. Those that a sort
+/* Split `count` real elements of 2 bytes or more in three. Those that a sort
  * would put in *between, which covers `needed`, go to `middle`; the rest go to either side of that
  * range in `result`. Returns false, with `result` unchanged, if it finds no such range of at
  * most `room` places. `middle` has `room` words. Requires room >= 2^14. */

@@ -51,9 +51,15 @@ static bool is_tallied(const sorting *job)
     return job->length > LONG_ROW && !job->sorts_positions && job->sequence.size <= 2;
 }
 
+static bool may_be_bracketed(const sorting *job)
+{
+    return !job->sorts_positions && job->sequence.size > 1 &&
+           job->parameters[FR_SORT_FIRST_CUT] != 0;
+}
+
 static int64_t words_needed(const sorting *job)
 {
-    if (is_tallied(job))
+    if (is_tallied(job) && !may_be_bracketed(job))
         return fr_larger(FR_TALLY_WORDS, job->length / TALLIED_PER_WORD);
     return job->tasks * job->batch * job->length;
 }
@@ -204,7 +210,9 @@ static void finish_part(const sorting *row, int64_t start, int64_t count, uint64
                                                                 : wanted_places(row, start, count);
     bool is_sorted = count < 2 || wanted.start >= wanted.end;
     if (!row->sorts_positions) {
-        if (!is_sorted)
+        if (!is_sorted && row->sequence.key_size == 4)
+            fr_select_narrow_words((uint32_t *)words, (uint32_t *)spare, count, wanted);
+        else if (!is_sorted)
             fr_select_words(words, spare, count, wanted);
         fr_decode_keys(&row->sequence, words, count, result);
         return;
@@ -254,9 +262,17 @@ static bool copy_if_sorted(const sorting *row)
     return true;
 }
 
-static void sort_short_row(const sorting *row)
+/* A vector holds twice as many keys of 4 bytes. */
+static void narrow_keys(sorting *row)
+{
+    if (!row->sorts_positions && row->sequence.size <= 4 && fr_has_vector_sort())
+        row->sequence.key_size = 4;
+}
+
+static void sort_short_row(sorting *row)
 {
     bool loses_bits = false;
+    narrow_keys(row);
     if (row->sorts_positions)
         for (int64_t i = 0; i < row->length; i++)
             row->words[i] = (uint64_t)i;
@@ -339,16 +355,19 @@ static void finish_buckets(void *context, int64_t first, int64_t end, int worker
 /* Settle a partial sort of real elements whose cuts lie close together. False if it cannot. */
 static bool settle_cuts(const sorting *row)
 {
-    if (row->sorts_positions || row->parameters[FR_SORT_FIRST_CUT] == 0)
+    if (!may_be_bracketed(row))
         return false;
+    sorting part = *row;
+    narrow_keys(&part);
     fr_place_range needed = wanted_places(row, 0, row->length), between;
     /* The elements between the pivots, their keys and the room to sort those each get a third. */
     int64_t room = row->length / 3;
-    if (!fr_bracket(&row->sequence, row->length, needed, row->result, row->spare, room, &between))
+    if (!fr_bracket(&part.sequence, row->length, needed, row->result, row->spare, room, &between))
         return false;
-    static const int64_t whole_sort[FR_ROUTINE_PARAMETERS];
-    sorting part = *row;
-    part.parameters = whole_sort;
+    int64_t parameters[FR_ROUTINE_PARAMETERS] = {0};
+    for (int k = FR_SORT_FIRST_CUT; k < FR_ROUTINE_PARAMETERS && row->parameters[k] > 0; k++)
+        parameters[k] = row->parameters[k] - between.start;
+    part.parameters = parameters;
     part.length = between.end - between.start;
     part.sequence.elements = (const char *)row->spare;
     part.words = row->spare + room;
@@ -417,14 +436,14 @@ void fr_host_sort(const fr_routine_call *call)
     }
     for (int64_t i = 0; i < job.rows; i++) {
         sorting row = row_of(&job, i, 0);
-        if (copy_if_sorted(&row) ||
+        if (copy_if_sorted(&row) || settle_cuts(&row) ||
             (!job.sequence.is_complex &&
              fr_sort_by_tally(&row.sequence, row.length, job.gives_positions, row.result, row.spare,
                               words_needed(&job))))
             continue;
         if (is_tallied(&job))
             tally_row(&row);
-        else if (!settle_cuts(&row))
+        else
             sort_long_row(&row);
     }
 }

@@ -1,5 +1,6 @@
 #include "algorithms/sort/keys.h"
 
+#include "core/arithmetic.h"
 #include "core/interruption.h"
 #include "host/isa.h"
 
@@ -38,66 +39,86 @@ fr_sequence fr_sequence_of(const void *elements, fr_dtype dtype, bool descending
 {
     return (fr_sequence){.elements = elements,
                          .size = (int)fr_dtype_size(dtype),
+                         .key_size = sizeof(fr_bits),
                          .is_complex = fr_dtype_kind(dtype) == FR_KIND_COMPLEX,
                          .order = fr_sort_order_of(dtype, descending)};
 }
 
-/* Inlined for each constant `size`, as is decode_reals. */
-__attribute__((always_inline)) static inline bool
-encode_reals(fr_sort_order order, const char *elements, int size, int64_t count, fr_bits *keys)
+void fr_sample_keys(const fr_sequence *sequence, int64_t count, fr_bits *keys, int64_t samples)
+{
+    int64_t spacing = count / samples;
+    for (int64_t i = 0; i < samples; i++) {
+        uint64_t fraction = fr_hash_word(0, (uint64_t)i) >> 32; /* against periodic data */
+        keys[i] =
+            fr_key_at(sequence, i * spacing + (int64_t)(fraction * (uint64_t)spacing >> 32)).major;
+    }
+}
+
+/* Inlined for each constant `size` and `key_size`, as is decode_reals. */
+__attribute__((always_inline)) static inline bool encode_reals(fr_sort_order order,
+                                                               const char *elements, int size,
+                                                               int64_t count, void *keys,
+                                                               int key_size)
 {
     order.sign = (fr_bits)1 << (8 * size - 1); /* as it was, but now a constant */
     if (order.infinity == 0) {
         for (int64_t i = 0; i < count; i++)
-            keys[i] = fr_real_key(order, fr_load_bits(elements, size, i));
+            fr_store_bits(keys, key_size, i, fr_real_key(order, fr_load_bits(elements, size, i)));
         return false;
     }
     fr_bits loses_bits = 0; /* in its top bit */
     for (int64_t i = 0; i < count; i++) {
         fr_bits bits = fr_load_bits(elements, size, i), magnitude = bits & (order.sign - 1);
-        keys[i] = fr_real_key(order, bits);
+        fr_store_bits(keys, key_size, i, fr_real_key(order, bits));
         fr_bits is_nan = order.infinity - magnitude, is_minus_zero = (magnitude - 1) & (0 - bits);
         loses_bits |= is_nan | is_minus_zero;
     }
     return fr_spread_top_bit(loses_bits) != 0;
 }
 
-__attribute__((always_inline)) static inline bool encode(const fr_sequence *sequence, int64_t first,
-                                                         int64_t count, fr_bits *keys)
+__attribute__((always_inline)) static inline bool
+encode_as(const fr_sequence *sequence, int64_t first, int64_t count, void *keys, int key_size)
 {
-    if (sequence->is_complex) {
-        for (int64_t i = 0; i < count; i++)
-            keys[i] = fr_key_at(sequence, first + i).major;
-        return false;
-    }
     const char *elements = sequence->elements + first * sequence->size;
     switch (sequence->size) {
     case 1:
-        return encode_reals(sequence->order, elements, 1, count, keys);
+        return encode_reals(sequence->order, elements, 1, count, keys, key_size);
     case 2:
-        return encode_reals(sequence->order, elements, 2, count, keys);
+        return encode_reals(sequence->order, elements, 2, count, keys, key_size);
     case 4:
-        return encode_reals(sequence->order, elements, 4, count, keys);
+        return encode_reals(sequence->order, elements, 4, count, keys, key_size);
     default:
-        return encode_reals(sequence->order, elements, 8, count, keys);
+        return encode_reals(sequence->order, elements, 8, count, keys, 8);
     }
+}
+
+__attribute__((always_inline)) static inline bool encode(const fr_sequence *sequence, int64_t first,
+                                                         int64_t count, void *keys)
+{
+    if (sequence->is_complex) {
+        for (int64_t i = 0; i < count; i++)
+            fr_store_bits(keys, 8, i, fr_key_at(sequence, first + i).major);
+        return false;
+    }
+    return sequence->key_size == 4 ? encode_as(sequence, first, count, keys, 4)
+                                   : encode_as(sequence, first, count, keys, 8);
 }
 
 #ifdef __x86_64__
 __attribute__((target("avx2"))) static bool
-encode_with_avx2(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
+encode_with_avx2(const fr_sequence *sequence, int64_t first, int64_t count, void *keys)
 {
     return encode(sequence, first, count, keys);
 }
 
-__attribute__((target("avx512f"))) static bool
-encode_with_avx512(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
+__attribute__((target("avx512f,avx512bw"))) static bool
+encode_with_avx512(const fr_sequence *sequence, int64_t first, int64_t count, void *keys)
 {
     return encode(sequence, first, count, keys);
 }
 #endif
 
-bool fr_encode_keys(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys)
+bool fr_encode_keys(const fr_sequence *sequence, int64_t first, int64_t count, void *keys)
 {
 #ifdef __x86_64__
     if (fr_isa()->vector_bytes > 16)
@@ -118,46 +139,58 @@ static inline fr_bits bits_of_key(fr_sort_order order, fr_bits key)
     return magnitude | ((below ^ order.flip) & order.sign & (0 - magnitude));
 }
 
-static inline void decode_reals(fr_sort_order order, const fr_bits *keys, int64_t count,
-                                void *elements, int size)
+__attribute__((always_inline)) static inline void decode_reals(fr_sort_order order,
+                                                               const void *keys, int key_size,
+                                                               int64_t count, void *elements,
+                                                               int size)
 {
     for (int64_t i = 0; i < count; i++)
-        fr_store_bits(elements, size, i, bits_of_key(order, keys[i]));
+        fr_store_bits(elements, size, i, bits_of_key(order, fr_load_bits(keys, key_size, i)));
 }
 
-__attribute__((always_inline)) static inline void
-decode(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+__attribute__((always_inline)) static inline void decode_from(const fr_sequence *sequence,
+                                                              const void *keys, int key_size,
+                                                              int64_t count, void *elements)
 {
     switch (sequence->size) {
     case 1:
-        decode_reals(sequence->order, keys, count, elements, 1);
+        decode_reals(sequence->order, keys, key_size, count, elements, 1);
         break;
     case 2:
-        decode_reals(sequence->order, keys, count, elements, 2);
+        decode_reals(sequence->order, keys, key_size, count, elements, 2);
         break;
     case 4:
-        decode_reals(sequence->order, keys, count, elements, 4);
+        decode_reals(sequence->order, keys, key_size, count, elements, 4);
         break;
     default:
-        decode_reals(sequence->order, keys, count, elements, 8);
+        decode_reals(sequence->order, keys, 8, count, elements, 8);
     }
+}
+
+__attribute__((always_inline)) static inline void
+decode(const fr_sequence *sequence, const void *keys, int64_t count, void *elements)
+{
+    if (sequence->key_size == 4)
+        decode_from(sequence, keys, 4, count, elements);
+    else
+        decode_from(sequence, keys, 8, count, elements);
 }
 
 #ifdef __x86_64__
 __attribute__((target("avx2"))) static void
-decode_with_avx2(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+decode_with_avx2(const fr_sequence *sequence, const void *keys, int64_t count, void *elements)
 {
     decode(sequence, keys, count, elements);
 }
 
-__attribute__((target("avx512f"))) static void
-decode_with_avx512(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+__attribute__((target("avx512f,avx512bw"))) static void
+decode_with_avx512(const fr_sequence *sequence, const void *keys, int64_t count, void *elements)
 {
     decode(sequence, keys, count, elements);
 }
 #endif
 
-void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t count, void *elements)
+void fr_decode_keys(const fr_sequence *sequence, const void *keys, int64_t count, void *elements)
 {
 #ifdef __x86_64__
     if (fr_isa()->vector_bytes > 16) {

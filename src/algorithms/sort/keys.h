@@ -16,8 +16,10 @@ typedef struct fr_sequence {
     int size; /* of one element, in bytes */
     bool is_complex;
     fr_sort_order order;
+    int key_size; /* in a list of keys: 8, or else 4 for real elements that are no larger */
 } fr_sequence;
 
+/* Its keys have 8 bytes. */
 fr_sequence fr_sequence_of(const void *elements, fr_dtype dtype, bool descending);
 
 static inline fr_bits fr_load_bits(const void *elements, int size, int64_t index)
@@ -61,13 +63,15 @@ static inline fr_key fr_key_at(const fr_sequence *sequence, int64_t index)
                           fr_load_bits(elements, size / 2, 2 * index + 1));
 }
 
-/* Set keys[i] to the major key of element first + i, for i < count. Returns whether the keys of
- * real numbers lose something: the sign of a zero, or which NaN it was. */
-bool fr_encode_keys(const fr_sequence *sequence, int64_t first, int64_t count, fr_bits *keys);
+/* The major key of one element from each of `samples` equal stretches of the first `count`. */
+void fr_sample_keys(const fr_sequence *sequence, int64_t count, fr_bits *keys, int64_t samples);
+
+/* List the major keys of the `count` elements from `first` on. Returns whether the keys of real
+ * numbers lose something: the sign of a zero, or which NaN it was. */
+bool fr_encode_keys(const fr_sequence *sequence, int64_t first, int64_t count, void *keys);
 
 /* Turn keys of a real sequence back into elements. `elements` may be `keys`. */
-void fr_decode_keys(const fr_sequence *sequence, const fr_bits *keys, int64_t count,
-                    void *elements);
+void fr_decode_keys(const fr_sequence *sequence, const void *keys, int64_t count, void *elements);
 
 /* Give `sorted`, decoded from the keys of all `count` elements, the zeros and NaNs that they had.
  */

@@ -40,12 +40,8 @@ static void choose_buckets(fr_partition *partition)
 {
     int64_t wanted = fr_smaller(partition->count / BUCKET_SIZE, FR_MOST_BUCKETS);
     int64_t samples = wanted * SAMPLES_PER_BUCKET;
-    int64_t spacing = partition->count / samples;
     uint64_t *sample = partition->words;
-    for (int64_t i = 0; i < samples; i++) {
-        int64_t jitter = (int64_t)(fr_hash_word(0, (uint64_t)i) % (uint64_t)spacing);
-        sample[i] = fr_key_at(&partition->sequence, i * spacing + jitter).major;
-    }
+    fr_sample_keys(&partition->sequence, partition->count, sample, samples);
     fr_sort_words(sample, sample + samples, samples);
 
     /* Leaving out the sample's ends keeps a few outliers from stretching the bins. */

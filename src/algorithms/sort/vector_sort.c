@@ -2,8 +2,6 @@
  * which a network sorts. Neither has a branch that depends on a single word. */
 #include "algorithms/sort/vector_sort.h"
 
-#ifdef __x86_64__
-
 #include "core/interruption.h"
 #include "host/isa.h"
 
@@ -57,22 +55,27 @@ static void sort_whole(const quicksort *job, int64_t count)
     sort_part(job, (fr_place_range){0, count}, false, 2 * fr_bit_length((uint64_t)count));
 }
 
+const fr_quicksort_steps *fr_quicksort_steps_for(int word_size)
+{
+#ifdef __x86_64__
+    if (fr_isa()->vector_bytes > 32)
+        return word_size == 8 ? &fr_avx512_steps_64 : &fr_avx512_steps_32;
+    if (fr_isa()->vector_bytes == 32)
+        return word_size == 8 ? &fr_avx2_steps_64 : &fr_avx2_steps_32;
+#endif
+    (void)word_size;
+    return NULL;
+}
+
 bool fr_has_vector_sort(void)
 {
-    return fr_isa()->vector_bytes >= 32;
+    return fr_quicksort_steps_for(8) != NULL;
 }
 
-static const fr_quicksort_steps *steps_for(int bits)
+void fr_select_narrow_words(uint32_t *words, uint32_t *spare, int64_t count, fr_place_range wanted)
 {
-    if (fr_isa()->vector_bytes > 32)
-        return bits == 64 ? &fr_avx512_steps_64 : &fr_avx512_steps_32;
-    return bits == 64 ? &fr_avx2_steps_64 : &fr_avx2_steps_32;
-}
-
-int64_t fr_split_words_with_vectors(uint64_t *to, const uint64_t *from, int64_t count,
-                                    uint64_t bound)
-{
-    return steps_for(64)->split(to, from, count, bound);
+    const fr_quicksort_steps *steps = fr_quicksort_steps_for(sizeof *words);
+    sort_whole(&(quicksort){steps, (char *)words, (char *)spare, wanted}, count);
 }
 
 static bool is_narrow(fr_word_range range)
@@ -82,10 +85,13 @@ static bool is_narrow(fr_word_range range)
 
 /* Words that lie close together are sorted by their distances from the least, twice as many at
  * once. The first few tell of most that do not. */
-__attribute__((target("avx2"))) void
+#ifdef __x86_64__
+__attribute__((target("avx2")))
+#endif
+void
 fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count, fr_place_range wanted)
 {
-    const fr_quicksort_steps *wide = steps_for(64), *narrow = steps_for(32);
+    const fr_quicksort_steps *wide = fr_quicksort_steps_for(sizeof *words);
     fr_word_range range = {0, UINT64_MAX};
     if (count >= FEWEST_TO_NARROW && is_narrow(wide->range_of(words, 4)))
         range = wide->range_of(words, count);
@@ -96,29 +102,7 @@ fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count, fr
     uint32_t *distances = (uint32_t *)spare;
     for (int64_t i = 0; i < count; i++)
         distances[i] = (uint32_t)(words[i] - range.least);
-    sort_whole(&(quicksort){narrow, (char *)distances, (char *)(distances + count), wanted}, count);
+    fr_select_narrow_words(distances, distances + count, count, wanted);
     for (int64_t i = 0; i < count; i++)
         words[i] = range.least + distances[i];
 }
-
-#else
-
-bool fr_has_vector_sort(void)
-{
-    return false;
-}
-
-void fr_select_words_with_vectors(uint64_t *words, uint64_t *spare, int64_t count,
-                                  fr_place_range wanted)
-{
-    (void)words, (void)spare, (void)count, (void)wanted;
-}
-
-int64_t fr_split_words_with_vectors(uint64_t *to, const uint64_t *from, int64_t count,
-                                    uint64_t bound)
-{
-    (void)to, (void)from, (void)bound;
-    return count;
-}
-
-#endif

@@ -38,6 +38,19 @@ fr_range_of_sized_words(const void *words, int64_t count, int size)
                      : (fr_word_range){narrow_least, narrow_greatest};
 }
 
+/* Likewise: how many of fewer than 2^32 words are at most `bound`, which is such a word too. */
+__attribute__((always_inline)) static inline int64_t
+fr_count_sized_words(const void *words, int64_t count, uint64_t bound, int size)
+{
+    uint64_t found = 0;
+    uint32_t narrow_found = 0;
+    for (const uint64_t *wide = words; size == 8 && count > 0; count--)
+        found += *wide++ <= bound;
+    for (const uint32_t *narrow = words; size == 4 && count > 0; count--)
+        narrow_found += *narrow++ <= (uint32_t)bound;
+    return (int64_t)(found + narrow_found);
+}
+
 static inline fr_word_range fr_range_of_words(const uint64_t *words, int64_t count)
 {
     return fr_range_of_sized_words(words, count, sizeof *words);

@@ -94,6 +94,30 @@ def test_each_instruction_set_sorts_every_length_and_pattern(isa):
     run_python(program, FERRULE_ISA=isa)
 
 
+@pytest.mark.parametrize("isa", ["baseline", "avx2", "avx512"])
+def test_each_instruction_set_partitions_every_size_of_element(isa):
+    program = """if True:
+        import numpy as np, ferrule as fr
+        rng = np.random.default_rng(0)
+        for dtype in map(np.dtype, "i1 i2 u2 f2 i4 u4 f4 f8".split()):
+            bits = f"u{dtype.itemsize}"
+            for n in 1, 17, 300, 5000, 100_003:
+                anything = np.frombuffer(rng.bytes(n * dtype.itemsize), dtype)
+                few = rng.integers(0, 60, n).astype(dtype)
+                zeros = np.where(np.arange(n) % 50, few - 30, -(few * 0))
+                for a in anything, few, zeros, few // 30, np.where(few < 9, few, anything):
+                    x, ordered = fr.array(a, device="native"), np.sort(a, stable=True)
+                    assert (fr.asnumpy(fr.sort(x)).view(bits) == ordered.view(bits)).all(), dtype
+                    for places in [0], [n // 2], [n // 3, n // 3 + n // 99], [n - 1]:
+                        p = fr.asnumpy(fr.partition(x, places))
+                        assert (np.sort(p.view(bits)) == np.sort(a.view(bits))).all(), (dtype, n)
+                        for part in np.split(p, sorted([*places, *np.add(places, 1)])):
+                            part.sort(stable=True)
+                        assert np.array_equal(p, ordered, equal_nan=True), (dtype, n, places)
+    """
+    run_python(program, FERRULE_ISA=isa)
+
+
 MANY = 2**21 + 6  # where a GPU starts to sort by leading bits
 LONG_KEYS = {
     "spread": lambda rng: numpy.append(rng.normal(size=MANY - 2), [numpy.nan, -0.0]),
