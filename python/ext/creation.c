@@ -324,9 +324,11 @@ static bool is_list_of_arrays(PyObject *object)
     return is_list && PySequence_Fast_GET_SIZE(object) > 0;
 }
 
-static PyObject *stacked(PyObject *list)
+PyObject *fr_py_stacked(PyObject *list)
 {
     FR_PY_ARRAYS rows = {0};
+    if (!is_list_of_arrays(list))
+        Py_RETURN_NOTIMPLEMENTED;
     if (!fr_py_to_arrays(list, &rows))
         return NULL;
     fr_scope *scope = fr_py_scope();
@@ -363,8 +365,6 @@ static PyObject *plain_array(PyObject *Py_UNUSED(module), PyObject *const *argum
     }
     if (order == FR_ORDER_F || (order == FR_ORDER_C && !copies))
         Py_RETURN_NOTIMPLEMENTED;
-    if (dtype == FR_DEFAULT_DTYPE && is_list_of_arrays(arguments[0]))
-        return stacked(arguments[0]);
     return fr_py_from_plain_host(arguments[0], NULL, dtype, copies);
 }
 

@@ -242,6 +242,8 @@ PyObject *fr_py_from_plain_host(PyObject *object, PyObject *partner, fr_dtype dt
     if (!copies && fr_py_is_numpys_own_array(object))
         return shared_beside(object, partner, dtype);
     PyObject *array = small_copy(object, partner, dtype);
+    if (array == Py_NotImplemented && dtype == FR_DEFAULT_DTYPE)
+        Py_SETREF(array, fr_py_stacked(object));
     if (array == Py_NotImplemented && (is_list_or_tuple(object) || PyRange_Check(object)))
         Py_SETREF(array, read_by_numpy(object, partner, dtype));
     return array;
@@ -292,7 +294,7 @@ static PyObject *as_arrays(PyObject *Py_UNUSED(module), PyObject *const *objects
 {
     PyObject *partner = Py_XNewRef(fr_py_find_partner(objects, count));
     int allowance = FR_PY_LONGEST_LITERAL;
-    if (!partner && count > 0 && !holds_host_data(objects[0], &allowance) &&
+    if (!partner && count > 1 && !holds_host_data(objects[0], &allowance) &&
         !(partner = PyObject_CallOneArg(fr_py_hook(FR_PY_FIRST_ARRAY), objects[0])))
         return NULL;
     PyObject *arrays = PyList_New(count);
