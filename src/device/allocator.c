@@ -34,6 +34,7 @@ enum {
     KINDS = FR_MEMORY_HOST + 1,
     LARGER_CLASSES_TRIED = STEPS / 2,
     ALWAYS_WORTH_KEEPING = 64 << 20,
+    NEVER_EVICTED = 16 << 20,
     KEPT_FOR_GOOD = 8 << 20 /* so little is not worth a thread that gives it back */
 };
 
@@ -43,8 +44,16 @@ enum {
     BORROWED = -2
 };
 
+/* What evict_for has learnt of the demand for a size class. */
+enum {
+    UNTESTED,
+    EVICTED,  /* an idle block of it has made room for another */
+    RECURRING /* and then it was asked for again */
+};
+
 typedef struct fr_block_cache {
     fr_block *idle[KINDS * CLASSES]; /* in each list, the latest freed is first */
+    uint8_t demand[CLASSES];
     fr_memory_usage usage;
     int64_t capacity; /* of the device, as far as this process may use it */
     int64_t frees;
@@ -117,12 +126,18 @@ static inline fr_block *unlink_idle(fr_device *device, fr_block **link)
     return block;
 }
 
-/* The list that has gone longest without a new block. Requires an idle block. */
-static fr_block **stalest_list(fr_block_cache *cache)
+static bool may_be_evicted(const fr_block_cache *cache, const fr_block *block)
 {
-    fr_block **stalest = cache->idle;
+    return block->bytes >= FR_LEAST_MAPPED_BYTES && cache->demand[block->size_class] != RECURRING;
+}
+
+/* The list that has gone longest without a new block, or NULL if all are empty or spared. */
+static fr_block **stalest_list(fr_block_cache *cache, bool is_for_eviction)
+{
+    fr_block **stalest = NULL;
     for (fr_block **list = cache->idle; list < cache->idle + FR_COUNT_OF(cache->idle); list++)
-        if (*list && (!*stalest || (*list)->freed_at < (*stalest)->freed_at))
+        if (*list && (!stalest || (*list)->freed_at < (*stalest)->freed_at) &&
+            (!is_for_eviction || may_be_evicted(cache, *list)))
             stalest = list;
     return stalest;
 }
@@ -132,7 +147,7 @@ static void shrink_idle(fr_device *device, int64_t most_bytes)
     fr_block_cache *cache = device->blocks;
     most_bytes = fr_larger(most_bytes, 0);
     while (cache->usage.idle_bytes > most_bytes) {
-        fr_block **list = stalest_list(cache);
+        fr_block **list = stalest_list(cache, false);
         while (*list && cache->usage.idle_bytes > most_bytes)
             give_to_system(device, unlink_idle(device, list));
     }
@@ -145,6 +160,26 @@ static int64_t idle_bytes_to_keep(const fr_block_cache *cache, size_t asked)
     int64_t useful = cache->usage.peak_bytes + ALWAYS_WORTH_KEEPING;
     int64_t spare = cache->capacity / 4 * 3 - cache->usage.used_bytes - (int64_t)asked;
     return fr_smaller(useful, spare);
+}
+
+/* Sizes that drift, as those of a shrinking selection do, leave idle blocks that nothing takes. So
+ * before the host is asked for more, give back what exceeds the program's peak use: the system then
+ * reuses those pages. A class that is wanted again is spared from then on, so loops settle. */
+static void evict_for(fr_device *device, int size_class)
+{
+    fr_block_cache *cache = device->blocks;
+    const fr_memory_usage *usage = &cache->usage;
+    if (cache->demand[size_class] == EVICTED)
+        cache->demand[size_class] = RECURRING;
+    int64_t unused = usage->peak_bytes - usage->used_bytes - (int64_t)bytes_of_class(size_class);
+    int64_t most_idle = fr_larger(unused, 0) + NEVER_EVICTED;
+    while (usage->idle_bytes > most_idle) {
+        fr_block **list = stalest_list(cache, true);
+        if (!list)
+            return;
+        cache->demand[(*list)->size_class] = EVICTED;
+        give_to_system(device, unlink_idle(device, list));
+    }
 }
 
 static inline void start_using(fr_block *block, fr_queue *queue)
@@ -230,6 +265,8 @@ static fr_status make_block(fr_device *device, fr_memory_kind kind, size_t bytes
     int size_class = class_of(bytes);
     *block =
         (fr_block){.bytes = bytes_of_class(size_class), .kind = kind, .size_class = size_class};
+    if (device->is_host && bytes >= FR_LEAST_MAPPED_BYTES)
+        evict_for(device, size_class);
     fr_status status = fill_block(device, block, bytes, error);
     if (status != FR_OK) {
         fr_pool_give(block, sizeof *block);

@@ -105,3 +105,27 @@ def test_large_zeros_keep_nothing_of_the_arrays_before_them():
         assert fr.count_nonzero(x) == 1
         x[0] = x[length // 2] = x[-1] = 7
         fr.sync(x)
+
+
+def test_sizes_that_drift_leave_little_idle():
+    code = """if True:
+        import ferrule as fr
+        fr.set_default_device("native")
+        for step in range(8):
+            fr.sync(fr.arange(2**24 * 5**step // 8**step))
+            usage = fr.memory()
+            print(usage.used + usage.idle <= usage.peak + 2**25)
+    """
+    assert run_python(code).split() == ["True"] * 8
+
+
+def test_sizes_that_alternate_come_to_be_reused():
+    code = """if True:
+        import ferrule as fr
+        fr.set_default_device("native")
+        for turn in range(5):
+            for length in 2**24, 2**23:
+                fr.sync(fr.arange(length))
+        print(fr.memory().idle >= 8 * (2**24 + 2**23))
+    """
+    assert run_python(code) == "True"
