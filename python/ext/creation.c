@@ -318,7 +318,9 @@ static bool is_list_of_arrays(PyObject *object)
     bool is_list = PyList_CheckExact(object) || PyTuple_CheckExact(object);
     for (Py_ssize_t i = 0; is_list && i < PySequence_Fast_GET_SIZE(object); i++) {
         const fr_array *item = fr_py_unwrap(PySequence_Fast_GET_ITEM(object, i));
-        if (!item || fr_array_shape(item).count == 0)
+        const fr_array *first = fr_py_unwrap(PySequence_Fast_GET_ITEM(object, 0));
+        if (!item || fr_array_shape(item).count == 0 ||
+            fr_array_dtype(item) != fr_array_dtype(first))
             return false;
     }
     return is_list && PySequence_Fast_GET_SIZE(object) > 0;
@@ -365,6 +367,8 @@ static PyObject *plain_array(PyObject *Py_UNUSED(module), PyObject *const *argum
     }
     if (order == FR_ORDER_F || (order == FR_ORDER_C && !copies))
         Py_RETURN_NOTIMPLEMENTED;
+    if (dtype == FR_DEFAULT_DTYPE && is_list_of_arrays(arguments[0]))
+        return fr_py_stacked(arguments[0]);
     return fr_py_from_plain_host(arguments[0], NULL, dtype, copies);
 }
 

@@ -399,8 +399,8 @@ bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_ar
 /* Likewise wherever `scope` makes arrays, though a list goes only to the CPU. */
 bool fr_py_copy_small_with(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy);
 
-/* Likewise as an ndarray, or NotImplemented, for any short lists of the host's data and for what
- * fr_py_stacked takes. Unless it `copies`, NumPy's array is shared. */
+/* Likewise as an ndarray, or NotImplemented, for any short lists of the host's data. Unless it
+ * `copies`, NumPy's array is shared. */
 PyObject *fr_py_from_plain_host(PyObject *object, PyObject *partner, fr_dtype dtype, bool copies);
 
 /* An ndarray over NumPy's, which fuses once nothing else holds that or the owner of its memory.
@@ -430,7 +430,7 @@ PyObject *fr_py_kernels(const fr_explanation *explanation);
  * code needs one, since that code may use the thread's own. */
 int fr_py_to_own_scope(PyObject *place, fr_scope **scope);
 
-/* A list or a tuple of ndarrays with axes, as one array in C order. NotImplemented for the rest. */
+/* A list or a tuple of ndarrays with axes and one dtype, as one array; or else NotImplemented. */
 PyObject *fr_py_stacked(PyObject *list);
 
 /* profile.c */

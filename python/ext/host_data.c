@@ -242,8 +242,6 @@ PyObject *fr_py_from_plain_host(PyObject *object, PyObject *partner, fr_dtype dt
     if (!copies && fr_py_is_numpys_own_array(object))
         return shared_beside(object, partner, dtype);
     PyObject *array = small_copy(object, partner, dtype);
-    if (array == Py_NotImplemented && dtype == FR_DEFAULT_DTYPE)
-        Py_SETREF(array, fr_py_stacked(object));
     if (array == Py_NotImplemented && (is_list_or_tuple(object) || PyRange_Check(object)))
         Py_SETREF(array, read_by_numpy(object, partner, dtype));
     return array;
@@ -274,6 +272,8 @@ PyObject *fr_py_as_array(PyObject *object, PyObject *partner)
     bool has_axes = is_list_or_tuple(object) || fr_py_is_numpys_own_array(object);
     PyObject *array = has_axes ? fr_py_from_plain_host(object, partner, FR_DEFAULT_DTYPE, false)
                                : value_of_number(object, partner);
+    if (array == Py_NotImplemented)
+        Py_SETREF(array, fr_py_stacked(object));
     if (array == Py_NotImplemented)
         Py_SETREF(array,
                   PyObject_CallFunctionObjArgs(fr_py_hook(FR_PY_AS_ARRAY), object, partner, NULL));

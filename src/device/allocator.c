@@ -34,7 +34,7 @@ enum {
     KINDS = FR_MEMORY_HOST + 1,
     LARGER_CLASSES_TRIED = STEPS / 2,
     ALWAYS_WORTH_KEEPING = 64 << 20,
-    NEVER_EVICTED = 16 << 20,
+    EVICTION_SLACK_BYTES = 16 << 20,
     KEPT_FOR_GOOD = 8 << 20 /* so little is not worth a thread that gives it back */
 };
 
@@ -164,7 +164,8 @@ static int64_t idle_bytes_to_keep(const fr_block_cache *cache, size_t asked)
 
 /* Sizes that drift, as those of a shrinking selection do, leave idle blocks that nothing takes. So
  * before the host is asked for more, give back what exceeds the program's peak use: the system then
- * reuses those pages. A class that is wanted again is spared from then on, so loops settle. */
+ * reuses those pages. A class that is wanted again is spared until it goes stale, so loops settle.
+ */
 static void evict_for(fr_device *device, int size_class)
 {
     fr_block_cache *cache = device->blocks;
@@ -172,7 +173,7 @@ static void evict_for(fr_device *device, int size_class)
     if (cache->demand[size_class] == EVICTED)
         cache->demand[size_class] = RECURRING;
     int64_t unused = usage->peak_bytes - usage->used_bytes - (int64_t)bytes_of_class(size_class);
-    int64_t most_idle = fr_larger(unused, 0) + NEVER_EVICTED;
+    int64_t most_idle = fr_larger(unused, 0) + EVICTION_SLACK_BYTES;
     while (usage->idle_bytes > most_idle) {
         fr_block **list = stalest_list(cache, true);
         if (!list)
@@ -345,6 +346,7 @@ bool fr_release_stale_blocks(fr_device *device)
             if (block->freed_at > cache->earlier_frees[0]) {
                 link = &block->next_idle;
             } else if (!device->backend->allocate && !block->queue) {
+                cache->demand[block->size_class] = UNTESTED;
                 fr_host_deallocate_later(block->handle, unlink_idle(device, link)->bytes);
                 fr_pool_give(block, sizeof *block);
             } else if (!block->queue || fr_queue_is_idle(block->queue)) {

@@ -18,7 +18,7 @@ enum {
 enum {
     MOST_BUILT_IN_OPERANDS = 3,
 
-    /* Elements that pay for the start of a run of a copy. */
+    /* The fewest elements that are worth a call of fr_copy_strided. */
     SHORTEST_DENSE_RUN = 8,
     SHORTEST_STRIDED_RUN = 32
 };

@@ -214,7 +214,11 @@ def _stack_nested(
     if depth == 0:
         raise ValueError(_TOO_DEEP)
     if first_array(obj) is not None:
-        return _core.stack([_stack_nested(x, dtype, beside, depth - 1) for x in obj], 0)
+        items = [_stack_nested(x, dtype, beside, depth - 1) for x in obj]
+        if len(by_dtype := {item.dtype: item for item in items}) > 2:
+            for item in by_dtype.values():  # NumPy promotes two at a time, so order matters
+                items[0] = _core.astype(items[0], _core.result_type([items[0], item]))
+        return _core.stack(items, 0)
     where = place_beside(beside)
     return _copy_foreign(_host_array(obj, dtype, where[0]), dtype, None, where)
 

@@ -122,6 +122,7 @@ class Bindings:
         return Kind.INSIDE if isinstance(node, (ast.Constant, *_DISPLAYS)) else Kind.UNKNOWN
 
     def sees_names(self, node: ast.stmt | ast.expr) -> bool:
+        """Whether any code on the node's lines may look at its own names as a dict."""
         last = node.end_lineno or node.lineno
         return any(node.lineno <= line <= last for line in self.lines_seeing_names)
 

@@ -89,7 +89,7 @@ def _with(node: Any, **fields: Any) -> Any:
 
 
 def _spliced(items: Iterable[Any]) -> list[Any]:
-    """The items, of which those that are lists give their own."""
+    """The items, with lists among them flattened by one level."""
     found = []
     for item in items:
         if type(item) is list:

@@ -9,8 +9,9 @@
 #include <stdalign.h>
 
 enum {
-    SAMPLES = 1 << 12,
-    MARGIN = 112, /* 3.5 standard deviations of the median's place in the sample */
+    SAMPLES = 1 << 13,
+    MARGIN = 160, /* 3.5 standard deviations of the median's place in the sample */
+    MOST_SAMPLES_BETWEEN = SAMPLES / 4,
     SLICES = 64,
     BLOCK = 1024, /* keys made at a time */
     PASS_COST = 6
@@ -40,7 +41,8 @@ static int64_t slice_start(const bracketing *job, int64_t slice)
     return fr_smaller(slice * fr_divide_up(job->count, SLICES), job->count);
 }
 
-/* False if too many of the sample lie between them, as where there are few values. */
+/* Set the job's pivots to the keys at these places of a sorted sample. False if too much of the
+ * sample lies between the two, as where the row has few values. */
 static bool choose_pivots(bracketing *job, int64_t first, int64_t last, uint64_t *sample)
 {
     fr_sample_keys(&job->sequence, job->count, sample, SAMPLES);
@@ -51,7 +53,7 @@ static bool choose_pivots(bracketing *job, int64_t first, int64_t last, uint64_t
     for (int64_t i = 0; i < SAMPLES; i++)
         between += sample[i] - pivots.least <= pivots.greatest - pivots.least;
     job->pivots = pivots;
-    return between <= SAMPLES / 4;
+    return between <= MOST_SAMPLES_BETWEEN;
 }
 
 static int64_t count_lows(const bracketing *job, const void *keys, int64_t count, uint64_t bound)
@@ -80,13 +82,13 @@ static void count_slices(void *context, int64_t first, int64_t end, int worker)
     }
 }
 
-/* Append the elements of `count` keys, from the place `first` on, to a part that has *length. */
+/* Decode `count` keys, from the place `first` on, into `part` at the place *next; advance that. */
 static void append(const fr_sequence *sequence, const key_block *keys, int64_t first, int64_t count,
-                   char *part, int64_t *length)
+                   char *part, int64_t *next)
 {
     fr_decode_keys(sequence, (const char *)keys + first * sequence->key_size, count,
-                   part + *length * sequence->size);
-    *length += count;
+                   part + *next * sequence->size);
+    *next += count;
 }
 
 /* Deal a block whose keys tell all about its elements. Overwrites the keys. */

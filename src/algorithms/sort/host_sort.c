@@ -53,7 +53,7 @@ static bool is_tallied(const sorting *job)
 
 static bool may_be_bracketed(const sorting *job)
 {
-    return !job->sorts_positions && job->sequence.size > 1 &&
+    return !job->sorts_positions && job->sequence.size >= (fr_has_vector_sort() ? 2 : 4) &&
            job->parameters[FR_SORT_FIRST_CUT] != 0;
 }
 
@@ -263,7 +263,7 @@ static bool copy_if_sorted(const sorting *row)
 }
 
 /* A vector holds twice as many keys of 4 bytes. */
-static void narrow_keys(sorting *row)
+static void choose_key_size(sorting *row)
 {
     if (!row->sorts_positions && row->sequence.size <= 4 && fr_has_vector_sort())
         row->sequence.key_size = 4;
@@ -272,7 +272,7 @@ static void narrow_keys(sorting *row)
 static void sort_short_row(sorting *row)
 {
     bool loses_bits = false;
-    narrow_keys(row);
+    choose_key_size(row);
     if (row->sorts_positions)
         for (int64_t i = 0; i < row->length; i++)
             row->words[i] = (uint64_t)i;
@@ -358,7 +358,7 @@ static bool settle_cuts(const sorting *row)
     if (!may_be_bracketed(row))
         return false;
     sorting part = *row;
-    narrow_keys(&part);
+    choose_key_size(&part);
     fr_place_range needed = wanted_places(row, 0, row->length), between;
     /* The elements between the pivots, their keys and the room to sort those each get a third. */
     int64_t room = row->length / 3;
@@ -434,12 +434,17 @@ void fr_host_sort(const fr_routine_call *call)
         fr_share_out(job.tasks, job.rows * job.length * SORT_COST, sort_short_rows, &job);
         return;
     }
+    /* A tally of few values is quicker than a bracket, but for narrow integers in wide vectors. */
+    bool brackets_first =
+        fr_isa()->vector_bytes > 32 && job.sequence.size <= 4 && job.sequence.order.infinity == 0;
     for (int64_t i = 0; i < job.rows; i++) {
         sorting row = row_of(&job, i, 0);
-        if (copy_if_sorted(&row) || settle_cuts(&row) ||
+        if (copy_if_sorted(&row) || (brackets_first && settle_cuts(&row)) ||
             (!job.sequence.is_complex &&
              fr_sort_by_tally(&row.sequence, row.length, job.gives_positions, row.result, row.spare,
                               words_needed(&job))))
+            continue;
+        if (!brackets_first && settle_cuts(&row))
             continue;
         if (is_tallied(&job))
             tally_row(&row);

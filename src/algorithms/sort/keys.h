@@ -16,7 +16,7 @@ typedef struct fr_sequence {
     int size; /* of one element, in bytes */
     bool is_complex;
     fr_sort_order order;
-    int key_size; /* in a list of keys: 8, or else 4 for real elements that are no larger */
+    int key_size; /* bytes in a list of keys: 8, or 4 if the elements are real and fit in 4 */
 } fr_sequence;
 
 /* Its keys have 8 bytes. */

@@ -38,7 +38,7 @@ fr_range_of_sized_words(const void *words, int64_t count, int size)
                      : (fr_word_range){narrow_least, narrow_greatest};
 }
 
-/* Likewise: how many of fewer than 2^32 words are at most `bound`, which is such a word too. */
+/* Likewise: how many words are at most `bound`, which must fit in one. Requires count < 2^32. */
 __attribute__((always_inline)) static inline int64_t
 fr_count_sized_words(const void *words, int64_t count, uint64_t bound, int size)
 {

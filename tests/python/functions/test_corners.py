@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-from support import agree_on, same
+from support import agree, agree_on, same
 
 import ferrule as fr
 
@@ -187,3 +187,12 @@ def test_a_warning_that_needs_no_pass_over_the_data(device, expression):
         firsts.append((caught[0].category, str(caught[0].message).rstrip(".")))
         assert xp is np or caught[0].filename == "program"
     assert firsts[0] == firsts[1]
+
+
+@pytest.mark.parametrize("dtypes", ["i1 u1 f2", "f2 i1 u1", "u1 u1 i1 f2", "i2 u2 f4", "f4 f4"])
+def test_a_list_of_arrays_promotes_in_its_order(device, dtypes):
+    def program(xp):
+        rows = [xp.arange(3, dtype=dtype) for dtype in dtypes.split()]
+        return xp.array(rows), xp.atleast_2d(rows), xp.negative(rows)
+
+    agree(program)
