@@ -34,7 +34,8 @@ def walk(nodes: Iterable[ast.AST], barriers: tuple[type, ...] = SCOPES) -> Itera
     left = [*nodes][::-1]
     while left:
         yield (node := left.pop())
-        if (fields := child_fields(type(node))) and not isinstance(node, barriers):
+        kind: type = type(node)
+        if (fields := child_fields(kind)) and not isinstance(node, barriers):
             for name in reversed(fields):
                 child = getattr(node, name, None)
                 if isinstance(child, ast.AST):

@@ -110,7 +110,8 @@ def _filled(node: Any, parts: dict[str, Any], place: dict[str, int]) -> Any:
         if not isinstance(part := parts[name.id.removeprefix(_PART)], str):
             return part
         name.id = part
-    for field in child_fields(type(node)):
+    kind: type = type(node)
+    for field in child_fields(kind):
         if child := getattr(node, field):
             setattr(node, field, _filled(child, parts, place))
     if node._attributes:
@@ -129,7 +130,7 @@ class Rewriter:
 
     def rewritten(self, node: Any) -> Any:
         """A node, or a list of them. A statement may become a list."""
-        kind = type(node)
+        kind: type = type(node)
         if kind in _LEAVES:
             return node
         if kind is list:
@@ -139,7 +140,7 @@ class Rewriter:
     def _rebuilt(self, node: Any) -> Any:
         """Annotations are left, as they may be kept as text."""
         changed = _with(node)
-        for name in child_fields(type(node)):
+        for name in child_fields(node.__class__):
             child = getattr(node, name, None)
             if child and type(child) not in _LEAVES and name not in ("annotation", "returns"):
                 setattr(changed, name, self.rewritten(child))
