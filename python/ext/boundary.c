@@ -1,7 +1,8 @@
 /* The checks that `ferrule run` puts round a program's calls, subscripts and returned values.
  *
  * They are in C so that what stays inside the program costs a look in a cache, and so that a
- * library finds the program's frame just above its own. _run/boundary.py decides, and converts. */
+ * library finds the program's frame just above its own. _run/boundary.py decides, and loan.c
+ * converts. */
 #include "extension.h"
 
 enum {
@@ -19,7 +20,7 @@ typedef enum question {
     OF_CONTAINER /* its type */
 } question;
 
-static PyObject *is_library_module, *is_library_callable, *is_library_container, *make_loan;
+static PyObject *is_library_module, *is_library_callable, *is_library_container;
 static PyTypeObject *crossing_type;
 
 /* ---- Telling libraries from the program ---- */
@@ -90,12 +91,6 @@ typedef struct crossing {
     PyObject_HEAD PyObject *target;
 } crossing;
 
-static bool is_atom(PyObject *value)
-{
-    return PyLong_CheckExact(value) || PyFloat_CheckExact(value) || PyUnicode_CheckExact(value) ||
-           PyBool_Check(value) || value == Py_None;
-}
-
 static bool is_sequence(PyObject *value)
 {
     return PyTuple_Check(value) || PyList_CheckExact(value);
@@ -106,73 +101,29 @@ static bool is_numpys_array(PyObject *value)
     return strcmp(Py_TYPE(value)->tp_name, "numpy.ndarray") == 0;
 }
 
-static bool are_atoms(PyObject *arguments, PyObject *keywords)
-{
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(arguments); i++)
-        if (!is_atom(PyTuple_GET_ITEM(arguments, i)))
-            return false;
-    PyObject *value;
-    for (Py_ssize_t place = 0; keywords && PyDict_Next(keywords, &place, NULL, &value);)
-        if (!is_atom(value))
-            return false;
-    return true;
-}
-
-/* Replace *array, which is NumPy's, with the program's. False with an exception set. */
-static bool take_array(PyObject **loan, PyObject **array)
-{
-    PyObject *is_unshared = Py_REFCNT(*array) == 1 ? Py_True : Py_False;
-    if (!*loan && !(*loan = PyObject_CallNoArgs(make_loan)))
-        return false;
-    PyObject *ours = PyObject_CallMethod(*loan, "take", "OO", *array, is_unshared);
-    if (ours)
-        Py_SETREF(*array, ours);
-    return ours != NULL;
-}
-
-/* Likewise for a result: an array, or the items of a tuple or a list that nobody else has. */
-static bool take_result(PyObject **loan, PyObject **result)
+/* Make the program's of a result: an array, or the items of a tuple or a list that nobody else has.
+ * False with an exception set. */
+static bool take_result(fr_py_loan *loan, PyObject **result)
 {
     if (is_numpys_array(*result))
-        return take_array(loan, result);
+        return fr_py_take_array(loan, result);
     if (!is_sequence(*result) || Py_REFCNT(*result) > 1)
         return true;
     for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(*result); i++) {
         PyObject **item = &PySequence_Fast_ITEMS(*result)[i];
-        if (is_numpys_array(*item) && !take_array(loan, item))
+        if (is_numpys_array(*item) && !fr_py_take_array(loan, item))
             return false;
     }
     return true;
 }
 
-static PyObject *call_with_loan(PyObject *loan, PyObject *function, PyObject *arguments,
-                                PyObject *keywords)
-{
-    PyObject *lent =
-        PyObject_CallMethod(loan, "lend_arguments", "OO", arguments, keywords ? keywords : Py_None);
-    if (!lent)
-        return NULL;
-    PyObject *result =
-        PyObject_Call(function, PyTuple_GET_ITEM(lent, 0), PyTuple_GET_ITEM(lent, 1));
-    PyObject *settled = result ? PyObject_CallMethod(loan, "take_back", NULL) : NULL;
-    Py_DECREF(lent);
-    if (!settled)
-        Py_CLEAR(result);
-    Py_XDECREF(settled);
-    return result;
-}
-
 static PyObject *cross(PyObject *function, PyObject *arguments, PyObject *keywords)
 {
-    PyObject *loan = NULL, *result = NULL;
+    FR_PY_LOAN loan = {0};
     fr_py_note_activity();
-    if (are_atoms(arguments, keywords))
-        result = PyObject_Call(function, arguments, keywords);
-    else if ((loan = PyObject_CallNoArgs(make_loan)))
-        result = call_with_loan(loan, function, arguments, keywords);
+    PyObject *result = fr_py_call_on_loan(&loan, function, arguments, keywords);
     if (result && !take_result(&loan, &result))
         Py_CLEAR(result);
-    Py_XDECREF(loan);
     return result;
 }
 
@@ -283,16 +234,15 @@ static PyObject *check_returned(PyObject *self, PyObject *value)
 {
     if (!count_check(self))
         return NULL;
-    bool may_be_ours = fr_py_unwrap(value) || (PyFloat_Check(value) && !is_atom(value)) ||
-                       is_sequence(value) || PyDict_CheckExact(value);
+    bool may_be_ours = fr_py_unwrap(value) ||
+                       (PyFloat_Check(value) && !PyFloat_CheckExact(value)) || is_sequence(value) ||
+                       PyDict_CheckExact(value);
     int is_outside = may_be_ours ? is_called_by_library() : 0;
     if (is_outside <= 0)
         return is_outside < 0 ? NULL : Py_NewRef(value);
     fr_py_note_activity();
-    PyObject *loan = PyObject_CallNoArgs(make_loan);
-    PyObject *lent = loan ? PyObject_CallMethod(loan, "for_numpy", "(O)", value) : NULL;
-    Py_XDECREF(loan);
-    return lent;
+    FR_PY_LOAN loan = {0};
+    return fr_py_lend(&loan, value);
 }
 
 /* ---- The module's part ---- */
@@ -300,7 +250,7 @@ static PyObject *check_returned(PyObject *self, PyObject *value)
 static PyObject *stand_in_for_numpy(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     if (!PyArg_ParseTuple(arguments, "OOOO", &is_library_module, &is_library_callable,
-                          &is_library_container, &make_loan))
+                          &is_library_container, &fr_py_lender_type))
         return NULL;
     Py_INCREF(arguments); /* which keeps them */
     fr_py_stands_in = true;

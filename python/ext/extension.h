@@ -36,6 +36,30 @@ typedef enum fr_py_hook_name {
 /* Borrowed. */
 PyObject *fr_py_hook(fr_py_hook_name name);
 
+/* loan.c */
+
+/* What a library has been lent for one call. Declare one with FR_PY_LOAN, which ends it. */
+typedef struct fr_py_loan {
+    PyObject *lender;     /* each is made on demand */
+    PyObject *swaps;      /* a list of the items that were swapped in place, in rows */
+    PyObject *containers; /* a list of those that were lent */
+} fr_py_loan;
+
+void fr_py_end_loan(fr_py_loan *loan);
+#define FR_PY_LOAN __attribute__((cleanup(fr_py_end_loan))) fr_py_loan
+
+extern PyObject *fr_py_lender_type;
+
+/* What a library is to see in place of `value`. */
+PyObject *fr_py_lend(fr_py_loan *loan, PyObject *value);
+
+/* PyObject_Call, with the arguments lent. */
+PyObject *fr_py_call_on_loan(fr_py_loan *loan, PyObject *function, PyObject *arguments,
+                             PyObject *keywords);
+
+/* Replace *array, which is NumPy's, with the program's. False with an exception set. */
+bool fr_py_take_array(fr_py_loan *loan, PyObject **array);
+
 /* boundary.c */
 
 /* Whether a program that knows only NumPy is running, whose arrays must then behave alike on any

@@ -5,11 +5,9 @@ The extension's boundary.c asks these questions, and caches the answers.
 
 import copyreg
 import functools
-import operator
 import sys
 import time
 import types
-from contextlib import suppress
 from typing import Any
 
 import numpy
@@ -22,10 +20,7 @@ from .._base.public import OWN_NAME, as_numpys
 from .._base.typing import HostArray
 from .._core import Method, Routine, ndarray
 from .._interop.conversion import is_native
-from .._interop.fallback import Arguments, HostCall, Keywords
-
-DEEPEST_CONTAINER = 4
-LONG_CONTAINER = 64  # a longer one is looked through only if an item at either end is ours
+from .._interop.fallback import HostCall
 
 # The standard library, but for the modules that go by a value's exact type.
 TAKING_OUR_VALUES = sys.stdlib_module_names - set(
@@ -105,22 +100,14 @@ def stands_in(value: Any) -> bool:
     return is_ours and getattr(value, "_numpys", None) is not None
 
 
-def _items_of(container: Any) -> Any:
-    return container.values() if type(container) is dict else container
+class Lender(HostCall):
+    """The program's arrays for one call of a library. NumPy's are views of their memory.
 
-
-class Loan(HostCall):
-    """The program's values for one call of a library. NumPy's arrays are views of their memory.
-
-    A list or a dict must stay the same object, so its items are swapped in place. They are swapped
-    back after the call, unless the library may have kept it.
+    The extension's loan.c lends scalars and containers, and asks here about all else.
     """
 
     def __init__(self) -> None:
         super().__init__(may_download=True)
-        self._swaps: list[tuple[Any, Any, Any, Any]] = []  # a container, a key, ours and NumPy's
-        self._containers: list[Any] = []  # that were lent
-        self._references: list[int] = []  # to those, at the start of the call
 
     def for_numpy(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -130,48 +117,11 @@ class Loan(HostCall):
             seconds = time.perf_counter() - start
             lent.append((frame.f_code.co_filename, frame.f_lineno, seconds, value.nbytes))
             return host
-        if kind in (ndarray, numpy.ndarray, _core.float64):
+        if kind in (ndarray, numpy.ndarray):
             return super().for_numpy(value)
-        if kind in (list, dict) or issubclass(kind, tuple):
-            return self._container_for_numpy(value, depth)
         if value is ndarray:
             return numpy.ndarray
         return value._numpys if stands_in(value) else value
-
-    def _container_for_numpy(self, container: Any, depth: int) -> Any:
-        given = _items_of(container)
-        ends = (next(iter(given)), next(reversed(given))) if len(given) > LONG_CONTAINER else ()
-        if depth > DEEPEST_CONTAINER or (
-            ends and all(self.for_numpy(x, depth + 1) is x for x in ends)
-        ):
-            return container
-        items = [self.for_numpy(item, depth + 1) for item in given]
-        if not isinstance(container, tuple):
-            keys = list(container) if type(container) is dict else range(len(container))
-            for key, ours, numpys in zip(keys, list(given), items, strict=False):
-                if ours is not numpys:
-                    container[key] = numpys
-                    self._swaps.append((container, key, ours, numpys))
-        elif any(map(operator.is_not, items, given)):
-            container = tuple.__new__(type(container), items)
-        self._containers.append(container)
-        return container
-
-    def _count_references(self) -> list[int]:
-        return list(map(sys.getrefcount, self._containers))
-
-    def lend_arguments(self, arguments: Arguments, keywords: Keywords | None) -> tuple[Any, Any]:
-        converted = self.convert(arguments, keywords or {})
-        if self._swaps:
-            self._references = self._count_references()
-        return converted
-
-    def take_back(self) -> None:
-        if self._swaps and self._references == self._count_references():
-            for container, key, ours, numpys in self._swaps:
-                with suppress(LookupError):
-                    if container[key] is numpys:
-                        container[key] = ours
 
     def take(self, host: HostArray, is_unshared: bool) -> Any:
         """An array from the library. It goes to a GPU only if nothing else can see it change."""
@@ -187,5 +137,5 @@ def stand_in_for_numpy() -> None:
             lambda names: is_library(names.get("__name__")),
             _is_library_callable,
             _is_library_type,
-            Loan,
+            Lender,
         )

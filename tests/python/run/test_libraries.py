@@ -11,6 +11,8 @@ LIBRARY = """
         return is_numpys(nest["list"][0], nest["tuple"][0][0])
     def append_to(items):
         items.append(items[0] + 1)
+    def emptied(container):
+        container.clear()
     def call(function, *_):
         return is_numpys(*function(numpy.ones(9000)))
     class Keeper:
@@ -50,6 +52,21 @@ PROGRAMS = {
         first = items[0]
         library.append_to(items)
         print(items[0] is first, [x.sum() for x in items])
+    """,
+    "containers of scalars": """
+        import collections
+        x = np.linspace(0, 1, 100)
+        Pair = collections.namedtuple("Pair", "list tuple")
+        for items in list(x[:3]), list(x), [0.5, *x]:
+            before = list(items)
+            print(library.in_containers({"list": items[-1:], "tuple": Pair(items[1:], None)}))
+            library.append_to(items)
+            print(all(a is b for a, b in zip(before, items)), items[-1], len(items))
+        nest = {"list": [x[1]], "tuple": [[x[2]]]}
+        nest["list"].append(nest["list"])
+        first = nest["list"][0]
+        print(library.in_containers(nest), nest["list"][0] is first)
+        print(library.emptied(nest["list"]), library.emptied(nest), nest)
     """,
     "it keeps a dict, or fails with one": """
         state = {"x": np.ones(9000), "steps": 0}
@@ -117,7 +134,8 @@ def test_a_function_that_is_sent_elsewhere_needs_no_ferrule(folder):
     source = """
         import cloudpickle
         def total(n):
-            x = np.zeros(n)
+            from numpy import zeros
+            x = zeros(n)
             for i in range(n):
                 x[i] = abs(np.float64(-i))
             return {"total": x.sum()}["total"]
