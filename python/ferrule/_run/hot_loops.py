@@ -9,8 +9,8 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import chain, islice
+from functools import cached_property, partial
+from itertools import chain, islice, repeat
 from math import ceil, inf
 from operator import length_hint
 from time import perf_counter
@@ -40,6 +40,7 @@ SHORTEST_VISIT = 50e-6  # that gains more than its launch costs
 LONGEST_STRETCH = 4096  # turns
 TRIAL_LAUNCHES = 32  # of which one must beat Python, if the loop is to stay compiled
 FEWEST_TURNS = 32  # a hot loop of fewer, with none inside it, is one of large operations
+MOST_BRIEF_SPELLS = 8  # in a row without checks, after which a loop keeps them: judging costs more
 
 _ENDLESS = range(sys.maxsize >> 2)
 _UNCOMPILED = (ast.Try, ast.With, ast.Yield, ast.Await, ast.Dict, ast.Set, ast.Delete, ast.Lambda)
@@ -61,9 +62,11 @@ def has_loop_to_compile(code: CodeType, lines: range = range(sys.maxsize)) -> bo
 
 
 class HotLoop:
-    """One `for` or `while`. Rewritten code uses `is_plain`, `offer`, `maker` and `visit`."""
+    """One `for` or `while`. Rewritten code uses `is_plain`, `is_settled`, `offer`, `maker`,
+    `forever` and `visit`."""
 
     maker = staticmethod(maker)
+    forever = repeat(None)
 
     def __init__(self, module: Module, position: Position) -> None:
         self.is_plain = False  # whether it runs its copy with no checks
@@ -76,7 +79,7 @@ class HotLoop:
         self.is_settled = False  # whether there is no more to learn by watching it
         self.site: HotSite | None = None
         self.judged_at = 0.0
-        self._is_warm, self._activity = False, -1
+        self._is_warm, self._activity, self._brief_spells = False, -1, 0
         self._quickest_turn = inf  # the seconds of a compiled one, with its share of the launch
         self._operations_left = 0  # pending, by Python's turns
 
@@ -141,10 +144,12 @@ class HotLoop:
         elif not has_loop_to_compile(frame.f_code, range(node.lineno, (node.end_lineno or 0) + 1)):
             self.is_settled, self.is_plain = True, is_pure_python(frame, read_in([node]))
             if self.is_plain:
-                until_arrays_return(self._watch_again)
+                until_arrays_return(partial(self._watch_again, perf_counter()))
 
-    def _watch_again(self) -> None:
-        self.is_settled = self.is_plain = False
+    def _watch_again(self, plain_since: float) -> None:
+        is_brief = perf_counter() - plain_since < WARM
+        self._brief_spells = self._brief_spells + 1 if is_brief else 0
+        self.is_settled, self.is_plain = self._brief_spells >= MOST_BRIEF_SPELLS, False
         self._activity = -1
 
     def judge(self, frame: FrameType, iterable: object) -> None:
@@ -203,9 +208,6 @@ class LoopVisit:
         self.has_ended, self._untaken = False, 0  # turns of the last stretch of a `while`
 
     def __iter__(self) -> Iterator[object]:
-        if self._loop.is_settled and self._turns is not _ENDLESS:
-            turns, self._turns = self._turns, ()
-            return iter(turns)  # type: ignore[no-any-return]
         return chain.from_iterable(self._stretches())
 
     def rest(self) -> Iterable[object]:

@@ -14,7 +14,7 @@ from weakref import WeakSet
 from .._core import Boundary
 from . import facade
 from .hot_loops import HotLoop, has_loop_to_compile
-from .marks import FUNCTION, MARK, Position
+from .marks import FUNCTION, LOOP, MARK, Position
 from .module import Module
 from .purity import is_pure_python, until_arrays_return
 from .rewriting import Rewriter, with_plain_function
@@ -98,19 +98,20 @@ class _Function(Boundary):
 class Linker:
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._constants: dict[str, object] = {}
+        self._objects: dict[tuple[bool, Position], object] = {}
 
     def _constant(self, constant: object) -> object:
         if type(constant) is CodeType:
             return self.linked(constant)
         if type(constant) is not str or not constant.startswith(MARK):
             return constant
-        if constant not in self._constants:
-            _, kind, line, column = constant.split()
-            position = int(line), int(column)
-            made = _Function(self, position) if kind == FUNCTION else _Loop(self._module, position)
-            self._constants[constant] = made
-        return self._constants[constant]
+        _, kind, line, column = constant.split()
+        is_loop, position = key = kind == LOOP, (int(line), int(column))
+        if key not in self._objects:
+            made = _Loop(self._module, position) if is_loop else _Function(self, position)
+            self._objects[key] = made
+        found = self._objects[key]
+        return found if kind in (FUNCTION, LOOP) else getattr(found, kind)
 
     def linked(self, code: CodeType) -> CodeType:
         return code.replace(co_consts=tuple(map(self._constant, code.co_consts)))

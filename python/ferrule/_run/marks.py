@@ -3,7 +3,7 @@
 from typing import Any
 
 MARK = "\0ferrule"  # goes on with a kind, a line and a column
-FUNCTION, LOOP = "function", "loop"
+FUNCTION, LOOP = "function", "loop"  # the other kinds name the checks of a function
 
 Position = tuple[int, int]
 

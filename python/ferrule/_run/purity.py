@@ -14,8 +14,8 @@ _undoings: list[Callable[[], None]] = []
 
 def _attributes_of(owner: object, names: Iterable[str]) -> Iterator[object]:
     """It runs none of the program's code, nor asks for `__dict__`, which slows an object."""
-    for name in names:
-        if not any(name in vars(base) for base in type(owner).__mro__):
+    if type(owner).__dictoffset__:
+        for name in set(names).difference(*map(vars, type(owner).__mro__)):
             with suppress(AttributeError):
                 yield object.__getattribute__(owner, name)
 

@@ -40,8 +40,7 @@ if $LOOP.is_plain:
 else:
     $VISIT = $ITEM = None
     try:
-        $VISIT = $LOOP.visit({iterable})
-        for $ITEM in $VISIT:
+        for $ITEM in {unwatched} if {is_settled} else ($VISIT := $LOOP.visit({iterable})):
             if $ITEM is $LOOP.offer:
                 $ITEM = $VISIT.run()
                 {takes}
@@ -53,12 +52,23 @@ else:
     finally:
         del $VISIT, $ITEM
 """
-_FOR = {"iterable": "$ITERABLE", "start": "$TARGET = $ITEM", "rest": "$REST"}
+_FOR = {
+    "is_settled": "$LOOP.is_settled",
+    "unwatched": "$UNWATCHED",
+    "iterable": "$ITERABLE",
+    "start": "$TARGET = $ITEM",
+    "rest": "$REST",
+}
 _WHILE = {
+    "is_settled": "$LOOP.is_settled",
+    "unwatched": "$LOOP.forever",
     "iterable": "",
-    "start": "if not $TEST: $VISIT.stop(); continue",
+    "start": """if not $TEST:
+                if not $VISIT: break
+                $VISIT.stop(); continue""",
     "rest": "if $VISIT.has_ended: $ORELSE\n            else: $PLAIN",
 }
+_REST = "$VISIT.rest() if $VISIT else ()"
 _LEAVES = {ast.Name, ast.Constant, str, int, bool, NoneType}
 _WRAPPERS = "enumerate", "zip", "reversed"
 
@@ -151,15 +161,22 @@ class Rewriter:
         other = _with(self, **{f"_{name}": value for name, value in state.items()})
         return other.rewritten(node)
 
-    def _boundary(self, place: dict[str, int]) -> ast.expr:
-        return _constant(FUNCTION, position_of(self._function), place)
-
     def _call(self, name: str, beside: ast.AST, *arguments: ast.expr) -> ast.expr:
-        return _method_call(self._boundary(_place(beside)), name, *arguments)
+        boundary = _constant(FUNCTION, position_of(self._function), _place(beside))
+        return _method_call(boundary, name, *arguments)
+
+    def _check(self, name: str, place: Any) -> ast.expr:
+        """A method as a constant, which halves its cost. The `or` spares a SyntaxWarning."""
+        method = _constant(name, position_of(self._function), place)
+        return ast.BoolOp(ast.Or(), [ast.Constant(0, **place), method], **place)
+
+    def _through(self, check: str, beside: ast.AST, value: ast.expr) -> ast.expr:
+        place: Any = _place(beside)
+        return ast.Call(self._check(check, place), [value], [], **place)
 
     def _checked(self, check: str, node: ast.expr, is_needed: bool) -> ast.expr:
         made: ast.expr = self.rewritten(node)
-        return self._call(check, node, made) if is_needed and not self._is_plain else made
+        return self._through(check, node, made) if is_needed and not self._is_plain else made
 
     # ---- Scopes ----
 
@@ -230,9 +247,9 @@ class Rewriter:
         )
         if not self._is_plain:
             if is_named and not is_indexed:  # taking a whole field would slow a["x"][i]
-                container = self._call("table", inner, container)
+                container = self._through("table", inner, container)
             elif may_pass_array and not self._bindings.stays_inside(inner):
-                container = self._call("container", inner, container)
+                container = self._through("container", inner, container)
         return _with(node, value=container, slice=self.rewritten(node.slice))  # type: ignore[no-any-return]
 
     def _Assign(self, node: ast.Assign) -> ast.Assign:
@@ -269,7 +286,7 @@ class Rewriter:
         turn = [node.target if isinstance(node, ast.For) else node.test, *node.body]
         actions = {name: f"{name} = $ITEM[{name!r}]" for name in sorted(assigned_in(turn))}
         if any(getattr(found, "value", None) for found in returns_in(node.body)):
-            actions[RETURNED] = f"return $BOUNDARY.returned($ITEM[{RETURNED!r}])"
+            actions[RETURNED] = f"return $RETURNED($ITEM[{RETURNED!r}])"
         elif returns_in(node.body):
             actions[RETURNED] = "return"
         if jumps_in(node.body, ast.Break):
@@ -293,17 +310,20 @@ class Rewriter:
         plain.orelse = self.rewritten(node.orelse)
         parts = {"LOOP": loop, "VISIT": visit, "ITEM": f"<item {line}:{column}>", "PLAIN": [plain]}
         parts["BODY"] = self.rewritten(node.body)
-        parts["BOUNDARY"] = self._boundary(place)
+        parts["RETURNED"] = self._check("returned", place)
         if isinstance(node, ast.For):
-            rest = _method_call(ast.Name(visit, ast.Load(), **place), "rest")
+            rest = _filled(ast.parse(_REST.replace("$", _PART), mode="eval").body, parts, place)
+            parts["UNWATCHED"] = self.rewritten(node.iter)
             parts["ITERABLE"] = self._iterable(node.iter, loop)
             parts["TARGET"] = self.rewritten(node.target)
-            parts["PLAIN"] = [_with(plain, iter=self.rewritten(node.iter))]
+            parts["PLAIN"] = [_with(plain, iter=parts["UNWATCHED"])]
             parts["REST"] = [_with(plain, iter=rest)]
         else:
             parts["TEST"] = self.rewritten(node.test)
             parts["ORELSE"] = plain.orelse or [ast.Pass(**place)]
         texts = _FOR if isinstance(node, ast.For) else _WHILE
+        if isinstance(node, ast.While) and node.orelse:  # which the `break` would skip
+            texts = texts | {"is_settled": "False"}
         template = _LOOP.format(takes=self._takes(node), **texts)
         return _filled(ast.parse(template.replace("$", _PART)).body, parts, place)
 

@@ -179,6 +179,36 @@ PROGRAMS = {
                 break
         print(total, next(numbers))
     """,
+    "short loops that stay in Python": """
+        x, seen = np.zeros(3), {}
+        def visit(n):
+            for k in seen:
+                x[k] += 1
+                if k == n:
+                    break
+            else:
+                x[0] -= 1
+            while n:
+                n, seen[n - 1] = n - 1, x[n - 1]
+                if x[n] % 2:
+                    continue
+                if x[n] % 7 == 0:
+                    break
+            while n < 2:
+                n, seen[n] = n + 1, x[n]
+            else:
+                x[2] += n
+            return n
+        print(sum(visit(i % 4) for i in range(30_000)), x, seen)
+    """,
+    "pure Python between arrays, over and over": """
+        def steps(n):
+            items = []
+            while len(items) < n:
+                items.append(n)
+            return items
+        print(sum(np.sum(steps(i % 9) + steps(2)) for i in range(30_000)))
+    """,
     "pure Python that meets a library late": """
         import sys
         def apply(function, value):
