@@ -19,6 +19,9 @@ _OF_AN_ARRAY = (
 # What `float` has too, but with another result.
 _OF_NUMPYS = "__reduce__ __repr__ __round__ __str__ conjugate".split()
 
+# The same for every value.
+_CONSTANTS = "base dtype itemsize nbytes ndim shape size strides".split()
+
 
 def _number(x: ndarray) -> Any:
     if x.ndim:
@@ -63,12 +66,24 @@ def _of_numpys(name: str) -> Any:
     return lambda scalar, *arguments: getattr(numpy.float64(scalar), name)(*arguments)
 
 
+def _attribute_of_numpys(name: str) -> property:
+    return property(lambda scalar: getattr(numpy.float64(scalar), name))
+
+
+# Each is listed, since a `__getattr__` would slow every look-up, such as NumPy's in its operators.
+_LEFT_TO_NUMPY = [
+    name
+    for name in dir(numpy.float64)
+    if not hasattr(float, name) and name.startswith("__") == name.startswith("__array")
+]
 _FLOAT64_MEMBERS = {
+    **{name: _attribute_of_numpys(name) for name in _LEFT_TO_NUMPY},
+    **{name: getattr(numpy.float64(0), name) for name in _CONSTANTS},
     **{name: _of_an_array(name) for name in _OF_AN_ARRAY},
     **{name: _of_numpys(name) for name in _OF_NUMPYS},
     "__array_priority__": numpy.float64(0).__array_priority__ + 1,  # NumPy's scalars then defer
-    "__getattr__": lambda scalar, name: getattr(numpy.float64(scalar), name),
-    "dtype": numpy.dtype(numpy.float64),
+    "__copy__": float64.__pos__,
+    "__deepcopy__": lambda scalar, _: scalar,
     "imag": float64(0),
     "item": lambda scalar, *place: numpy.float64(scalar).item(*place) if place else float(scalar),
     "real": property(lambda scalar: scalar),

@@ -155,3 +155,14 @@ def test_sync_and_explain_take_scalars():
     x = fr.ones(3, device="cpu")
     fr.sync(x.sum(), x.argmax(), x)
     assert fr.explain(x.sum()) == ()
+
+
+def test_a_float64_has_the_attributes_of_numpys():
+    ours, numpys = fr.full(1, 2.5, device="cpu")[0], np.float64(2.5)
+    for name in dir(numpys):
+        if not name.startswith("_") and hasattr(numpys, name):
+            assert hasattr(ours, name), name
+    assert (ours.shape, ours.ndim, ours.T, ours.astype(int), ours.round()) == ((), 0, 2.5, 2, 2)
+    assert ours.__array_interface__["typestr"] == numpys.__array_interface__["typestr"]
+    assert not hasattr(ours, "__len__")
+    assert type(copy.copy(ours)) is type(copy.deepcopy(ours)) is type(ours)
