@@ -25,12 +25,14 @@ fr_status fr_read(const fr_array *array, void *to, fr_error *error);
 /* Likewise for the one element at `offset` in the array's storage. */
 fr_status fr_read_element(const fr_array *array, int64_t offset, void *to, fr_error *error);
 
-/* Whether `array` is bools that lie side by side in host memory, which the next two take. */
-bool fr_is_stored_mask(const fr_array *array);
+/* If `array` is bools that lie evenly apart in host memory, how far; or else 0. */
+int64_t fr_stored_mask_stride(const fr_array *array);
 
-/* Set *place to that of the first element that is `truth`, or to -1. It reads no further. */
+/* For such a mask, set *place to that of the first element that is `truth`, or to -1. It reads no
+ * further. */
 fr_status fr_find_truth(const fr_array *mask, bool truth, int64_t *place, fr_error *error);
 
+/* For one whose stride is 1. */
 fr_status fr_count_truths(const fr_array *mask, int64_t *count, fr_error *error);
 
 /* A copy of `array`, which has a storage and elements, on a peer of its device. `result` is in C

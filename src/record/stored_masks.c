@@ -20,6 +20,7 @@ enum {
 
 typedef struct search {
     const char *mask;
+    int64_t stride;
     bool truth;
     int64_t next, end;
     bool is_found; /* at `next` */
@@ -37,24 +38,42 @@ static const char *first_true(const char *block, size_t count)
     return block;
 }
 
+/* The place of the first that is `truth`, or else `count`. */
+static int64_t first_in_block(const char *block, int64_t stride, int64_t count, bool truth)
+{
+    if (stride == 1) {
+        const char *found =
+            truth ? first_true(block, (size_t)count) : memchr(block, 0, (size_t)count);
+        return found ? found - block : count;
+    }
+    int64_t place = 0;
+#pragma GCC unroll 8
+    for (; place < count; place++)
+        if ((block[place * stride] != 0) == truth)
+            break;
+    return place;
+}
+
 static void search_blocks(void *context)
 {
     search *state = context;
     for (fr_pace pace = {0}; state->next < state->end && !state->is_found;) {
-        const char *block = state->mask + state->next;
-        size_t count = (size_t)fr_smaller(BLOCK, state->end - state->next);
-        const char *found = state->truth ? first_true(block, count) : memchr(block, 0, count);
-        state->is_found = found != NULL;
-        state->next += found ? found - block : (int64_t)count;
+        int64_t count = fr_smaller(BLOCK, state->end - state->next);
+        int64_t place = first_in_block(state->mask + state->next * state->stride, state->stride,
+                                       count, state->truth);
+        state->is_found = place < count;
+        state->next += place;
         fr_poll_at_pace(&pace, BLOCK);
     }
 }
 
-bool fr_is_stored_mask(const fr_array *array)
+int64_t fr_stored_mask_stride(const fr_array *array)
 {
     fr_view elements = fr_array_elements(array);
-    return array->dtype == FR_BOOL && fr_is_small(array->queue, 1) && fr_is_stored(array) &&
-           fr_view_is_packed(&elements) && fr_view_count(&elements) > 0;
+    if (array->dtype != FR_BOOL || !fr_is_small(array->queue, 1) || !fr_is_stored(array) ||
+        fr_view_count(&elements) == 0)
+        return 0;
+    return fr_view_is_packed(&elements) ? 1 : elements.rank == 1 ? elements.strides[0] : 0;
 }
 
 static const char *first_element(const fr_array *mask)
@@ -64,7 +83,7 @@ static const char *first_element(const fr_array *mask)
 
 fr_status fr_find_truth(const fr_array *mask, bool truth, int64_t *place, fr_error *error)
 {
-    search state = {first_element(mask), truth};
+    search state = {first_element(mask), fr_stored_mask_stride(mask), truth};
     int64_t count = fr_array_count(mask), ends[] = {fr_smaller(count, FIRST_STRETCH), count};
     for (int k = 0; k < FR_COUNT_OF(ends) && !state.is_found; k++) {
         state.end = ends[k];

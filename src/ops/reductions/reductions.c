@@ -60,7 +60,7 @@ static fr_array *settled_early(fr_scope *scope, const fr_result *result, fr_redu
 
 static bool can_settle_early(fr_op op, const fr_array *array, const reduced_axes *reduced)
 {
-    return reduced->rank == 0 && fr_is_stored_mask(array) &&
+    return reduced->rank == 0 && fr_stored_mask_stride(array) != 0 &&
            (op == FR_OP_LOGICAL_OR || op == FR_OP_LOGICAL_AND || op == FR_OP_MAXIMUM ||
             op == FR_OP_MINIMUM);
 }
@@ -202,7 +202,8 @@ static const fr_array *reduce(fr_scope *scope, fr_op op, const fr_array *array, 
         return fr_refuse(scope, FR_ERROR_VALUE, "cannot reduce with %s", fr_op_name(op));
     if (reduced.count == 0 && fr_op_is_extreme(op) && !may_be_empty)
         return fr_refuse(scope, FR_ERROR_VALUE, "a zero-size array has no %s", fr_op_name(op));
-    if (op == FR_OP_ADD && dtype == FR_INT64 && reduced.rank == 0 && fr_is_stored_mask(array))
+    if (op == FR_OP_ADD && dtype == FR_INT64 && reduced.rank == 0 &&
+        fr_stored_mask_stride(array) == 1)
         return counted(scope, array);
     const fr_array *source = prepared(scope, array, dtype, working);
     const fr_array *result = record(scope, FR_REDUCE_FOLD, op, source, &reduced);

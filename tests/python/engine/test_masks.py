@@ -109,11 +109,14 @@ def test_a_mask_with_pending_positions_is_freed(lazy):
 
 
 @pytest.mark.parametrize("place", [0, 63, 64, 4095, 4096, 65536, 99_999, None])
-def test_the_first_element_that_settles_a_question(place):
+@pytest.mark.parametrize("step", [1, 3, -1])
+def test_the_first_element_that_settles_a_question(place, step):
     for usual in False, True:
-        host = np.full(100_000, usual)
+        whole = np.full(100_000 * abs(step), not usual)
+        host = whole[::step]
+        host[:] = usual
         host[slice(0) if place is None else place] = not usual
-        mask = fr.array(host, device="cpu")
+        mask = fr.array(whole, device="cpu")[::step]
         for name in "any", "all", "argmax", "argmin", "max", "min":
             same(getattr(mask, name)(), getattr(host, name)())
 
