@@ -2,7 +2,6 @@
 
 from functools import cache, partial
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -13,7 +12,7 @@ from ._base.callers import calling_frame, is_installed, package_of
 from ._base.public import add_methods, publish
 from ._core import ndarray
 from ._interop import numpy_protocols
-from ._interop.stand_ins import from_numpy
+from ._interop.stand_ins import from_numpy, has_submodule
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -48,9 +47,9 @@ def _find(package: ModuleType, name: str) -> Any:
     """The package's `__getattr__`: a submodule, a name from `_deferred`, or else NumPy's."""
     if name == "__all__":
         return _public_names(package)
-    if name.isidentifier() and not name.startswith("_"):
-        if find_spec(f".{name}", package.__name__):
-            return import_module(f".{name}", package.__name__)
+    if has_submodule(package.__name__, name):
+        return import_module(f".{name}", package.__name__)
+    if not name.startswith("_"):
         _load_deferred(package)
         if name in vars(package):
             return vars(package)[name]

@@ -26,13 +26,19 @@ def _lacking(numpys: Any, name: str, module: str) -> Any:
     return make_routine(lack, numpys, name, module)
 
 
+@cache
+def has_submodule(module: str, name: str) -> bool:
+    """The answer is kept, as finding it takes a search of the disk."""
+    return name.isidentifier() and name[0] != "_" and bool(find_spec(f"{module}.{name}"))
+
+
 def from_numpy(module: str, name: str) -> Any:
     """NumPy's attribute, for a module of ours that lacks it."""
     if name.startswith("__"):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     numpys = numpy_module(module) or import_module(numpys_name(module))
     may_be_module = isinstance(vars(numpys).get(name, numpys), ModuleType)
-    if may_be_module and name.isidentifier() and name[0] != "_" and find_spec(f"{module}.{name}"):
+    if may_be_module and has_submodule(module, name):
         return import_module(f"{module}.{name}")
     found = getattr(numpys, name)
     is_function = callable(found) and (not isinstance(found, type) or found in _WRAPPED_CLASSES)

@@ -48,7 +48,7 @@ def shape(a: ArrayLike) -> tuple[int, ...]:
     """The extent of each axis. Host data stays where it is, and need not be of numbers."""
     if type(a) is ndarray:
         return a.shape
-    return numpy.shape(a) if first_array([a]) is None else as_array(a).shape
+    return numpy.shape(a) if first_array(a) is None else as_array(a).shape
 
 
 def ndim(a: ArrayLike) -> int:
