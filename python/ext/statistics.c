@@ -215,7 +215,10 @@ static PyObject *interp(PyObject *Py_UNUSED(module), PyObject *const *arguments,
 {
     FR_PY_OPERAND points = {0}, left = {0}, right = {0};
     fr_array *knots, *heights;
-    if (!fr_py_check_count(count, 5) || !fr_py_to_array_or_number(arguments[0], &points) ||
+    if (!fr_py_check_count(count, 5))
+        return NULL;
+    bool is_scalar = fr_py_scalar_dtype(arguments[0]) != FR_DEFAULT_DTYPE;
+    if (!(is_scalar ? fr_py_to_operand : fr_py_to_array_or_number)(arguments[0], &points) ||
         !fr_py_to_array(arguments[1], &knots) || !fr_py_to_array(arguments[2], &heights) ||
         !fr_py_to_operand(arguments[3], &left) || !fr_py_to_operand(arguments[4], &right))
         return NULL;
