@@ -287,26 +287,10 @@ bool fr_py_read_scalar(PyObject *object, fr_number *number);
 /* The one element of an array. False with an exception. */
 bool fr_py_read_item(const fr_array *array, fr_number *number);
 
-enum {
-    FR_PY_LONGEST_LITERAL = 256
-};
-
-typedef struct fr_py_literal {
-    fr_dtype dtype;
-    int rank;
-    int64_t shape[FR_MAX_RANK];
-    union {
-        bool truths[FR_PY_LONGEST_LITERAL];
-        double reals[FR_PY_LONGEST_LITERAL];
-        int64_t integers[FR_PY_LONGEST_LITERAL];
-    };
-} fr_py_literal;
-
-/* Read short nested lists of real numbers that are meant for `queue`, if that is the CPU's, and for
- * `dtype`, which may be FR_DEFAULT_DTYPE. False for anything else, with an exception only if a
- * value could not be read. */
-bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype,
-                        fr_py_literal *literal);
+/* Copy nested lists of real numbers, if the scope makes arrays on the CPU. `dtype` may be
+ * FR_DEFAULT_DTYPE. If *copy is then NULL, the scope has failed. False for anything else, with an
+ * exception only if a value could not be read. */
+bool fr_py_copy_literal(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy);
 
 /* Convert `object`, which is used beside the ndarray `partner`, or NULL. Python's numbers are weak,
  * NumPy's scalars are values, and lists go to the partner's queue. */
@@ -416,8 +400,8 @@ PyObject *fr_py_take_text(char *text);
 
 /* host_data.c. `partner` is an ndarray to make the result beside, or NULL. */
 
-/* Copy a short list or a small array of NumPy's, if it goes to the CPU and has `dtype`, which may
- * be FR_DEFAULT_DTYPE. False for anything else. After an error *copy is NULL. */
+/* Copy a list of numbers or a small array of NumPy's, if it goes to the CPU and has `dtype`, which
+ * may be FR_DEFAULT_DTYPE. False for anything else. After an error *copy is NULL. */
 bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_array **copy);
 
 /* Likewise wherever `scope` makes arrays, though a list goes only to the CPU. */

@@ -1,9 +1,10 @@
-/* Arrays of the host's data: NumPy's arrays, and short lists. _interop/conversion.py has the rest.
+/* Arrays of the host's data: NumPy's arrays, and lists. _interop/conversion.py has the rest.
  */
 #include "extension.h"
 
 enum {
-    MOST_COPIED = 2048 /* elements, for which a copy takes less time than sharing does */
+    MOST_COPIED = 2048, /* elements, for which a copy takes less time than sharing does */
+    MOST_EXAMINED = 256 /* items of lists that are no literals; longer ones are left to Python */
 };
 
 /* The start of PyArrayObject_fields in ndarraytypes.h, and its flags. NumPy 2's ABI fixes them. */
@@ -66,16 +67,11 @@ static bool is_list_or_tuple(PyObject *object)
 
 bool fr_py_copy_small_with(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy)
 {
-    fr_py_literal literal;
     fr_py_dims shape;
     *copy = NULL;
-    if (is_list_or_tuple(object) &&
-        fr_py_read_literal(object, fr_scope_queue(scope), dtype, &literal))
-        *copy = fr_from_host(scope, literal.reals, literal.dtype,
-                             (fr_dims){literal.rank, literal.shape});
-    else if (fr_py_is_numpys_own_array(object) && find_small(object, &dtype, &shape))
+    if (fr_py_is_numpys_own_array(object) && find_small(object, &dtype, &shape))
         *copy = fr_from_host(scope, ((numpy_array *)object)->data, dtype, shape.dims);
-    else
+    else if (!is_list_or_tuple(object) || !fr_py_copy_literal(scope, object, dtype, copy))
         return PyErr_Occurred() != NULL;
     if (!*copy)
         fr_py_raise_scope(scope);
@@ -223,7 +219,7 @@ static PyObject *small_copy(PyObject *object, PyObject *partner, fr_dtype dtype)
 static PyObject *read_by_numpy(PyObject *object, PyObject *partner, fr_dtype dtype)
 {
     static PyObject *convert;
-    int allowance = FR_PY_LONGEST_LITERAL;
+    int allowance = MOST_EXAMINED;
     if (dtype == FR_BFLOAT16 || !holds_host_data(object, &allowance) || !scope_beside(partner))
         Py_RETURN_NOTIMPLEMENTED;
     if (!convert && !(convert = fr_py_import("numpy", "array")))
@@ -293,7 +289,7 @@ static PyObject *as_array(PyObject *Py_UNUSED(module), PyObject *const *argument
 static PyObject *as_arrays(PyObject *Py_UNUSED(module), PyObject *const *objects, Py_ssize_t count)
 {
     PyObject *partner = Py_XNewRef(fr_py_find_partner(objects, count));
-    int allowance = FR_PY_LONGEST_LITERAL;
+    int allowance = MOST_EXAMINED;
     if (!partner && count > 1 && !holds_host_data(objects[0], &allowance) &&
         !(partner = PyObject_CallOneArg(fr_py_hook(FR_PY_FIRST_ARRAY), objects[0])))
         return NULL;

@@ -1,15 +1,28 @@
-/* Short nested lists of real numbers, such as [dx, dy, 1]. A loop may make one at every step, and
- * the general way through NumPy costs more than the step does. */
+/* Nested lists of real numbers, such as [dx, dy, 1] or the scalars that a loop has collected. The
+ * general way through NumPy costs more than a small step does, and is slow to read our float64. */
 #include "extension.h"
 
+#include <math.h>
 #include <string.h>
 
+enum {
+    MOST_ON_STACK = 256
+};
+
+/* Integers and bools are kept as `integer` until the first float. */
+typedef union cell {
+    int64_t integer;
+    double real;
+} cell;
+
 typedef struct reader {
-    fr_py_literal *literal;
     const fr_queue *queue;
-    int count;
+    fr_py_dims shape;
     fr_kind highest; /* of the numbers so far */
-    fr_number numbers[FR_PY_LONGEST_LITERAL];
+    bool is_single;  /* whether they are meant for float32 */
+    bool is_wide;    /* whether any but float32 and bools have come */
+    int64_t count;
+    cell *cells;
 } reader;
 
 static bool is_list(PyObject *object)
@@ -27,25 +40,47 @@ static bool read_value(const reader *state, const fr_array *value, fr_number *nu
            fr_py_read_item(value, number);
 }
 
+static bool read_real(reader *state, PyObject *object, fr_number *number)
+{
+    const fr_array *value = fr_py_unwrap(object);
+    if (value ? read_value(state, value, number)
+              : fr_py_read_number(object, number) || fr_py_read_scalar(object, number)) {
+        state->is_wide |= number->kind != FR_KIND_BOOL;
+        return number->kind != FR_KIND_UNSIGNED && number->kind != FR_KIND_COMPLEX;
+    }
+    if (value || fr_py_scalar_dtype(object) != FR_FLOAT32)
+        return false;
+    *number = (fr_number){.kind = FR_KIND_FLOAT, .real = *(float *)fr_py_scalar_element(object)};
+    return true;
+}
+
 static bool read_leaf(reader *state, PyObject *object)
 {
-    if (state->count == FR_PY_LONGEST_LITERAL)
+    fr_number number;
+    if (!read_real(state, object, &number))
         return false;
-    fr_number *number = &state->numbers[state->count++];
-    const fr_array *value = fr_py_unwrap(object);
-    if (!(value ? read_value(state, value, number)
-                : fr_py_read_number(object, number) || fr_py_read_scalar(object, number)))
-        return false;
-    state->highest = Py_MAX(state->highest, number->kind);
-    return number->kind != FR_KIND_UNSIGNED && number->kind != FR_KIND_COMPLEX;
+    bool is_real = number.kind == FR_KIND_FLOAT;
+    if (is_real && state->highest != FR_KIND_FLOAT)
+        for (int64_t i = 0; i < state->count; i++)
+            state->cells[i].real = (double)state->cells[i].integer;
+    state->highest = Py_MAX(state->highest, number.kind);
+    cell *next = &state->cells[state->count++];
+    if (state->highest != FR_KIND_FLOAT) {
+        next->integer = number.integer;
+        return true;
+    }
+    next->real = is_real ? number.real : (double)number.integer;
+    /* NumPy warns of an overflow, and may round a long integer only once. */
+    return !state->is_single ||
+           (is_real ? !fr_py_overflows(FR_FLOAT32, next->real) : fabs(next->real) < 0x1p53);
 }
 
 /* Another thread may change a list while one of its values is read. */
 static bool read_axis(reader *state, PyObject *object, int axis) /* NOLINT(misc-no-recursion) */
 {
-    if (axis == state->literal->rank)
+    if (axis == state->shape.dims.count)
         return read_leaf(state, object);
-    Py_ssize_t extent = state->literal->shape[axis];
+    Py_ssize_t extent = state->shape.values[axis];
     bool is_read = is_list(object);
     for (Py_ssize_t i = 0; is_read && i < extent; i++) {
         if (PySequence_Fast_GET_SIZE(object) != extent)
@@ -57,39 +92,61 @@ static bool read_axis(reader *state, PyObject *object, int axis) /* NOLINT(misc-
     return is_read;
 }
 
-static bool find_shape(PyObject *object, fr_py_literal *literal)
+/* Go by the first items. Gives the number of elements, or 0 if this is no literal. */
+static int64_t find_shape(PyObject *object, fr_py_dims *shape)
 {
-    for (literal->rank = 0; is_list(object); object = PySequence_Fast_GET_ITEM(object, 0)) {
-        if (literal->rank == FR_MAX_RANK || PySequence_Fast_GET_SIZE(object) == 0)
-            return false;
-        literal->shape[literal->rank++] = PySequence_Fast_GET_SIZE(object);
+    int64_t size = 1;
+    int rank = 0;
+    for (; is_list(object); object = PySequence_Fast_GET_ITEM(object, 0)) {
+        int64_t extent = PySequence_Fast_GET_SIZE(object);
+        if (rank == FR_MAX_RANK || extent == 0 || __builtin_mul_overflow(size, extent, &size))
+            return 0;
+        shape->values[rank++] = extent;
     }
-    return literal->rank > 0;
+    shape->dims = (fr_dims){rank, shape->values};
+    return rank > 0 ? size : 0;
 }
 
-bool fr_py_read_literal(PyObject *object, const fr_queue *queue, fr_dtype dtype,
-                        fr_py_literal *literal)
+/* Pack the cells as elements of `dtype`, in place. */
+static void narrow(const reader *state, fr_dtype dtype)
 {
-    reader state;
-    state.literal = literal;
-    state.queue = queue;
-    state.count = 0;
-    state.highest = dtype == FR_FLOAT64 ? FR_KIND_FLOAT : FR_KIND_BOOL;
-    if (!fr_py_is_native(queue) || !find_shape(object, literal) || !read_axis(&state, object, 0))
-        return false;
+    char *bytes = (char *)state->cells;
+    for (int64_t i = 0; dtype == FR_BOOL && i < state->count; i++)
+        bytes[i] = (char)state->cells[i].integer;
+    for (int64_t i = 0; dtype == FR_FLOAT32 && i < state->count; i++)
+        memcpy(bytes + i * sizeof(float), &(float){(float)state->cells[i].real}, sizeof(float));
+}
 
-    literal->dtype = state.highest == FR_KIND_FLOAT  ? FR_FLOAT64
-                     : state.highest == FR_KIND_BOOL ? FR_BOOL
-                                                     : FR_INT64;
-    for (int i = 0; i < state.count; i++) {
-        const fr_number *number = &state.numbers[i];
-        if (literal->dtype == FR_BOOL)
-            literal->truths[i] = number->integer;
-        else if (literal->dtype == FR_INT64)
-            literal->integers[i] = number->integer;
-        else
-            literal->reals[i] =
-                number->kind == FR_KIND_FLOAT ? number->real : (double)number->integer;
-    }
-    return dtype == FR_DEFAULT_DTYPE || dtype == literal->dtype;
+static bool copy_cells(fr_scope *scope, const reader *state, fr_dtype dtype, fr_array **copy)
+{
+    bool is_single = dtype == FR_DEFAULT_DTYPE ? !state->is_wide : state->is_single;
+    fr_dtype own = state->highest == FR_KIND_FLOAT  ? (is_single ? FR_FLOAT32 : FR_FLOAT64)
+                   : state->highest == FR_KIND_BOOL ? FR_BOOL
+                                                    : FR_INT64;
+    if (dtype != FR_DEFAULT_DTYPE && dtype != own)
+        return false;
+    narrow(state, own);
+    *copy = fr_from_host(scope, state->cells, own, state->shape.dims);
+    return true;
+}
+
+bool fr_py_copy_literal(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy)
+{
+    bool is_real = dtype == FR_FLOAT64 || dtype == FR_FLOAT32;
+    if (!is_real && dtype != FR_DEFAULT_DTYPE && dtype != FR_INT64 && dtype != FR_BOOL)
+        return false;
+    cell few[MOST_ON_STACK];
+    reader state;
+    state.queue = fr_scope_queue(scope);
+    state.highest = is_real ? FR_KIND_FLOAT : FR_KIND_BOOL;
+    state.is_single = dtype == FR_FLOAT32;
+    state.is_wide = false;
+    state.count = 0;
+    int64_t size = fr_py_is_native(state.queue) ? find_shape(object, &state.shape) : 0;
+    state.cells = size > MOST_ON_STACK ? PyMem_New(cell, (size_t)size) : few;
+    bool is_copied = size > 0 && state.cells && read_axis(&state, object, 0) &&
+                     copy_cells(scope, &state, dtype, copy);
+    if (state.cells != few)
+        PyMem_Free(state.cells);
+    return is_copied;
 }

@@ -1,5 +1,6 @@
 import array
 import gc
+import itertools
 
 import numpy
 import pytest
@@ -76,6 +77,32 @@ def test_lists_of_arrays_stack(device):
 @pytest.mark.parametrize("options", ["", "dtype=complex", "order='F'"])
 def test_short_lists_of_numbers_and_values(device, either_path, items, options):
     agree_on(f"xp.array({items}, {options})", x=numpy.arange(3.0), n=numpy.arange(3))
+
+
+@pytest.mark.parametrize("dtype", [None, "bool", "int64", "float32", "float64"])
+@pytest.mark.parametrize("length", [2, 256, 257, 3000])
+def test_lists_of_mixed_numbers(device, length, dtype):
+    third, long = fr.array([1 / 3], device="cpu")[0], 2**60 + 2**36 + 1
+    numbers = (
+        True,
+        numpy.False_,
+        -3,
+        numpy.int64(long),
+        0.1,
+        third,
+        numpy.float32(0.7),
+        numpy.int8(2),
+    )
+    for usual, last in itertools.product(numbers, repeat=2):
+        items = [usual] * (length - 1) + [last]
+        same(fr.array([items, items[::-1]], dtype), numpy.array([items, items[::-1]], dtype))
+
+
+def test_long_lists_that_are_no_arrays(device):
+    with pytest.raises(ValueError, match="inhomogeneous"):
+        fr.array([[0.5] * 300, [0.5] * 301])
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        assert fr.array([0.5] * 300 + [1e300], "float32")[-1] == numpy.inf
 
 
 def test_a_list_of_values_runs_nothing_and_stays_on_their_queue():
