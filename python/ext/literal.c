@@ -2,6 +2,7 @@
  * general way through NumPy costs more than a small step does, and is slow to read our float64. */
 #include "extension.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,8 +20,8 @@ typedef struct reader {
     const fr_queue *queue;
     fr_py_dims shape;
     fr_kind highest; /* of the numbers so far */
-    bool is_single;  /* whether they are meant for float32 */
-    bool is_wide;    /* whether any but float32 and bools have come */
+    bool is_for_float32;
+    bool is_wide; /* whether any but float32 and bools have come */
     int64_t count;
     cell *cells;
 } reader;
@@ -40,7 +41,7 @@ static bool read_value(const reader *state, const fr_array *value, fr_number *nu
            fr_py_read_item(value, number);
 }
 
-static bool read_real(reader *state, PyObject *object, fr_number *number)
+static bool read_element(reader *state, PyObject *object, fr_number *number)
 {
     const fr_array *value = fr_py_unwrap(object);
     if (value ? read_value(state, value, number)
@@ -51,13 +52,20 @@ static bool read_real(reader *state, PyObject *object, fr_number *number)
     if (value || fr_py_scalar_dtype(object) != FR_FLOAT32)
         return false;
     *number = (fr_number){.kind = FR_KIND_FLOAT, .real = *(float *)fr_py_scalar_element(object)};
-    return true;
+    return !isnan(number->real); /* whose bits would change on the way */
+}
+
+/* NumPy reports an overflow or an underflow, and may round a long integer only once. */
+static bool narrows_plainly(double value, bool is_real)
+{
+    return is_real ? !fr_py_overflows(FR_FLOAT32, value) && (value == 0 || !(fabs(value) < FLT_MIN))
+                   : fabs(value) < 0x1p53;
 }
 
 static bool read_leaf(reader *state, PyObject *object)
 {
     fr_number number;
-    if (!read_real(state, object, &number))
+    if (!read_element(state, object, &number))
         return false;
     bool is_real = number.kind == FR_KIND_FLOAT;
     if (is_real && state->highest != FR_KIND_FLOAT)
@@ -70,9 +78,7 @@ static bool read_leaf(reader *state, PyObject *object)
         return true;
     }
     next->real = is_real ? number.real : (double)number.integer;
-    /* NumPy warns of an overflow, and may round a long integer only once. */
-    return !state->is_single ||
-           (is_real ? !fr_py_overflows(FR_FLOAT32, next->real) : fabs(next->real) < 0x1p53);
+    return !state->is_for_float32 || narrows_plainly(next->real, is_real);
 }
 
 /* Another thread may change a list while one of its values is read. */
@@ -119,7 +125,7 @@ static void narrow(const reader *state, fr_dtype dtype)
 
 static bool copy_cells(fr_scope *scope, const reader *state, fr_dtype dtype, fr_array **copy)
 {
-    bool is_single = dtype == FR_DEFAULT_DTYPE ? !state->is_wide : state->is_single;
+    bool is_single = dtype == FR_DEFAULT_DTYPE ? !state->is_wide : state->is_for_float32;
     fr_dtype own = state->highest == FR_KIND_FLOAT  ? (is_single ? FR_FLOAT32 : FR_FLOAT64)
                    : state->highest == FR_KIND_BOOL ? FR_BOOL
                                                     : FR_INT64;
@@ -132,14 +138,14 @@ static bool copy_cells(fr_scope *scope, const reader *state, fr_dtype dtype, fr_
 
 bool fr_py_copy_literal(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy)
 {
-    bool is_real = dtype == FR_FLOAT64 || dtype == FR_FLOAT32;
-    if (!is_real && dtype != FR_DEFAULT_DTYPE && dtype != FR_INT64 && dtype != FR_BOOL)
+    bool is_for_floats = dtype == FR_FLOAT64 || dtype == FR_FLOAT32;
+    if (!is_for_floats && dtype != FR_DEFAULT_DTYPE && dtype != FR_INT64 && dtype != FR_BOOL)
         return false;
     cell few[MOST_ON_STACK];
     reader state;
     state.queue = fr_scope_queue(scope);
-    state.highest = is_real ? FR_KIND_FLOAT : FR_KIND_BOOL;
-    state.is_single = dtype == FR_FLOAT32;
+    state.highest = is_for_floats ? FR_KIND_FLOAT : FR_KIND_BOOL;
+    state.is_for_float32 = dtype == FR_FLOAT32;
     state.is_wide = false;
     state.count = 0;
     int64_t size = fr_py_is_native(state.queue) ? find_shape(object, &state.shape) : 0;

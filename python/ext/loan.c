@@ -94,7 +94,7 @@ static PyObject *lent_tuple(fr_py_loan *loan, PyObject *tuple, int depth)
     return made;
 }
 
-/* `items` are those of a list, or the values of a dict. */
+/* The list or dict itself, once what is lent has taken the place of each of its `items`. */
 static PyObject *swapped(fr_py_loan *loan, PyObject *container, PyObject *items, int depth)
 {
     bool is_dict = PyDict_CheckExact(container);
@@ -189,6 +189,7 @@ static bool swap_back(PyObject *const *swap)
     return !PyErr_Occurred();
 }
 
+/* A count that has changed since `references` shows that the library has kept a container. */
 static bool take_back(const fr_py_loan *loan, PyObject *references)
 {
     PyObject *now = count_references(loan);

@@ -48,7 +48,7 @@ PyObject *fr_py_draw_from_stream(fr_scope *scope, fr_generator *generator, const
 /* Read one of Python's integers or NumPy's int64. False, with no exception, for anything else. */
 bool fr_py_read_int64(PyObject *object, int64_t *integer);
 
-/* A real number, a CPU's array or a short list as an array. False, with no exception, for anything
+/* A real number, a CPU's array or a list as an array. False, with no exception, for anything
  * else. */
 bool fr_py_read_parameter(fr_scope *scope, PyObject *object, fr_py_operand *operand);
 

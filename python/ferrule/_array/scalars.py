@@ -63,26 +63,24 @@ def _of_an_array(name: str) -> property:
 
 
 def _of_numpys(name: str) -> Any:
-    return lambda scalar, *arguments: getattr(numpy.float64(scalar), name)(*arguments)
-
-
-def _attribute_of_numpys(name: str) -> property:
-    return property(lambda scalar: getattr(numpy.float64(scalar), name))
+    member = getattr(numpy.float64, name)
+    if not callable(member):
+        return property(lambda scalar: getattr(numpy.float64(scalar), name))
+    return lambda scalar, /, *given, **named: member(numpy.float64(scalar), *given, **named)
 
 
 # Each is listed, since a `__getattr__` would slow every look-up, such as NumPy's in its operators.
 _LEFT_TO_NUMPY = [
     name
     for name in dir(numpy.float64)
-    if not hasattr(float, name) and name.startswith("__") == name.startswith("__array")
+    if not hasattr(float, name) and (name.startswith("__array") or not name.startswith("__"))
 ]
 _FLOAT64_MEMBERS = {
-    **{name: _attribute_of_numpys(name) for name in _LEFT_TO_NUMPY},
+    **{name: _of_numpys(name) for name in _LEFT_TO_NUMPY + _OF_NUMPYS},
     **{name: getattr(numpy.float64(0), name) for name in _CONSTANTS},
     **{name: _of_an_array(name) for name in _OF_AN_ARRAY},
-    **{name: _of_numpys(name) for name in _OF_NUMPYS},
     "__array_priority__": numpy.float64(0).__array_priority__ + 1,  # NumPy's scalars then defer
-    "__copy__": float64.__pos__,
+    "__copy__": lambda scalar: scalar,
     "__deepcopy__": lambda scalar, _: scalar,
     "imag": float64(0),
     "item": lambda scalar, *place: numpy.float64(scalar).item(*place) if place else float(scalar),

@@ -1,7 +1,7 @@
 """Rewriting a module's syntax tree: its imports of NumPy, boundary with libraries, and loops.
 
 New code reaches ferrule through constants, which `linking` swaps for objects, so the module gains
-no names. With B for the constant of the enclosing function:
+no names. With B for the boundary of the enclosing function, whose checks are constants too:
 
     import numpy as np     np = B.imported(("numpy", None), np), after the statement
     f(x)                   B.callee(f)(x)
@@ -166,7 +166,7 @@ class Rewriter:
         return _method_call(boundary, name, *arguments)
 
     def _check(self, name: str, place: Any) -> ast.expr:
-        """A method as a constant, which halves its cost. The `or` spares a SyntaxWarning."""
+        """A method as a constant, which is quicker. The `or` spares a warning of calling a str."""
         method = _constant(name, position_of(self._function), place)
         return ast.BoolOp(ast.Or(), [ast.Constant(0, **place), method], **place)
 
@@ -322,7 +322,7 @@ class Rewriter:
             parts["TEST"] = self.rewritten(node.test)
             parts["ORELSE"] = plain.orelse or [ast.Pass(**place)]
         texts = _FOR if isinstance(node, ast.For) else _WHILE
-        if isinstance(node, ast.While) and node.orelse:  # which the `break` would skip
+        if isinstance(node, ast.While) and node.orelse:  # unwatched, `_WHILE` would skip that
             texts = texts | {"is_settled": "False"}
         template = _LOOP.format(takes=self._takes(node), **texts)
         return _filled(ast.parse(template.replace("$", _PART)).body, parts, place)

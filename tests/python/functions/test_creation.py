@@ -105,6 +105,13 @@ def test_long_lists_that_are_no_arrays(device):
         assert fr.array([0.5] * 300 + [1e300], "float32")[-1] == numpy.inf
 
 
+def test_lists_become_float32_as_in_numpy(device):
+    signalling = numpy.array([0x7FA00001], "uint32")
+    same(fr.array(list(signalling.view("float32"))).view("uint32"), signalling)
+    with numpy.errstate(under="raise"), pytest.raises(FloatingPointError):
+        fr.array([numpy.float64(1e-50)], "float32")
+
+
 def test_a_list_of_values_runs_nothing_and_stays_on_their_queue():
     queue = fr.Queue("cpu")
     x = fr.arange(3.0, queue=queue)
