@@ -1,9 +1,9 @@
 /* Recording reductions.
  *
  * A reduction becomes a chain of nodes, each along one axis: the fastest first, unless it is too
- * short for lanes, and a long one in chunks whose results are reduced again. Every choice for a sum
- * of floats depends on the device, the shape and the strides alone, which makes it repeatable. Its
- * axes are never merged, so that whatever computes the operand can be fused. */
+ * short for lanes, and a long one in chunks whose results are reduced again. Every choice for
+ * floats depends on the device, the shape and the strides alone, which makes results repeatable.
+ * Their axes are never merged, so that whatever computes the operand can be fused. */
 #include "core/arithmetic.h"
 #include "core/assert.h"
 #include "core/error.h"
@@ -333,18 +333,18 @@ static uint32_t merge_axes(fr_view *view, uint32_t reduced)
     return merged;
 }
 
-/* Whether there is nothing to fuse with, and no rounding for another order to change. */
-static bool can_merge_axes(const fr_input *input, fr_op op)
+/* Whether there is nothing to fuse with, and no bit for another order to change. Even the greatest
+ * of floats has one: the sign of a zero. */
+static bool can_merge_axes(const fr_input *input)
 {
     return input->source && !fr_node_is_pending(input->source) &&
-           (fr_dtype_kind(input->view.dtype) < FR_KIND_FLOAT || op == FR_OP_MAXIMUM ||
-            op == FR_OP_MINIMUM);
+           fr_dtype_kind(input->view.dtype) < FR_KIND_FLOAT;
 }
 
 static fr_status reduce_axes(const fr_result *result, fr_reduction reduction, fr_op op,
                              operand *current, uint32_t reduced, fr_error *error)
 {
-    if (can_merge_axes(&current->input, op))
+    if (can_merge_axes(&current->input))
         reduced = merge_axes(&current->input.view, reduced);
     bool is_slowest_first = goes_slowest_first(&current->input.view, reduced);
     for (int gone = 0; reduced; gone++) {

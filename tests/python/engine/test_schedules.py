@@ -76,6 +76,14 @@ def test_extremes_over_axes_that_step_as_one(fast_device, dtype):
             same(eval(view, {"x": x}).max(axes), eval(view, {"x": a}).max(axes))
 
 
+@pytest.mark.parametrize("extreme", [fr.max, fr.min])
+def test_fusion_does_not_choose_between_zeros(fast_device, lazy, extreme):
+    x = fr.array(sample((200, 4, 17), "float32"))
+    stored = x * 0.0
+    fr.sync(stored)
+    same(extreme(x * 0.0, axis=(1, 2)), fr.asnumpy(extreme(stored, axis=(1, 2))))
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float64"])
 @pytest.mark.parametrize("shape", [(300, 33), (40, 5, 700), (3, 30_000)])
 def test_places_of_extremes_in_stored_rows(shape, dtype):
