@@ -315,7 +315,7 @@ static PyObject *copy_of_array(PyObject *Py_UNUSED(module), PyObject *const *arg
 
 static bool is_list_of_arrays(PyObject *object)
 {
-    bool is_list = PyList_CheckExact(object) || PyTuple_CheckExact(object);
+    bool is_list = fr_py_is_list_or_tuple(object);
     for (Py_ssize_t i = 0; is_list && i < PySequence_Fast_GET_SIZE(object); i++) {
         const fr_array *item = fr_py_unwrap(PySequence_Fast_GET_ITEM(object, i));
         const fr_array *first = fr_py_unwrap(PySequence_Fast_GET_ITEM(object, 0));

@@ -155,7 +155,7 @@ static bool match(const draw_method *self, PyObject *const *arguments, Py_ssize_
 /* Whether NumPy can take it as it is: it holds no array. */
 static bool is_for_numpy(PyObject *object, int depth)
 {
-    if (PyTuple_CheckExact(object) || PyList_CheckExact(object)) {
+    if (fr_py_is_list_or_tuple(object)) {
         for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++)
             if (depth == 0 || !is_for_numpy(PySequence_Fast_GET_ITEM(object, i), depth - 1))
                 return false;

@@ -466,6 +466,12 @@ static inline void fr_py_note_call(void)
 /* PyArg_ParseTuple for the arguments of those, with the formats O, O!, O&, L, d, i and p. */
 bool fr_py_parse(PyObject *const *arguments, Py_ssize_t count, const char *format, ...);
 
+/* Not a subclass, which may give its items in its own way. */
+static inline bool fr_py_is_list_or_tuple(PyObject *object)
+{
+    return PyList_CheckExact(object) || PyTuple_CheckExact(object);
+}
+
 static inline bool fr_py_check_count(Py_ssize_t count, Py_ssize_t wanted)
 {
     if (count != wanted)

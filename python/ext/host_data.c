@@ -1,5 +1,4 @@
-/* Arrays of the host's data: NumPy's arrays, and lists. _interop/conversion.py has the rest.
- */
+/* Arrays of the host's data: NumPy's arrays, and lists. _interop/conversion.py has the rest. */
 #include "extension.h"
 
 enum {
@@ -60,18 +59,13 @@ static bool find_small(PyObject *object, fr_dtype *dtype, fr_py_dims *shape)
     return own != FR_DEFAULT_DTYPE && own == *dtype && fr_shape_size(shape->dims) <= MOST_COPIED;
 }
 
-static bool is_list_or_tuple(PyObject *object)
-{
-    return PyList_CheckExact(object) || PyTuple_CheckExact(object);
-}
-
 bool fr_py_copy_small_with(fr_scope *scope, PyObject *object, fr_dtype dtype, fr_array **copy)
 {
     fr_py_dims shape;
     *copy = NULL;
     if (fr_py_is_numpys_own_array(object) && find_small(object, &dtype, &shape))
         *copy = fr_from_host(scope, ((numpy_array *)object)->data, dtype, shape.dims);
-    else if (!is_list_or_tuple(object) || !fr_py_copy_literal(scope, object, dtype, copy))
+    else if (!fr_py_is_list_or_tuple(object) || !fr_py_copy_literal(scope, object, dtype, copy))
         return PyErr_Occurred() != NULL;
     if (!*copy)
         fr_py_raise_scope(scope);
@@ -80,7 +74,7 @@ bool fr_py_copy_small_with(fr_scope *scope, PyObject *object, fr_dtype dtype, fr
 
 bool fr_py_copy_small(PyObject *object, PyObject *partner, fr_dtype dtype, fr_array **copy)
 {
-    bool may_fit = is_list_or_tuple(object) || fr_py_is_numpys_own_array(object);
+    bool may_fit = fr_py_is_list_or_tuple(object) || fr_py_is_numpys_own_array(object);
     fr_scope *scope = may_fit ? scope_beside(partner) : NULL;
     *copy = NULL;
     return scope && fr_py_copy_small_with(scope, object, dtype, copy);
@@ -190,7 +184,7 @@ static bool holds_host_data(PyObject *object, int *allowance) /* NOLINT(misc-no-
 {
     if (--*allowance < 0)
         return false;
-    if (!is_list_or_tuple(object))
+    if (!fr_py_is_list_or_tuple(object))
         return PyRange_Check(object) || (fr_py_is_plain(object) && !fr_py_unwrap(object));
     for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++)
         if (!holds_host_data(PySequence_Fast_GET_ITEM(object, i), allowance))
@@ -238,7 +232,7 @@ PyObject *fr_py_from_plain_host(PyObject *object, PyObject *partner, fr_dtype dt
     if (!copies && fr_py_is_numpys_own_array(object))
         return shared_beside(object, partner, dtype);
     PyObject *array = small_copy(object, partner, dtype);
-    if (array == Py_NotImplemented && (is_list_or_tuple(object) || PyRange_Check(object)))
+    if (array == Py_NotImplemented && (fr_py_is_list_or_tuple(object) || PyRange_Check(object)))
         Py_SETREF(array, read_by_numpy(object, partner, dtype));
     return array;
 }
@@ -265,7 +259,7 @@ PyObject *fr_py_as_array(PyObject *object, PyObject *partner)
 {
     if (fr_py_unwrap(object))
         return Py_NewRef(object);
-    bool has_axes = is_list_or_tuple(object) || fr_py_is_numpys_own_array(object);
+    bool has_axes = fr_py_is_list_or_tuple(object) || fr_py_is_numpys_own_array(object);
     PyObject *array = has_axes ? fr_py_from_plain_host(object, partner, FR_DEFAULT_DTYPE, false)
                                : value_of_number(object, partner);
     if (array == Py_NotImplemented)

@@ -26,11 +26,6 @@ typedef struct reader {
     cell *cells;
 } reader;
 
-static bool is_list(PyObject *object)
-{
-    return PyList_CheckExact(object) || PyTuple_CheckExact(object);
-}
-
 /* An element of one of our arrays, if reading it runs nothing and moves it nowhere. */
 static bool read_value(const reader *state, const fr_array *value, fr_number *number)
 {
@@ -87,7 +82,7 @@ static bool read_axis(reader *state, PyObject *object, int axis) /* NOLINT(misc-
     if (axis == state->shape.dims.count)
         return read_leaf(state, object);
     Py_ssize_t extent = state->shape.values[axis];
-    bool is_read = is_list(object);
+    bool is_read = fr_py_is_list_or_tuple(object);
     for (Py_ssize_t i = 0; is_read && i < extent; i++) {
         if (PySequence_Fast_GET_SIZE(object) != extent)
             return false;
@@ -103,7 +98,7 @@ static int64_t find_shape(PyObject *object, fr_py_dims *shape)
 {
     int64_t size = 1;
     int rank = 0;
-    for (; is_list(object); object = PySequence_Fast_GET_ITEM(object, 0)) {
+    for (; fr_py_is_list_or_tuple(object); object = PySequence_Fast_GET_ITEM(object, 0)) {
         int64_t extent = PySequence_Fast_GET_SIZE(object);
         if (rank == FR_MAX_RANK || extent == 0 || __builtin_mul_overflow(size, extent, &size))
             return 0;

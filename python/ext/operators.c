@@ -11,7 +11,7 @@ static bool repeats_sequence(fr_op op, const fr_array *array, PyObject *other)
 /* By NumPy's rule, an operand whose __array_ufunc__ is None does every operator by itself. */
 static bool opts_out(PyObject *other)
 {
-    if (fr_py_is_plain(other) || PyList_CheckExact(other) || PyTuple_CheckExact(other))
+    if (fr_py_is_plain(other) || fr_py_is_list_or_tuple(other))
         return false;
     PyObject *protocol = PyObject_GetAttrString((PyObject *)Py_TYPE(other), "__array_ufunc__");
     PyErr_Clear();
